@@ -1,0 +1,87 @@
+"""The local embedding model, which search and routing share."""
+
+import json
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from fastembed import TextEmbedding
+
+log = logging.getLogger(__name__)
+
+Vectors = NDArray[np.float32]
+Progress = Callable[[int, int], None]
+"""Told how many items are done, and of how many."""
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+_WEIGHTS = "onnx/model_quantized.onnx"
+_FILES = [_WEIGHTS, "config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"]
+_BATCH = 16
+
+
+class Embedder:
+    """Turns text into unit vectors."""
+
+    def __init__(self, name: str, model: "TextEmbedding") -> None:
+        self.name = name
+        self._model = model
+        self._lock = threading.Lock()
+
+    def embed(self, texts: Sequence[str], progress: Progress | None = None) -> Vectors:
+        # Texts of like length share a batch, so that little time goes on padding.
+        order = sorted(range(len(texts)), key=lambda i: len(texts[i]))
+        vectors = np.zeros((len(texts), self._model.embedding_size), dtype=np.float32)
+        for start in range(0, len(order), _BATCH):
+            batch = order[start : start + _BATCH]
+            with self._lock:
+                vectors[batch] = list(self._model.embed([texts[i] for i in batch]))
+            if progress:
+                progress(start + len(batch), len(order))
+        return vectors
+
+
+def load_embedder(name: str) -> Embedder | None:
+    """Load a Hugging Face repository or a folder laid out like one. None when it cannot be had."""
+    try:
+        return _load(name, Path(name) if Path(name).is_dir() else _download(name))
+    except Exception as error:  # The hub, the tokenizer and the runtime each have their own errors.
+        log.warning(
+            "The embedding model %s could not be loaded (%s), so search and routing use keywords only. "
+            "Allow access to huggingface.co, or set DESKMATE_EMBEDDING_MODEL to a folder that holds it.",
+            name,
+            type(error).__name__,
+        )
+        return None
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    cached = [try_to_load_from_cache(name, file) for file in _FILES]
+    if all(isinstance(path, str) for path in cached):
+        return Path(str(cached[-1])).parent
+    log.info("Downloading the embedding model %s. This happens once.", name)
+    return Path([hf_hub_download(name, file) for file in _FILES][-1]).parent
+
+
+def _load(name: str, folder: Path) -> Embedder:
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+
+    alias = f"deskmate/{name}"
+    if all(known["model"] != alias for known in TextEmbedding.list_supported_models()):
+        TextEmbedding.add_custom_model(
+            alias,
+            pooling=PoolingType.MEAN,
+            normalization=True,
+            sources=ModelSource(hf=name),
+            dim=json.loads((folder / "config.json").read_bytes())["hidden_size"],
+            model_file=_WEIGHTS,
+        )
+    return Embedder(name, TextEmbedding(alias, cache_dir=str(folder), specific_model_path=str(folder)))

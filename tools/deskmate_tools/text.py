@@ -1,0 +1,64 @@
+"""Small text helpers shared by search, routing and the answer check."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+from bm25s.stopwords import STOPWORDS_EN_PLUS
+from charset_normalizer import from_bytes
+
+from deskmate_tools.errors import ToolError
+
+_STOPWORDS = frozenset(STOPWORDS_EN_PLUS)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!U\.S\.)(?<![ap]\.m\.)\s+(?=[^a-z])|\n+")
+
+
+def decode(data: bytes) -> str:
+    """Text as Windows, macOS and Linux save it."""
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if match is None or "\0" in str(match):
+        raise ToolError("it is not text; save it as UTF-8")
+    return str(match)
+
+
+def fold(text: str) -> str:
+    """Without case or accents, for matching."""
+    if text.isascii():
+        return text.lower()
+    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    # A stemmer may not be shared between threads, and one costs little to make.
+    return str(Stemmer.Stemmer("english", 0).stemWord(word))
+
+
+def content_words(text: str) -> list[str]:
+    return [word for word in re.findall(r"[^\W_]+", fold(text)) if word not in _STOPWORDS]
+
+
+def keywords(text: str) -> list[str]:
+    """Stems of the words that carry meaning. A code gives one more, so that AB-7 matches AB7."""
+    codes = re.findall(r"\b([a-z]{1,5})-(\d+[a-z]?)\b", fold(text))
+    return [stem(word) for word in content_words(text)] + ["".join(code) for code in codes]
+
+
+def sentences(text: str) -> list[str]:
+    return [part.strip() for part in _SENTENCE_END.split(text) if part.strip()]
+
+
+def shorten(text: str, length: int) -> str:
+    """On one line, and at most `length` characters long."""
+    line = " ".join(text.split())
+    return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+
+
+def literal(text: str) -> str:
+    """Markdown that shows the text as it is."""
+    return re.sub(r"([\\`*_\[\]|~])", r"\\\1", text)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"

@@ -1,0 +1,1 @@
+"""Places, weather, fares and travellers."""
