@@ -1,0 +1,1 @@
+"""The domains that Deskmate ships, and the contract that any domain meets."""

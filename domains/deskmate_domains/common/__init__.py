@@ -1,0 +1,1 @@
+"""Tools and helpers that more than one domain uses."""

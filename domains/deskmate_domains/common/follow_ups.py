@@ -1,0 +1,27 @@
+"""Tells a follow-up from a new question."""
+
+import re
+
+from deskmate_domains.contract import Run
+from deskmate_tools.text import content_words
+
+_CONTINUES = re.compile(
+    r"\W*(and|but|also|or|so|then|even|same|what about|how about|what if)\b", re.IGNORECASE
+)
+_REFERS_BACK = re.compile(r"\b(it|its|that|this|these|those|they|them|too|instead|as well)\b", re.IGNORECASE)
+_MOST_EARLIER = 3
+
+
+def leans_on_context(text: str) -> bool:
+    words = len(content_words(text))
+    return bool(_CONTINUES.match(text) or words <= 2 or (words <= 6 and _REFERS_BACK.search(text)))
+
+
+def question_chain(run: Run) -> list[str]:
+    """The goal, after the earlier questions that it needs in order to make sense."""
+    chain = [run.goal]
+    for earlier in reversed(run.history[-_MOST_EARLIER:]):
+        if earlier.status != "needs_input" and not leans_on_context(chain[0]):
+            break
+        chain.insert(0, earlier.question)
+    return chain

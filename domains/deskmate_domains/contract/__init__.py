@@ -1,0 +1,22 @@
+"""What a domain gives the bot, and what the bot gives it in return."""
+
+from deskmate_domains.contract.domain import Command, Domain, Findings
+from deskmate_domains.contract.run import Asker, Call, Exchange, Outcome, Resources, Run, ToolResult
+from deskmate_domains.contract.tool import Tool, tool
+from deskmate_tools.errors import ToolError
+
+__all__ = [
+    "Asker",
+    "Call",
+    "Command",
+    "Domain",
+    "Exchange",
+    "Findings",
+    "Outcome",
+    "Resources",
+    "Run",
+    "Tool",
+    "ToolError",
+    "ToolResult",
+    "tool",
+]

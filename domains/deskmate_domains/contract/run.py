@@ -1,0 +1,101 @@
+"""What a domain's code can see and do during a run."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, Literal, Protocol, TypeVar, cast
+
+import httpx
+from pydantic import BaseModel
+from sqlalchemy import Engine
+
+from deskmate_tools.handbook import Handbook, Passage
+
+T = TypeVar("T")
+Outcome = Literal["ok", "repeat", "error", "timeout", "refused"]
+
+
+class Asker(BaseModel):
+    id: str
+    name: str
+    timezone: str = "UTC"
+
+
+class Exchange(BaseModel):
+    """An earlier question in the thread and its reply, without passages or citation numbers."""
+
+    question: str
+    reply: str
+    domain: str
+    status: str
+
+
+class ToolResult(BaseModel):
+    text: str = ""
+    """What the model reads and the log shows. A `read` tool's text is evidence for the answer's figures."""
+    passages: list[Passage] = []
+    """The run numbers these and shows them to the model. They are evidence only where cited."""
+    inputs: list[str] | None = None
+    """For a result computed from numbers that the model chose: those numbers. Each needs its own source."""
+    data: dict[str, Any] = {}
+    """JSON for the domain's own use. Neither the model nor the log sees it."""
+
+
+class Call(BaseModel):
+    """A finished tool call. When it did not go well, the result's text says why."""
+
+    tool: str
+    args: dict[str, Any]
+    outcome: Outcome
+    result: ToolResult
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What one domain is handed for the life of the process."""
+
+    database: Engine
+    handbook: Handbook
+    http: httpx.AsyncClient
+    """Reaches only the domain's `hosts`."""
+    options: Any
+    """An instance of the domain's `options` model."""
+    sample: bool
+    """Whether to use the made-up company's data."""
+    _shared: dict[object, object] = field(default_factory=dict)
+
+    def shared(self, build: Callable[["Resources"], T]) -> T:
+        """What `build` made the first time that it was asked for, such as a client with a cache."""
+        if build not in self._shared:
+            self._shared[build] = build(self)
+        return cast(T, self._shared[build])
+
+
+class Run(Protocol):
+    """After a crash, a run is replayed from its stored steps. So only tools may do I/O or read the clock."""
+
+    @property
+    def goal(self) -> str: ...
+
+    @property
+    def asker(self) -> Asker: ...
+
+    @property
+    def private(self) -> bool:
+        """True only in a one-to-one DM or the terminal. Elsewhere, tools must leave private data out."""
+
+    @property
+    def today(self) -> date:
+        """In the asker's time zone."""
+
+    @property
+    def history(self) -> Sequence[Exchange]: ...
+
+    @property
+    def resources(self) -> Resources: ...
+
+    @property
+    def calls(self) -> Sequence[Call]: ...
+
+    async def call(self, tool: str, /, **arguments: Any) -> Call:
+        """Run one of the domain's tools as a step. When a limit refuses it, the run ends there."""

@@ -1,0 +1,53 @@
+"""A tool: an async function whose first parameter is the run, and whose docstring is for the model."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, get_type_hints
+
+from pydantic import BaseModel, ConfigDict, create_model
+
+from deskmate_domains.contract.run import ToolResult
+
+Effect = Literal["read", "draft", "act"]
+ToolFunction = Callable[..., Awaitable[ToolResult]]
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    """Says when to use the tool and when not to."""
+    effect: Effect
+    """A draft changes nothing outside the run. An act sends, pays or deletes, and needs approval."""
+    function: ToolFunction
+    arguments: type[BaseModel]
+    uses_handbook: bool = False
+    """Such a tool is withheld wherever people from another organisation can read."""
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        return self.arguments.model_json_schema()
+
+
+def tool(
+    effect: Effect, *, name: str | None = None, uses_handbook: bool = False
+) -> Callable[[ToolFunction], Tool]:
+    def define(function: ToolFunction) -> Tool:
+        hints = get_type_hints(function, include_extras=True)
+        _run, *parameters = inspect.signature(function).parameters.values()
+        fields: dict[str, Any] = {
+            p.name: (hints[p.name], ... if p.default is p.empty else p.default) for p in parameters
+        }
+        config = ConfigDict(extra="forbid", str_strip_whitespace=True, str_max_length=4000)
+        return Tool(
+            name=name or function.__name__,
+            description=" ".join((function.__doc__ or "").split()),
+            effect=effect,
+            function=function,
+            arguments=create_model(function.__name__, __config__=config, **fields),
+            uses_handbook=uses_handbook,
+        )
+
+    return define

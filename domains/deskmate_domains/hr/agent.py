@@ -1,0 +1,30 @@
+"""The HR agent's instructions, and the tool that only it has."""
+
+from pydantic_ai import Agent
+
+from deskmate_domains.contract import Run, ToolResult, tool
+
+INSTRUCTIONS = """\
+You answer employees' questions from their company's handbook. The question has already been searched, and \
+the passages come with it.
+
+- Answer only from tool results. What you know about other employers or the law does not count.
+- Put the passage's number after each statement, like [1]. Copy figures with their units.
+- Use `calculate` for any arithmetic, however easy.
+- If the passages do not answer, search again in other words. After two fruitless searches, give up and \
+reply with just NOT_FOUND. A passage on a nearby subject is not an answer.
+- If passages differ by contract, place or date, give each version, or ask which applies.
+- Do not confirm a figure or form that only the asker mentioned.
+- You cannot see personal records, such as someone's leave balance or payslip. Say so when asked, and cite \
+where they can look if a passage tells.
+- Lead with the answer, and keep it to a few sentences of plain Markdown. Do not list your sources.
+"""
+
+AGENT = Agent(name="hr", instructions=INSTRUCTIONS)
+
+
+@tool("draft")
+async def write_note(run: Run, text: str) -> ToolResult:
+    """Keep a working note in this run's log. Use it to record a finding during research that takes several
+    steps. Do not use it for a simple question, or to tell anyone anything: it sends nothing."""
+    return ToolResult(text="Noted.")

@@ -1,0 +1,45 @@
+"""The parts of an HR run that code does, with or without a model."""
+
+import re
+
+from deskmate_domains.common.follow_ups import question_chain
+from deskmate_domains.common.tools import calculate, search_documents
+from deskmate_domains.contract import Findings, Resources, Run
+from deskmate_tools.text import literal, shorten
+
+_QUOTED_PASSAGES = 3
+_SAME_SUBJECT = 0.45
+_ABOUT_OWN_RECORD = re.compile(
+    r"\b(my\b.{0,30}\b(balance|payslip|pay stub|salary)|(have I|I have|I've)\b.{0,20}\b(left|used|taken|remaining))\b",
+    re.IGNORECASE,
+)
+
+
+async def search_the_question(run: Run) -> None:
+    if not run.calls:
+        *earlier, goal = question_chain(run)
+        lines = [*(shorten(question, 300) for question in earlier), " ".join(goal.split())]
+        await run.call(search_documents.name, query="\n".join(lines))
+
+
+def findings(run: Run) -> Findings:
+    done = [call for call in run.calls if call.outcome == "ok"]
+    searches = [call.result.passages for call in done if call.tool == search_documents.name]
+    # Each search's best passage comes before any search's second best.
+    ranked = sorted((pair for found in searches for pair in enumerate(found)), key=lambda pair: pair[0])
+    sums = [f"Calculated: {literal(call.result.text)}" for call in done if call.tool == calculate.name]
+    failures = [call.result.text for call in run.calls if call.outcome in ("error", "timeout")]
+    return Findings(
+        text="\n\n".join(sums if searches else map(literal, failures[:1])),
+        passages=list(dict.fromkeys(passage for _, passage in ranked))[:_QUOTED_PASSAGES],
+    )
+
+
+def not_found(run: Run) -> str:
+    if _ABOUT_OWN_RECORD.search(run.goal):
+        return "I can't see personal records such as your balances, and I found no answer in the handbook."
+    return "I couldn't find an answer to that in the handbook."
+
+
+def is_covered(resources: Resources, text: str) -> bool:
+    return any(hit.similarity >= _SAME_SUBJECT for hit in resources.handbook.index().search(text, 5))

@@ -1,0 +1,26 @@
+"""TripMate: the traveller, the weather and the fares, then a pitch."""
+
+from deskmate_domains.common.tools import calculate, search_documents
+from deskmate_domains.contract import Command, Domain
+from deskmate_domains.tripmate import card, desk, plan
+from deskmate_domains.tripmate.agent import AGENT
+from deskmate_domains.tripmate.examples import EXAMPLES
+from deskmate_domains.tripmate.tools import get_flights, get_weather, lookup_traveller
+
+DOMAIN = Domain(
+    name="travel",
+    description="Trip ideas and plans, with the weather and flight prices",
+    examples=EXAMPLES,
+    agent=AGENT,
+    tools=[lookup_traveller, get_weather, get_flights, search_documents, calculate],
+    limits={"steps": 16},
+    commands=[Command("tripmate", "Pitch a trip", usage="Lisbon", goal="Plan my trip to {text}")],
+    plan=plan.gather_facts,
+    findings=plan.findings,
+    card=card.render,
+    not_found=plan.not_found,
+    options=desk.TravelOptions,
+    hosts=desk.TravelOptions.hosts,
+    has_data=desk.has_data,
+    health_checks={"Weather": desk.check_weather, "Flights": desk.check_fares},
+)
