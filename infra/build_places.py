@@ -96,18 +96,14 @@ def small_regions(cities: list[Record], airports: list[Record]) -> list[Record]:
 
 def airport_towns(places: list[Record], airports: list[Record]) -> list[Record]:
     """Resorts and islands that have an airport but too few people for the city list."""
-    known = {
-        (place["country"], fold(name)) for place in places for name in [place["name"], *place["aliases"]]
-    }
+    known = {(place["country"], fold(name)) for place in places for name in [place["name"], *place["aliases"]]}
     towns: dict[tuple[str, str, str], Record] = {}
     for airport in airports:
         name = re.sub(r" Island$", "", airport["city"])
         if name and (airport["country"], fold(name)) not in known:
-            extra = {"name": name, "region": airport["subd"].replace("-", " "), "admin": "", "aliases": []}
-            town = airport | extra | {"population": 30_000, "fame": 30, "airports": []}
-            towns.setdefault((airport["country"], town["region"], name), town)["airports"].append(
-                airport["iata"]
-            )
+            extra: Record = {"name": name, "region": airport["subd"].replace("-", " "), "admin": "", "aliases": []}
+            town: Record = airport | extra | {"population": 30_000, "fame": 30, "airports": []}
+            towns.setdefault((airport["country"], town["region"], name), town)["airports"].append(airport["iata"])
     return list(towns.values())
 
 
@@ -125,10 +121,7 @@ def read_cities(geonames: Any) -> list[Record]:
             "aliases": [
                 alias
                 for alias in city["alternatenames"]
-                if city["population"] >= 50_000
-                and alias[:1].isupper()
-                and fold(alias).isascii()
-                and len(alias) > 3
+                if city["population"] >= 50_000 and alias[:1].isupper() and fold(alias).isascii() and len(alias) > 3
             ],
         }
         for city in geonames.get_cities().values()

@@ -19,7 +19,7 @@ Vectors = NDArray[np.float32]
 Progress = Callable[[int, int], None]
 """Told how many items are done, and of how many."""
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+
 _WEIGHTS = "onnx/model_quantized.onnx"
 _FILES = [_WEIGHTS, "config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"]
 _BATCH = 16

@@ -42,9 +42,7 @@ class JsonService:
         known = self._cache.get(str(httpx.URL(url, params=params)))
         return known if known and known.expires > datetime.now(UTC) else None
 
-    async def get(
-        self, url: str, params: Mapping[str, str], headers: Mapping[str, str] | None = None
-    ) -> Fetched:
+    async def get(self, url: str, params: Mapping[str, str], headers: Mapping[str, str] | None = None) -> Fetched:
         if fresh := self.cached(url, params):
             return fresh
         key = str(httpx.URL(url, params=params))
@@ -52,9 +50,7 @@ class JsonService:
         condition = {"If-Modified-Since": stale.last_modified} if stale and stale.last_modified else {}
         response = await self._send(key, {**(headers or {}), **condition})
         try:
-            body = (
-                stale.body if stale and response.status_code == httpx.codes.NOT_MODIFIED else response.json()
-            )
+            body = stale.body if stale and response.status_code == httpx.codes.NOT_MODIFIED else response.json()
         except ValueError:
             raise self.unreadable() from None
         modified = response.headers.get("Last-Modified", condition.get("If-Modified-Since"))

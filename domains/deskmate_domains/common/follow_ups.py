@@ -5,9 +5,7 @@ import re
 from deskmate_domains.contract import Run
 from deskmate_tools.text import content_words
 
-_CONTINUES = re.compile(
-    r"\W*(and|but|also|or|so|then|even|same|what about|how about|what if)\b", re.IGNORECASE
-)
+_CONTINUES = re.compile(r"\W*(and|but|also|or|so|then|even|same|what about|how about|what if)\b", re.IGNORECASE)
 _REFERS_BACK = re.compile(r"\b(it|its|that|this|these|those|they|them|too|instead|as well)\b", re.IGNORECASE)
 _MOST_EARLIER = 3
 

@@ -14,9 +14,7 @@ _PASSAGES = 6
 
 
 @tool("read", uses_handbook=True)
-async def search_documents(
-    run: Run, query: Annotated[str, Field(min_length=1, max_length=20_000)]
-) -> ToolResult:
+async def search_documents(run: Run, query: Annotated[str, Field(min_length=1, max_length=20_000)]) -> ToolResult:
     """Search the company handbook and get numbered passages to cite. Use it for any company policy, benefit
     or process, in the words that a handbook would use. Do not use it for personal records, or with a query
     that you have already tried."""

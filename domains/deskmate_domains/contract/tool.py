@@ -31,9 +31,7 @@ class Tool:
         return self.arguments.model_json_schema()
 
 
-def tool(
-    effect: Effect, *, name: str | None = None, uses_handbook: bool = False
-) -> Callable[[ToolFunction], Tool]:
+def tool(effect: Effect, *, name: str | None = None, uses_handbook: bool = False) -> Callable[[ToolFunction], Tool]:
     def define(function: ToolFunction) -> Tool:
         hints = get_type_hints(function, include_extras=True)
         _run, *parameters = inspect.signature(function).parameters.values()

@@ -8,7 +8,7 @@ from deskmate_domains.hr.examples import EXAMPLES
 
 DOMAIN = Domain(
     name="hr",
-    description="Questions for the company handbook: leave, pay, benefits, expenses, travel rules, tools and ways of working",
+    description="Handbook questions: leave, pay, benefits, expenses, travel rules, tools and ways of working",
     examples=EXAMPLES,
     agent=AGENT,
     tools=[search_documents, calculate, write_note],

@@ -41,13 +41,9 @@ def has_data(engine: Engine) -> bool:
 
 async def check_weather(resources: Resources) -> str:
     today = datetime.now(UTC).date()
-    days = await resources.shared(TravelDesk).weather.days(
-        places.resolve("Oslo"), today, today + timedelta(3)
-    )
+    days = await resources.shared(TravelDesk).weather.days(places.resolve("Oslo"), today, today + timedelta(3))
     if not days:
-        raise ToolError(
-            "The weather service has no forecast for the coming days. Check DESKMATE_WEATHER_URL."
-        )
+        raise ToolError("The weather service has no forecast for the coming days. Check DESKMATE_WEATHER_URL.")
     return "a forecast arrived"
 
 

@@ -35,18 +35,14 @@ def findings(run: Run) -> Findings:
         text = ""
     elif not request.destination and not done & wanted.keys():
         question = "Which city would you like to go to?"
-    elif request.wants_flights and not (
-        request.origin or profile.get("home_city") or get_flights.name in done
-    ):
+    elif request.wants_flights and not (request.origin or profile.get("home_city") or get_flights.name in done):
         question = "Which city are you flying from?"
     else:
         question = None
     return Findings(
         text=text,
         passages=[passage for call in run.calls for passage in call.result.passages][:1],
-        missing=[
-            card.SUBJECTS[tool].lower() for tool, needed in wanted.items() if needed and tool not in done
-        ],
+        missing=[card.SUBJECTS[tool].lower() for tool, needed in wanted.items() if needed and tool not in done],
         question=question,
     )
 
@@ -56,9 +52,7 @@ def not_found(run: Run) -> str:
 
 
 def _tried(run: Run, tool: str) -> Call | None:
-    return next(
-        (call for call in reversed(run.calls) if call.tool == tool and call.outcome != "repeat"), None
-    )
+    return next((call for call in reversed(run.calls) if call.tool == tool and call.outcome != "repeat"), None)
 
 
 def _profile(run: Run) -> dict[str, str | None]:

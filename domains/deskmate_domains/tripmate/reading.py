@@ -7,9 +7,7 @@ from dataclasses import dataclass
 from deskmate_tools.text import content_words
 from deskmate_tools.travel import places
 
-_WEATHER = re.compile(
-    r"\b(weather|forecast|rain\w*|snow\w*|warm|hot|cold|sunny|temperature|pack)\b", re.IGNORECASE
-)
+_WEATHER = re.compile(r"\b(weather|forecast|rain\w*|snow\w*|warm|hot|cold|sunny|temperature|pack)\b", re.IGNORECASE)
 _FLIGHTS = re.compile(r"\b(flights?|fly|flying|fares?|tickets?|cost|price)\b", re.IGNORECASE)
 _WHOLE_TRIP = re.compile(r"\b(plan|pitch|trip|getaway)\b", re.IGNORECASE)
 _BEFORE_A_PLACE = {"to", "in", "for", "at", "about", "visit", "visiting", "from", "on"}
@@ -45,12 +43,8 @@ def read_request(messages: Sequence[str]) -> TripRequest:
     weather = flights = True
     for message in messages:
         found = _place_names(message)
-        origins = [
-            name for before, name, after in found if before == "from" or (after == "to" and len(found) > 1)
-        ]
-        others = sorted(
-            (pair for pair in found if pair[1] not in origins), key=lambda p: p[0] not in _BEFORE_A_PLACE
-        )
+        origins = [name for before, name, after in found if before == "from" or (after == "to" and len(found) > 1)]
+        others = sorted((pair for pair in found if pair[1] not in origins), key=lambda p: p[0] not in _BEFORE_A_PLACE)
         origin = origins[0] if origins else origin
         destination = others[0][1] if others else destination
         asked = bool(_WEATHER.search(message)), bool(_FLIGHTS.search(message) or origins)

@@ -25,9 +25,7 @@ class Hit:
 
 
 class Index:
-    def __init__(
-        self, passages: Sequence[Passage], vectors: Vectors | None, embedder: Embedder | None
-    ) -> None:
+    def __init__(self, passages: Sequence[Passage], vectors: Vectors | None, embedder: Embedder | None) -> None:
         self.passages = passages
         self.embedder = embedder
         self._vectors = vectors

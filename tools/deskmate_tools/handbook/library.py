@@ -109,9 +109,7 @@ class StoredHandbook:
                 self._loaded = revision, self._load(session, progress)
             return self._loaded[1]
 
-    def _replace(
-        self, source: Path, stale: list[str], fresh: list[Document], progress: Progress | None
-    ) -> None:
+    def _replace(self, source: Path, stale: list[str], fresh: list[Document], progress: Progress | None) -> None:
         # Embedding takes long, so it happens before the transaction that blocks other writers.
         embeddings = iter(self._embed([p for document in fresh for p in document.passages], progress))
         embedded_with = self._embedder.name if self._embedder else None
@@ -150,13 +148,9 @@ class StoredHandbook:
 
     def _load(self, session: Session, progress: Progress | None) -> Index:
         joined = select(DocumentRow, PassageRow).join(PassageRow)
-        rows = session.exec(
-            joined.order_by(DocumentRow.source, DocumentRow.path, col(PassageRow.position))
-        ).all()
+        rows = session.exec(joined.order_by(DocumentRow.source, DocumentRow.path, col(PassageRow.position))).all()
         passages = [
-            Passage(
-                document=doc.path, title=doc.title, section=row.section, text=row.text, links=tuple(row.links)
-            )
+            Passage(document=doc.path, title=doc.title, section=row.section, text=row.text, links=tuple(row.links))
             for doc, row in rows
         ]
         if not self._embedder or not rows:
@@ -168,9 +162,7 @@ class StoredHandbook:
             embeddings[i], row = embedding, rows[i][1]
             session.exec(
                 update(PassageRow)
-                .where(
-                    col(PassageRow.document_id) == row.document_id, col(PassageRow.position) == row.position
-                )
+                .where(col(PassageRow.document_id) == row.document_id, col(PassageRow.position) == row.position)
                 .values(embedding=embedding, embedded_with=self._embedder.name)
             )
         session.commit()

@@ -51,9 +51,7 @@ def _local_days(series: list[dict[str, Any]], zone: ZoneInfo) -> list[DayWeather
         period = data[f"next_{hours}_hours"]
         details = period.get("details", {})
         day = (moment + timedelta(hours=hours / 2)).astimezone(zone).date()
-        temperatures[day] += [
-            details[k] for k in ("air_temperature_min", "air_temperature_max") if k in details
-        ]
+        temperatures[day] += [details[k] for k in ("air_temperature_min", "air_temperature_max") if k in details]
         if "precipitation_amount" in details:
             rain[day].append(details["precipitation_amount"])
         skies[day][_sky(period["summary"]["symbol_code"])] += hours
@@ -72,8 +70,4 @@ def _local_days(series: list[dict[str, Any]], zone: ZoneInfo) -> list[DayWeather
 
 def _sky(symbol: str) -> str:
     code = symbol.split("_")[0]
-    return (
-        _SKIES.get(code)
-        or " ".join(re.findall("light|heavy|rain|sleet|snow|showers|and|thunder", code))
-        or code
-    )
+    return _SKIES.get(code) or " ".join(re.findall("light|heavy|rain|sleet|snow|showers|and|thunder", code)) or code

@@ -126,9 +126,7 @@ class _Atlas:
             if matches:
                 weighted = [
                     (
-                        row[8]
-                        * (1 if main else _ALIAS_WEIGHT)
-                        * (_HOME_ADVANTAGE if row[3] == home_country else 1),
+                        row[8] * (1 if main else _ALIAS_WEIGHT) * (_HOME_ADVANTAGE if row[3] == home_country else 1),
                         row,
                     )
                     for row, main in matches
@@ -140,9 +138,7 @@ class _Atlas:
         _, region, region_code, country = row[:4]
         for split in range(len(words) + 1):
             first, rest = " ".join(words[:split]), " ".join(words[split:])
-            if first in ("", _key(region), _key(region_code)) and (
-                not rest or self.country_codes.get(rest) == country
-            ):
+            if first in ("", _key(region), _key(region_code)) and (not rest or self.country_codes.get(rest) == country):
                 return True
         return False
 
@@ -150,8 +146,7 @@ class _Atlas:
         name, region, _, country, latitude, longitude, timezone, airports, weight = row[:9]
         namesakes = [self._rows[number] for number, _ in self._by_name[_key(name)]]
         needs_region = country in ("US", "CA") or any(
-            other is not row and other[3] == country and other[8] * _CLEAR_LEAD > weight
-            for other in namesakes
+            other is not row and other[3] == country and other[8] * _CLEAR_LEAD > weight for other in namesakes
         )
         parts = [name, region if needs_region else "", self.countries.get(country, [country])[0]]
         return Place(

@@ -1,0 +1,122 @@
+"""Builds the bot's parts from its settings."""
+
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from dataclasses import dataclass
+
+from sqlalchemy import Engine
+
+from deskmate.egress import granted_client
+from deskmate.errors import SetupError
+from deskmate.limits import Limits
+from deskmate.models.provider import Provider, load_provider
+from deskmate.registry import load_domains
+from deskmate.routing.router import Router
+from deskmate.settings import Settings, domain_options, suggestion, warn_of_misspelt_variables
+from deskmate.store.database import open_database
+from deskmate.store.ledger import Ledger
+from deskmate.store.runs import RunStore
+from deskmate_domains.contract import Domain, Resources
+from deskmate_tools.embedding import Embedder, load_embedder
+from deskmate_tools.handbook import Handbook, SampleHandbook, StoredHandbook
+
+
+@dataclass(frozen=True)
+class App:
+    settings: Settings
+    engine: Engine
+    embedder: Embedder | None
+    handbook: Handbook
+    sample: bool
+    provider: Provider | None
+    domains: Mapping[str, Domain]
+    resources: Mapping[str, Resources]
+    router: Router
+    ledger: Ledger
+    runs: RunStore
+
+    def limits(self, domain: str | None, channel: str = "", overrides: Limits | None = None) -> Limits:
+        known = self.domains.get(domain or "")
+        return Limits(**(known.limits if known else {})).overridden_by(
+            self.settings.limits,
+            self.settings.domain(domain or "").limits,
+            self.settings.channel(channel).limits,
+            overrides or Limits(),
+        )
+
+    def require_domain(self, name: str, setting: str) -> None:
+        if name not in self.domains:
+            names = list(self.domains)
+            raise SetupError(f'{setting}: there is no domain "{name}". Use {" or ".join(names)}.')
+
+    def require_known_quotas(self, limits: Limits, setting: str) -> None:
+        known = ["model", *(tool.name for domain in self.domains.values() for tool in domain.tools)]
+        for name in limits.quota:
+            if name.lower() not in map(str.lower, known):
+                raise SetupError(f'{setting}: there is no tool "{name}".{suggestion(name, known)}')
+
+
+def configured_embedder(settings: Settings) -> Embedder | None:
+    return None if settings.embedding_model.lower() == "none" else load_embedder(settings.embedding_model)
+
+
+def has_real_data(engine: Engine, domains: Mapping[str, Domain]) -> bool:
+    return StoredHandbook(engine, None).document_count() > 0 or any(d.has_data(engine) for d in domains.values())
+
+
+@contextmanager
+def open_handbook(settings: Settings) -> Iterator[tuple[Handbook, bool]]:
+    """The handbook that the terminal would use, and whether it is the sample. No model is loaded."""
+    with open_database(settings) as engine:
+        embedder = configured_embedder(settings)
+        sample = not has_real_data(engine, load_domains())
+        yield SampleHandbook(embedder) if sample else StoredHandbook(engine, embedder), sample
+
+
+@asynccontextmanager
+async def open_app(settings: Settings, *, sample: bool | None) -> AsyncIterator[App]:
+    """With `sample` None, the sample company is used until real data has been added."""
+    domains = load_domains()
+    warn_of_misspelt_variables([name for domain in domains.values() for name in domain.options.model_fields])
+    options = {name: domain_options(settings, name, domain.options) for name, domain in domains.items()}
+    provider = load_provider(settings)
+    async with AsyncExitStack() as stack:
+        engine = stack.enter_context(open_database(settings))
+        if sample is None:
+            sample = not has_real_data(engine, domains)
+        embedder = configured_embedder(settings)
+        handbook = SampleHandbook(embedder) if sample else StoredHandbook(engine, embedder)
+        resources = {}
+        for name, domain in domains.items():
+            http = granted_client(name, domain.hosts(options[name]), settings.operator_contact)
+            await stack.enter_async_context(http)
+            resources[name] = Resources(engine, handbook, http, options[name], sample)
+        if provider:
+            await stack.enter_async_context(provider.model)
+        app = App(
+            settings=settings,
+            engine=engine,
+            embedder=embedder,
+            handbook=handbook,
+            sample=sample,
+            provider=provider,
+            domains=domains,
+            resources=resources,
+            router=Router(domains, resources, embedder),
+            ledger=Ledger(engine),
+            runs=RunStore(engine),
+        )
+        _check_names(app)
+        yield app
+
+
+def _check_names(app: App) -> None:
+    """A misspelt name would switch a limit or a pin off in silence."""
+    app.require_known_quotas(app.settings.limits, "limits.quota")
+    for name, domain in app.settings.domains.items():
+        app.require_domain(name, f"domains.{name}")
+        app.require_known_quotas(domain.limits, f"domains.{name}.limits.quota")
+    for name, channel in app.settings.channels.items():
+        app.require_known_quotas(channel.limits, f"channels.{name}.limits.quota")
+        if channel.domain:
+            app.require_domain(channel.domain, f"channels.{name}.domain")

@@ -1,0 +1,1 @@
+"""Checks a model's reply against what the tools returned."""

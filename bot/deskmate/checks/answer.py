@@ -1,0 +1,155 @@
+"""The answer check: everything that a reply states must trace to this run's tool results."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+
+from pydantic import BaseModel, ConfigDict
+
+from deskmate.checks import vocabulary
+from deskmate.checks.evidence import Calculated, Evidence, units_of
+from deskmate.checks.figures import Figure, find_figures
+from deskmate.checks.reply import Sentence, citations, links, only_asks, read_sentences
+from deskmate_domains.contract import Call
+from deskmate_tools.handbook import Passage
+
+PLAIN_CONSTANTS = frozenset(map(Decimal, ("0 0.5 1 2 4 5 7 8 12 24 52 60 100 365").split()))
+"""Numbers that a calculation may use without a source: halves, and the calendar's and the clock's own."""
+
+_DISTANCING = re.compile(
+    r"\b(no|not|nothing|never|cannot|if|whether|rather than|instead of|you (mention|said|ask|quot)\w*)\b|n['’]t\b",
+    re.IGNORECASE,
+)
+_CIRCUMSTANCE = re.compile(
+    r"\b(with|after|at|since|because|as|given|for|work|working|works|been|used|taken|on|from|of us|party of)"
+    r"\b(?:\s+[\w'’]+){0,2}\s*$",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """All that a reply may rest on."""
+
+    calls: Sequence[Call]
+    """Of tools that read. What the model itself drafted proves nothing."""
+    passages: Mapping[int, Passage]
+    asked: Sequence[str]
+    """The asker's own messages."""
+    given: Sequence[str]
+    """What the operator told the model: the contact and the house rules."""
+    today: date
+    must_cite: bool
+
+
+class Problem(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    kind: str
+    """Safe to post: it repeats nothing that the model made up."""
+    detail: str
+    """For the model's retry and the stored log."""
+
+
+def find_problems(reply: str, grounds: Grounds) -> list[Problem]:
+    """A reply with no problem may be posted."""
+    if not re.search(r"\w", reply):
+        return [Problem(kind="an empty reply", detail="The reply is empty.")]
+    cited = citations(reply)
+    problems = [
+        Problem(kind="a wrong citation", detail=f"There is no passage [{n}].")
+        for n in cited
+        if n not in grounds.passages
+    ]
+    if grounds.must_cite and not cited and not only_asks(reply):
+        problems.append(Problem(kind="no citation", detail="The reply cites no passage."))
+    if not grounds.must_cite and not grounds.calls and not only_asks(reply):
+        problems.append(Problem(kind="no tool result", detail="No tool was called, so nothing backs the reply."))
+    # A question to the asker cites nothing, but may offer choices from any passage.
+    passages = [grounds.passages[n] for n in (grounds.passages if only_asks(reply) else cited) if n in grounds.passages]
+    problems += [Problem(kind="a figure with no source", detail=d) for d in _figure_problems(reply, passages, grounds)]
+    known_links = {url for passage in grounds.passages.values() for _, url in passage.links}
+    texts = [*(p.text for p in grounds.passages.values()), *_results(grounds), *grounds.given]
+    known_links |= links("\n".join(texts))
+    problems += [
+        Problem(kind="a link with no source", detail=f"The link {link} is in no tool result.")
+        for link in sorted(links(reply) - known_links)
+    ]
+    return list(dict.fromkeys(problems))[:10]
+
+
+def _results(grounds: Grounds) -> list[str]:
+    return [c.result.text for c in grounds.calls if c.outcome == "ok" and c.result.inputs is None]
+
+
+def _figure_problems(reply: str, passages: Sequence[Passage], grounds: Grounds) -> Iterator[str]:
+    facts = [
+        *(passage.full_text for passage in passages),
+        *_results(grounds),
+        *grounds.given,
+        f"{grounds.today}",
+    ]
+    sources = [Evidence(text) for text in facts]
+    asker = [Evidence(text) for text in grounds.asked]
+    calculated, inputs, unsourced = _calculations(grounds.calls, sources + asker)
+    # An error repeats the dates that it has no data for, and the reply may say so.
+    errors = [Evidence(call.result.text) for call in grounds.calls if call.outcome == "error"]
+    backers: list[Evidence | Calculated] = [*sources, *calculated]
+    for sentence in read_sentences(reply):
+        figures = [f for f in find_figures(sentence.text) if f.unit or not f.spelled]
+        backed = [f for f in figures if any(source.backs(f) for source in backers)]
+        for figure in figures:
+            if figure in backed or (figure.kind == "date" and any(error.backs(figure) for error in errors)):
+                continue
+            if figure.value in inputs and figure.value in PLAIN_CONSTANTS and _shows_working(sentence, figure):
+                continue
+            if any(message.backs(figure) for message in asker):
+                if grounds.must_cite and not _merely_repeats(sentence, figure, bool(backed), figure.value in inputs):
+                    yield f'"{figure.text}" comes only from the asker, so it cannot be stated as policy.'
+            elif figure.value in unsourced:
+                yield f'"{figure.text}" was calculated from {unsourced[figure.value]}, which is in no cited passage.'
+            else:
+                yield f'"{figure.text}" is in no cited passage or tool result, with that unit.'
+
+
+def _calculations(
+    calls: Sequence[Call], sources: Sequence[Evidence]
+) -> tuple[list[Calculated], set[Decimal], dict[Decimal | str, Decimal]]:
+    """The results whose inputs all have a source, those inputs, and for each other result an input without one."""
+    results: list[Calculated] = []
+    used: set[Decimal] = set()
+    unsourced: dict[Decimal | str, Decimal] = {}
+    known = {number for source in sources for number in source.numbers}
+    known |= {f.value / 100 for s in sources for f in s.figures if f.unit == "%" and isinstance(f.value, Decimal)}
+    for call in calls:
+        if call.outcome != "ok" or call.result.inputs is None:
+            continue
+        value, numbers = Decimal(call.result.text.split()[-1]), [Decimal(n) for n in call.result.inputs]
+        if stray := [n for n in numbers if n not in known and n not in PLAIN_CONSTANTS]:
+            unsourced[value] = stray[0]
+        elif any(n in known for n in numbers):
+            units = {unit for n in numbers for unit in units_of(n, sources)}
+            units |= {unit for earlier in results if earlier.value in numbers for unit in earlier.units}
+            results.append(Calculated(value, frozenset(units)))
+            used.update(numbers)
+            known.add(value)
+    return results, used, unsourced
+
+
+def _shows_working(sentence: Sentence, figure: Figure) -> bool:
+    """As in "3 weeks × 5 days" or "over 12 months"."""
+    return figure.unit not in vocabulary.CURRENCIES and bool(
+        re.search(rf"([×x*/÷+=(]|\b(times|by|over|of|at|on an?))\s*{re.escape(figure.text)}", sentence.text)
+    )
+
+
+def _merely_repeats(sentence: Sentence, figure: Figure, beside_a_fact: bool, calculated_with: bool) -> bool:
+    """Whether the asker's figure is doubted, or is given as their circumstance and not as a rule."""
+    if sentence.is_question or _DISTANCING.search(sentence.text):
+        return True
+    if figure.kind == "code" or not beside_a_fact:
+        return False
+    before = sentence.text.partition(figure.text)[0]
+    return calculated_with or (figure.unit not in vocabulary.CURRENCIES and bool(_CIRCUMSTANCE.search(before)))

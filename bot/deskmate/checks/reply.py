@@ -1,0 +1,66 @@
+"""Reads the shape of a model's reply: its sentences, citations and links."""
+
+import re
+from dataclasses import dataclass
+
+from deskmate_tools.text import content_words, sentences
+
+CITATION = re.compile(r"\[(\d{1,4}(?:\s*[,–-]\s*\d{1,4})*)\](?!\()")
+_LINK = re.compile(r"(?:https?://|mailto:|www\.)[^\s<>\"`|\]]+|[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.IGNORECASE)
+_LEADING_CITATIONS = re.compile(rf"([.!?])((?:[ \t]*{CITATION.pattern})+)")
+_NOT_FOUND = re.compile(r"\W*NOT\\?_FOUND")
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    cites: frozenset[int]
+
+    @property
+    def is_question(self) -> bool:
+        return self.text.rstrip("*_\"') ").endswith("?")
+
+
+def citations(text: str) -> list[int]:
+    numbers: list[int] = []
+    for group in CITATION.findall(text):
+        for part in group.split(","):
+            first, *last = map(int, re.split("[–-]", part))
+            numbers += range(first, max(first, *last, first) + 1)
+    return list(dict.fromkeys(numbers))
+
+
+def without_citations(text: str) -> str:
+    return re.sub(rf"[ \t]?{CITATION.pattern}", "", text)
+
+
+def read_sentences(reply: str) -> list[Sentence]:
+    # A citation after the full stop still belongs to the sentence before it.
+    tidy = _LEADING_CITATIONS.sub(r"\2\1", re.sub(r"^[ \t]*\d{1,3}[.)]\s", "- ", reply, flags=re.MULTILINE))
+    return [Sentence(without_citations(part), frozenset(citations(part))) for part in sentences(tidy)]
+
+
+def links(text: str) -> set[str]:
+    found = set()
+    for link in _LINK.findall(text):
+        link = link.rstrip(".,;:!?*_'")
+        while link.endswith(")") and link.count(")") > link.count("("):
+            link = link[:-1].rstrip(".,;:!?*_'")
+        found.add(link.removeprefix("mailto:"))
+    return found
+
+
+def says_not_found(reply: str) -> bool:
+    return bool(_NOT_FOUND.match(reply))
+
+
+def only_asks(reply: str) -> bool:
+    """Questions, with at most a word of greeting or a list of choices beside them."""
+    parts = read_sentences(reply)
+    asides = [part.text for part in parts if not part.is_question]
+    return (
+        any(part.is_question for part in parts)
+        and not citations(reply)
+        and all(len(content_words(text)) <= (5 if text.startswith(("- ", "* ")) else 2) for text in asides)
+        and not any(re.match(r"\W*(yes|no)\b", text, re.IGNORECASE) for text in asides)
+    )

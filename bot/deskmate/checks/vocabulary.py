@@ -1,0 +1,81 @@
+"""The English words and signs that make up figures."""
+
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+NUMBERS = (
+    {word: value for value, word in enumerate(_SMALL.split())}
+    | {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
+    | {"dozen": 12, "hundred": 100, "thousand": 1000, "million": 10**6}
+)
+
+_MONTH_NAMES = ("January February March April May June July August September October November December").split()
+MONTHS = [name[:3].lower() for name in _MONTH_NAMES]
+# In lower case "may" and "march" are verbs more often than months.
+MONTH_PATTERNS = [
+    *(name if name in ("May", "March") else f"(?i:{name})" for name in _MONTH_NAMES),
+    "Sept",
+    *(name[:3] for name in _MONTH_NAMES),
+]
+
+DOLLARS = frozenset(("USD CAD AUD NZD SGD HKD MXN").split())
+CURRENCY_CODES = sorted(
+    DOLLARS
+    | set(
+        (
+            "GBP EUR CHF JPY CNY INR SEK NOK DKK PLN CZK HUF RON ISK TRY BRL ARS CLP COP ZAR NGN KES EGP AED SAR "
+            "ILS KRW THB IDR MYR PHP VND TWD PKR UAH"
+        ).split()
+    )
+)
+SYMBOLS = {
+    "$": "$",
+    "£": "GBP",
+    "€": "EUR",
+    "¥": "JPY",
+    "₹": "INR",
+    "US$": "USD",
+    "C$": "CAD",
+    "CA$": "CAD",
+    "A$": "AUD",
+    "S$": "SGD",
+}
+CURRENCIES = frozenset({"$", *CURRENCY_CODES})
+DURATIONS = frozenset(("minute hour day night week month year").split())
+TEMPERATURES = frozenset({"°C", "°F", "°"})
+
+_SPELLINGS = {
+    "minute": "minute minutes min mins",
+    "hour": "hour hours hr hrs h",
+    "day": "day days workday workdays weekday weekdays",
+    "night": "night nights",
+    "week": "week weeks workweek workweeks",
+    "month": "month months",
+    "year": "year years",
+    "%": "% percent",
+    "°C": "°c celsius",
+    "°F": "°f fahrenheit",
+    "°": "° degree degrees",
+    "mm": "mm",
+    "inch": "inch inches",
+    "km": "km kilometre kilometres kilometer kilometers",
+    "mile": "mile miles",
+    "$": "dollar dollars",
+    "cent": "cent cents pence",
+    "GBP": "pound pounds £",
+    "EUR": "euro euros €",
+}
+UNITS = (
+    {spelling: unit for unit, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+    | {code.lower(): code for code in CURRENCY_CODES if code not in ("TRY", "COP", "RON", "PHP")}
+    | {"per cent": "%", "degrees celsius": "°C", "degrees fahrenheit": "°F", "° c": "°C", "° f": "°F"}
+    | {"us dollars": "USD", "canadian dollars": "CAD", "australian dollars": "AUD"}
+)
+BEFORE_A_UNIT = (
+    "working work business calendar paid unpaid full whole consecutive continuous straight more extra "
+    "additional further total unused remaining accrued annual leave vacation holiday sick personal "
+    "childcare pto"
+).split()
+BEFORE_A_DURATION = frozenset(("get gets have has take takes within least to for after give gives is receive").split())

@@ -1,0 +1,36 @@
+"""The `deskmate` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from deskmate.cli import asking, handbook, operating, runs
+from deskmate.cli.console import complain, start_logging
+from deskmate.errors import SetupError
+
+cli = typer.Typer(
+    help="A Slack bot whose agents answer within hard limits and show their work.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for _command in (
+    asking.ask,
+    asking.chat,
+    asking.route,
+    operating.serve,
+    operating.doctor,
+    operating.manifest,
+):
+    cli.command()(_command)
+cli.add_typer(handbook.commands, name="handbook")
+cli.add_typer(runs.commands, name="runs")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    start_logging()
+    try:
+        cli(arguments, prog_name="deskmate")
+    except SetupError as error:
+        complain(str(error))
+        sys.exit(2)

@@ -1,0 +1,86 @@
+"""The operator's commands: `serve`, `doctor` and `manifest`."""
+
+import asyncio
+import json
+import signal
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from deskmate.cli.console import JsonFlag, complain, say, say_json, start_logging
+from deskmate.errors import SetupError
+from deskmate.redaction import redact
+
+
+def serve(
+    sample: Annotated[bool, typer.Option("--sample", help="Answer from the sample company.")] = False,
+) -> None:
+    """Run the bot in Slack."""
+    start_logging("%(asctime)s %(levelname)s %(name)s: %(message)s")
+    asyncio.run(_serve(sample))
+
+
+async def _serve(sample: bool) -> None:
+    from deskmate.affordability import require_room_for_one_call
+    from deskmate.app import open_app
+    from deskmate.cli.terminal import warm_up
+    from deskmate.server import serving
+    from deskmate.settings import load_settings
+    from deskmate.slack.connection import slack_mode, verify_slack
+    from deskmate_tools.text import count
+
+    settings = load_settings()
+    identity = await verify_slack(settings)
+    async with open_app(settings, sample=sample) as app:
+        require_room_for_one_call(app)
+        warm_up(app)
+        stop = asyncio.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        async with serving(app, identity) as address:
+            documents = app.handbook.document_count()
+            handbook = count(documents, "document") + (" (sample company)" if sample else "")
+            say(f"Workspace: {identity.name} ({slack_mode(settings)})")
+            say(f"Model:     {app.provider.name if app.provider else 'none, so direct mode'}")
+            say(f"Handbook:  {handbook}, searched by {'keywords and meaning' if app.embedder else 'keywords only'}")
+            if not documents:
+                say("           Add yours with `deskmate handbook add PATH`, or try `deskmate serve --sample`.")
+            say(f"Listening: {address}")
+            await stop.wait()
+
+
+def doctor(as_json: JsonFlag = False) -> None:
+    """Check the database, the model, the handbook, the providers and Slack. It makes one model call."""
+    from deskmate.doctor import Diagnosis, diagnose
+    from deskmate.settings import load_settings
+
+    async def examine() -> list[Diagnosis]:
+        found = []
+        async for diagnosis in diagnose(load_settings()):
+            found.append(diagnosis)
+            if not as_json:
+                say(f"{diagnosis.state:<7}{diagnosis.part:<12}{redact(diagnosis.text)}")
+        return found
+
+    diagnoses = asyncio.run(examine())
+    if as_json:
+        say_json([asdict(diagnosis) | {"text": redact(diagnosis.text)} for diagnosis in diagnoses])
+    if any(diagnosis.state == "failed" for diagnosis in diagnoses):
+        raise typer.Exit(1)
+
+
+def manifest(
+    http: Annotated[bool, typer.Option("--http", help="For HTTP mode, at DESKMATE_PUBLIC_URL.")] = False,
+) -> None:
+    """Print the Slack app's manifest, and a link that creates the app from it."""
+    from deskmate.registry import load_domains
+    from deskmate.settings import load_settings
+    from deskmate.slack.manifest import build_manifest, creation_link
+
+    public_url = load_settings().public_url if http else None
+    if http and not public_url:
+        raise SetupError("HTTP mode needs DESKMATE_PUBLIC_URL: the https address at which Slack reaches this bot.")
+    built = build_manifest(load_domains().values(), str(public_url) if public_url else None)
+    say(json.dumps(built, indent=2))
+    complain(f"\nCreate the app with this manifest filled in:\n{creation_link(built)}")

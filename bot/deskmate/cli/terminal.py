@@ -1,0 +1,129 @@
+"""The terminal as a way to the bot, beside Slack."""
+
+import asyncio
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import AsyncExitStack, contextmanager
+from datetime import UTC, datetime
+from typing import Any
+
+from pydantic import ValidationError
+
+from deskmate import report
+from deskmate.app import App, open_app
+from deskmate.cli.console import progress_bar, say, say_json, say_markdown
+from deskmate.errors import SetupError
+from deskmate.limits import Limits
+from deskmate.record import RunRecord, Status
+from deskmate.registry import NO_DOMAIN
+from deskmate.runs.context import Context
+from deskmate.runs.journal import Journal
+from deskmate.runs.request import Request, new_id
+from deskmate.runs.routing import choose_route
+from deskmate.runs.turn import Watcher, new_guard, take_turn
+from deskmate.settings import load_settings
+from deskmate_domains.contract import Asker
+
+TERMINAL = "terminal"
+"""The channel and the user of every run that starts here."""
+_FLAGS = {
+    "steps": "--max-steps",
+    "cost": "--max-cost",
+    "time": "--max-seconds",
+    "fuel": "--fuel",
+    "quota": "--quota",
+}
+
+
+def flag_limits(
+    steps: int | None, cost: float | None, seconds: float | None, fuel: int | None, quota: list[str] | None
+) -> Limits:
+    quotas = dict(item.partition("=")[::2] for item in quota or [])
+    given: dict[str, Any] = {
+        "steps": steps,
+        "cost": cost,
+        "time": seconds,
+        "fuel": fuel,
+        "quota": quotas or None,
+    }
+    try:
+        return Limits(**{name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        reason = "write it as NAME=N, such as model=2" if problem["loc"][0] == "quota" else problem["msg"]
+        raise SetupError(f"{_FLAGS[str(problem['loc'][0])]}: {reason}.") from None
+
+
+def typed_lines() -> Iterator[str]:
+    while True:
+        if sys.stdin.isatty():
+            print("\n> ", end="", file=sys.stderr, flush=True)
+        line = sys.stdin.readline()
+        if not line or line.strip().lower() in ("exit", "quit"):
+            return
+        if line.strip():
+            yield line.strip()
+
+
+@contextmanager
+def terminal_app() -> Iterator[tuple[App, asyncio.Runner]]:
+    """The loop runs only while there is work, so Ctrl-C at a prompt takes effect at once."""
+    with asyncio.Runner() as runner:
+        stack = AsyncExitStack()
+        app = runner.run(stack.enter_async_context(open_app(load_settings(), sample=None)))
+        try:
+            warm_up(app)
+            yield app, runner
+        finally:
+            runner.run(stack.aclose())
+
+
+def warm_up(app: App) -> None:
+    """Indexing happens here, where it can show progress and uses no run's time."""
+    with progress_bar("Embedding the handbook") as progress:
+        app.handbook.index(progress)
+
+
+def converse(
+    messages: Iterable[str], domain: str | None, thread: str | None, limits: Limits, as_json: bool
+) -> list[Status]:
+    statuses = []
+    thread = thread or f"{TERMINAL}-{new_id()}"
+    with terminal_app() as (app, runner):
+        if domain:
+            app.require_domain(domain, "--domain")
+        app.require_known_quotas(limits, "--quota")
+        for text in messages:
+            request = _request(app, text, thread).model_copy(update={"domain": domain, "limits": limits})
+            record = runner.run(take_turn(app, request))
+            if as_json:
+                say_json(record.model_dump(mode="json"))
+            else:
+                _show(record)
+            statuses.append(record.status)
+    return statuses
+
+
+def show_routes(messages: Iterable[str], as_json: bool) -> None:
+    with terminal_app() as (app, runner):
+        for text in messages:
+            request, context = _request(app, text, f"route-{new_id()}"), Context(now=datetime.now(UTC))
+            route = runner.run(
+                choose_route(app, request, context, new_guard(app, request, context, Journal(), Watcher()))
+            )
+            if as_json:
+                say_json({"text": text} | route.model_dump())
+            else:
+                say(report.routing_text(route))
+
+
+def _request(app: App, text: str, thread: str) -> Request:
+    asker = Asker(id=TERMINAL, name="The terminal user", timezone=app.settings.timezone.key)
+    return Request(text=text, thread=thread, channel=TERMINAL, asker=asker, private=True)
+
+
+def _show(record: RunRecord) -> None:
+    say_markdown(report.answer_markdown(record))
+    if record.domain != NO_DOMAIN or record.model_calls:
+        say(f"\nSteps of run {record.run_id} ({record.domain}, {record.mode} mode, {record.status})")
+        say(f"{report.steps_text(record)}\n\n{report.footer(record)}")

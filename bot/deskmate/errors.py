@@ -1,0 +1,5 @@
+"""Mistakes in the set-up, which the operator can fix."""
+
+
+class SetupError(Exception):
+    """Its message names the setting and the fix, and holds no secret."""

@@ -1,0 +1,1 @@
+"""The language model: loading it, pricing it and calling it within the budgets."""

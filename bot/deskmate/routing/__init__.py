@@ -1,0 +1,1 @@
+"""Decides which domain gets a message."""

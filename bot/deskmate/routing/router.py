@@ -1,0 +1,79 @@
+"""The part of routing that needs no model, and the question to ask one when that leaves doubt."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+
+from deskmate.record import Route
+from deskmate.registry import NO_DOMAIN
+from deskmate.routing.classifier import Classifier
+from deskmate.routing.small_talk import OFF_TOPIC, is_greeting, is_thanks
+from deskmate_domains.common.follow_ups import leans_on_context
+from deskmate_domains.contract import Domain, Resources
+from deskmate_tools.embedding import Embedder
+
+_SURE = 0.6
+_CLEARLY = 0.75
+_CERTAIN = 0.9
+
+
+class Router:
+    def __init__(
+        self, domains: Mapping[str, Domain], resources: Mapping[str, Resources], embedder: Embedder | None
+    ) -> None:
+        self._domains = domains
+        self._resources = resources
+        self._embedder = embedder
+
+    @cached_property
+    def classifier(self) -> Classifier:
+        examples = {name: domain.examples for name, domain in self._domains.items()}
+        return Classifier(examples | {NO_DOMAIN: OFF_TOPIC}, self._embedder)
+
+    def route(
+        self, text: str, *, pinned: str | None = None, current: str | None = None, expected: bool = False
+    ) -> Route:
+        """`current` is the thread's domain, and `expected` says that the bot has just asked a question.
+
+        A route by "guess" is worth a model's opinion.
+        """
+        if is_greeting(text) or is_thanks(text):
+            return Route(domain=NO_DOMAIN, by="greeting")
+        if pinned:
+            return Route(domain=pinned, by="pinned")
+        chances = self.classifier.probabilities(text)
+        best = next(iter(chances))
+        if current in self._domains:
+            continues = expected or leans_on_context(text)
+            if (
+                best == current
+                or chances[best] < (_CERTAIN if continues else _CLEARLY)
+                or (continues and best == NO_DOMAIN)
+            ):
+                return Route(domain=str(current), by="thread")
+        if best != NO_DOMAIN and chances[best] >= _SURE:
+            return Route(domain=best, by="examples")
+        # No example can foresee a company's own subjects, so its data gets a say before anyone is turned away.
+        likeliest = next(name for name in chances if name != NO_DOMAIN)
+        for name, domain in self._domains.items():
+            in_doubt = chances[best] < _CERTAIN and (best == NO_DOMAIN or name == likeliest)
+            if in_doubt and domain.recognises and domain.recognises(self._resources[name], text):
+                return Route(domain=name, by="data")
+        if chances[best] >= _SURE:
+            return Route(domain=best, by="examples")
+        return Route(domain=likeliest if chances[NO_DOMAIN] < 0.5 else NO_DOMAIN, by="guess")
+
+    def instructions(self) -> str:
+        choices = "\n".join(f"{name}: {domain.description}" for name, domain in self._domains.items())
+        return (
+            "Say who should handle an employee's message. Do not answer it. Reply with one word from this list.\n"
+            f"{choices}\n{NO_DOMAIN}: Small talk, and anything that has nothing to do with the above"
+        )
+
+    def read_choice(self, reply: str) -> str | None:
+        named = {*re.findall(r"[\w-]+", reply.lower())} & {*self._domains, NO_DOMAIN}
+        return named.pop() if len(named) == 1 and len(reply.split()) <= 5 else None
+
+    def help(self) -> str:
+        lines = [f"- {domain.description}. Try: _{domain.examples[0]}_" for domain in self._domains.values()]
+        return "\n".join(["I'm Deskmate. I can help with:", "", *lines])

@@ -1,0 +1,72 @@
+"""Messages that belong to no domain."""
+
+import re
+
+_TAIL = r"(?:[\s,]+(?:there|all|everyone|team|bot|deskmate|again|mate))*"
+_EMOJI = re.compile(r":[\w+-]+:")
+_GREETING = re.compile(
+    rf"\W*(?:(?:hi|hiya|hello|hey|yo|howdy|(?:good )?(?:morning|afternoon|evening)|help|bye|goodbye){_TAIL}\W*)*",
+    re.IGNORECASE,
+)
+_THANKS_WORD = re.compile(r"\b(thanks?|thx|ty|cheers|appreciated?)\b", re.IGNORECASE)
+_AROUND_THANKS = frozenset(
+    (
+        "a again all amazing awesome bot brilliant cool deskmate excellent for good got great help helped "
+        "helpful helps i is it lot lovely many mate much needed nice ok okay perfect really s so super that "
+        "the this ton very was what you your"
+    ).split()
+)
+_QUESTION_START = re.compile(
+    r"(?:^|[.!,]\s+)(who|what|when|where|why|how|which|can|could|do|does|is|are|am|may|should|will|anyone)\b",
+    re.IGNORECASE,
+)
+
+OFF_TOPIC = (
+    "Hello, how are you today?",
+    "hey, you there?",
+    "Good morning, happy Monday!",
+    "Thanks, that was really useful",
+    "ok, got it",
+    "never mind, I sorted it",
+    "haha nice one",
+    "See you tomorrow, have a good evening",
+    "Who are you and who made you?",
+    "What can you do?",
+    "Are you a real person or a robot?",
+    "testing testing 123",
+    "Say something funny",
+    "Sing me a song",
+    "What's your favourite colour?",
+    "Who won the match last night?",
+    "Recommend a film or a series to watch",
+    "What should I cook for dinner?",
+    "How do I bake sourdough bread?",
+    "Explain black holes to me",
+    "Who was the first emperor of Rome?",
+    "How tall is the highest mountain on Earth?",
+    "Why does my Python script throw a KeyError?",
+    "Fix this SQL query for me",
+    "Should I buy shares or crypto right now?",
+    "What do you think about the election?",
+    "What is the square root of 144?",
+    "How do you say apple in French?",
+    "I'm bored",
+    "you are useless",
+)
+
+
+def is_greeting(text: str) -> bool:
+    """Also true of a message with no words at all."""
+    return len(text) < 100 and bool(_GREETING.fullmatch(_EMOJI.sub("", text)))
+
+
+def is_thanks(text: str) -> bool:
+    """Thanks and nothing else: "thanks, and for part-timers?" is a question."""
+    if re.fullmatch(r"(\s*(:(pray|\+1|thumbsup):(:skin-tone-\d:)?|🙏|👍))+\s*", text):
+        return True
+    rest = re.findall(r"\w+", _THANKS_WORD.sub("", _EMOJI.sub("", text)).lower())
+    return bool(_THANKS_WORD.search(text)) and "?" not in text and _AROUND_THANKS.issuperset(rest)
+
+
+def is_question(text: str) -> bool:
+    return "?" in text or bool(_QUESTION_START.search(text))

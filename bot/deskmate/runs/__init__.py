@@ -1,0 +1,1 @@
+"""A message's way from question to stored answer. `turn.take_turn` is the place to start reading."""

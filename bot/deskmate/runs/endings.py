@@ -1,0 +1,146 @@
+"""The ways that a run ends. Apart from a checked answer, code writes every word."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from deskmate.checks.quotes import supporting_quote
+from deskmate.checks.reply import citations, only_asks, without_citations
+from deskmate.limits import LimitReachedError, Limits, StopReason, dollars, micros
+from deskmate.record import REPLY, Source, Status, Step
+from deskmate.runs.conversation import Draft
+from deskmate.runs.domain_run import DomainRun
+from deskmate_domains.contract import Findings
+from deskmate_tools.handbook import Passage
+from deskmate_tools.text import count, literal, shorten
+
+_NEXT_MOVES: dict[StopReason, str] = {
+    "thread_steps": "Start a new thread to go on.",
+    "thread_cost": "Start a new thread to go on.",
+    "user_cost": "Try again tomorrow, or ask {contact}.",
+    "workspace_cost": "An admin can raise the budget. Until then, ask {contact}.",
+}
+
+
+@dataclass(frozen=True)
+class Ending:
+    status: Status
+    answer: str
+    gist: str = "(No answer was given.)"
+    sources: list[Source] = field(default_factory=list)
+    stop_reason: StopReason | None = None
+
+
+def answered(run: DomainRun, draft: Draft) -> Ending:
+    gist = without_citations(draft.text)
+    if only_asks(draft.text):
+        return Ending("needs_input", draft.text, gist)
+    parts = [draft.text]
+    if draft.cut_short:
+        parts.append(f"_This reply was cut short at the limit of {run.guard.limits.max_tokens:,} tokens._")
+    if run.domain.card:
+        parts.append(run.domain.card(run))
+    cited = sorted(citations(draft.text))
+    sources = [_source(n, run.passages[n], supporting_quote(draft.text, n, run.passages[n])) for n in cited]
+    return Ending("answered", _paragraphs(*parts), gist, sources)
+
+
+def not_found(run: DomainRun) -> Ending:
+    text = _paragraphs(run.domain.not_found(run), f"Please ask {run.contact}.")
+    return Ending("not_found", text, "(Nothing was found.)")
+
+
+def quoted(run: DomainRun, why: str) -> Ending:
+    """The tool results as they are. `why` says why there are no words of a model."""
+    findings = run.domain.findings(run)
+    if findings.question:
+        return Ending("needs_input", _paragraphs(findings.text, literal(findings.question)), findings.question)
+    if not findings.text and not findings.passages:
+        return not_found(run)
+    shown, sources = _show(run, findings)
+    text = _paragraphs(f"_{why}_", shown, f"If that doesn't settle it, ask {run.contact}.")
+    return Ending("quoted", text, "(Tool results were shown as they were.)", sources)
+
+
+def stopped(run: DomainRun, stop: LimitReachedError) -> Ending:
+    findings = run.domain.findings(run)
+    shown, sources = _show(run, findings)
+    lacking = f" (still missing: {', '.join(findings.missing)})" if findings.missing else ""
+    next_move = _NEXT_MOVES.get(stop.reason, "Try a narrower question, or ask {contact}.")
+    text = _paragraphs(
+        f"**I stopped before finishing: {describe_limit(stop, run.guard.limits)}.**",
+        f"**Done:** {_work_done(run.guard.steps)}\n**Still unanswered:** “{literal(shorten(run.goal, 200))}”{lacking}",
+        shown,
+        next_move.format(contact=run.contact),
+    )
+    return Ending("stopped", text, "(The run was stopped by a limit.)", sources, stop.reason)
+
+
+def failed(text: str) -> Ending:
+    return Ending("failed", text)
+
+
+def describe_limit(stop: LimitReachedError, limits: Limits) -> str:
+    def budget(whose: str) -> str:
+        return f"the next model call could go over {whose} budget of {dollars(micros(getattr(limits, stop.reason)))}"
+
+    match stop.reason:
+        case "steps":
+            return f"this run reached its limit of {count(limits.steps, 'step')}"
+        case "thread_steps":
+            return f"this thread reached its limit of {count(limits.thread_steps, 'step')}"
+        case "time":
+            return f"this run reached its time limit of {limits.time:g} s"
+        case "cost":
+            return budget("this run's")
+        case "thread_cost":
+            return budget("this thread's")
+        case "user_cost":
+            return budget("your daily")
+        case "workspace_cost":
+            return budget("the workspace's monthly")
+        case "fuel":
+            return f"the next call needs more than is left of this run's {limits.fuel} fuel"
+        case "quota":
+            calls = count(limits.quota[stop.detail.lower()], f"{literal(stop.detail)} call")
+            return f"this run used its quota of {calls}"
+        case "loop":
+            return f"I was stuck in a loop, repeating the same {literal(stop.detail)} call"
+
+
+def _work_done(steps: Sequence[Step]) -> str:
+    outcomes = {"ok": "", "repeat": " refused as a repeat", "error": " failed", "timeout": " timed out"}
+    done = Counter(
+        "a reply that failed the check"
+        if step.tool == REPLY
+        else f"{literal(step.tool)}{outcomes.get(step.outcome, ' refused')}"
+        for step in steps
+    )
+    listed = ", ".join(what if times == 1 else f"{what} ({times} times)" for what, times in done.items())
+    return f"{count(len(steps), 'step')}: {listed}." if steps else "nothing yet."
+
+
+def _show(run: DomainRun, findings: Findings) -> tuple[str, list[Source]]:
+    numbers = {passage: number for number, passage in run.passages.items()}
+    sources = [_source(numbers[passage], passage, passage.text) for passage in findings.passages]
+    quotes = [
+        f"**[{numbers[p]}] {literal(p.heading)}** ({literal(p.document)})\n\n{_blockquote(p.text)}"
+        for p in findings.passages
+    ]
+    caveat = "These are the closest handbook passages, word for word. They may not answer your question."
+    return _paragraphs(findings.text, caveat if quotes else "", *quotes), sources
+
+
+def _blockquote(text: str) -> str:
+    # Table rows keep their bars, so that they still show as a table.
+    lines = (literal(line).replace("\\|", "|") if line.startswith("|") else literal(line) for line in text.split("\n"))
+    return "\n".join(f"> {re.sub(r'^(?=[#>=])', chr(92) * 2, line)}".rstrip() for line in lines)
+
+
+def _source(number: int, passage: Passage, quote: str) -> Source:
+    return Source(n=number, document=passage.document, title=passage.title, section=passage.section, quote=quote)
+
+
+def _paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))

@@ -1,0 +1,171 @@
+"""Holds a run's limits and its step log. Every model call and tool call passes through here first."""
+
+import asyncio
+import json
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+from pydantic_ai import ModelMessage, ModelResponse, ModelSettings
+from pydantic_ai.models import ModelRequestParameters
+
+from deskmate.limits import MICROS, MODEL_FUEL, TOOL_FUEL, LimitReachedError, Limits
+from deskmate.models.metering import Failure, Metered, ModelCall, call_model
+from deskmate.models.provider import Provider
+from deskmate.record import Event, Step
+from deskmate.runs.journal import Journal
+from deskmate.store.ledger import Account, Ledger
+from deskmate_domains.contract import Outcome
+
+T = TypeVar("T")
+MODEL = "model"
+
+
+class ModelFailedError(Exception):
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.text)
+        self.failure = failure
+
+
+class _ModelEntry(BaseModel):
+    metered: Metered
+    run_cost: int
+    seconds: float
+
+
+class Guard:
+    def __init__(
+        self,
+        limits: Limits,
+        account: Account,
+        ledger: Ledger,
+        journal: Journal,
+        thread_steps_used: int = 0,
+        on_step: Callable[[Sequence[Step]], None] = lambda _: None,
+    ) -> None:
+        self.limits = limits
+        self.account = account
+        self.journal = journal
+        self.thread_steps_used = thread_steps_used
+        self.steps: list[Step] = []
+        self.events: list[Event] = []
+        self.cost = 0
+        self.model_calls = 0
+        self.seconds = 0.0
+        """The time of the run's work, added up. So a replay sees the same time, and an outage uses none."""
+        self._ledger = ledger
+        self._on_step = on_step
+        self._fuel_used = 0
+        self._calls: Counter[str] = Counter()
+        self._first_steps: dict[str, int] = {}
+        self._repeats = 0
+        self._unlogged_tokens = 0
+        self._logged_seconds = 0.0
+
+    def need_step(self) -> None:
+        if self.thread_steps_used + len(self.steps) >= self.limits.thread_steps:
+            raise LimitReachedError("thread_steps")
+        if len(self.steps) >= self.limits.steps:
+            raise LimitReachedError("steps")
+        self.need_time()
+
+    def need_time(self) -> None:
+        if self.seconds >= self.limits.time:
+            raise LimitReachedError("time")
+
+    def timeout(self, own: float) -> float:
+        return min(own, self.limits.time - self.seconds)
+
+    def take_fuel(self, name: str) -> None:
+        """Count one call of a tool or the model against its quota and the fuel, or refuse it."""
+        fuel = MODEL_FUEL if name == MODEL else TOOL_FUEL
+        if self._calls[name] >= self.limits.quota.get(name.lower(), float("inf")):
+            raise LimitReachedError("quota", name)
+        if self.limits.fuel is not None and self._fuel_used + fuel > self.limits.fuel:
+            raise LimitReachedError("fuel")
+        self._calls[name] += 1
+        self._fuel_used += fuel
+
+    def repeated_step(self, tool: str, arguments: dict[str, Any]) -> int | None:
+        """The earlier step that made this same call, if there is one."""
+        key = json.dumps([tool, arguments], sort_keys=True)
+        first = self._first_steps.setdefault(key, len(self.steps) + 1)
+        return first if first <= len(self.steps) else None
+
+    def count_repeat(self, tool: str) -> None:
+        self._repeats += 1
+        if self._repeats >= self.limits.loop:
+            raise LimitReachedError("loop", tool)
+
+    def log_step(
+        self, agent: str, tool: str, args: dict[str, Any], outcome: Outcome, result: str, summary: str
+    ) -> None:
+        step = Step(
+            n=len(self.steps) + 1,
+            agent=agent,
+            tool=tool,
+            args=args,
+            result=result,
+            summary=summary,
+            outcome=outcome,
+            tokens=self._unlogged_tokens,
+            running_cost_usd=self.cost / MICROS,
+            ms=round((self.seconds - self._logged_seconds) * 1000),
+        )
+        self.steps.append(step)
+        self._unlogged_tokens, self._logged_seconds = 0, self.seconds
+        self._on_step(self.steps)
+
+    def log_event(self, text: str) -> None:
+        self.events.append(Event(after_step=len(self.steps), text=text))
+
+    async def agent_call(
+        self,
+        provider: Provider,
+        messages: list[ModelMessage],
+        parameters: ModelRequestParameters,
+        settings: ModelSettings,
+    ) -> ModelResponse:
+        self.need_step()
+        self.take_fuel(MODEL)
+        response = await self.paid_call(provider, messages, parameters, settings, self.limits.max_tokens)
+        self._unlogged_tokens += response.usage.total_tokens
+        return response
+
+    async def paid_call(
+        self,
+        provider: Provider,
+        messages: list[ModelMessage],
+        parameters: ModelRequestParameters,
+        settings: ModelSettings,
+        max_tokens: int,
+    ) -> ModelResponse:
+        """A model call that costs money and time, but no step, fuel or quota."""
+        call = ModelCall(messages, parameters, settings, max_tokens, self.timeout(self.limits.model_timeout))
+
+        async def work() -> _ModelEntry:
+            metered, seconds = await timed(call_model(provider, self._ledger, self.account.budgets(self.limits), call))
+            # Read from the ledger, which also knows of a call that a crash cut off.
+            cost = await asyncio.to_thread(self._ledger.used, self.account.run_scope)
+            return _ModelEntry(metered=metered, run_cost=cost, seconds=seconds)
+
+        entry = await self.journal.once(MODEL, _ModelEntry, work)
+        self.cost, self.seconds, result = entry.run_cost, self.seconds + entry.seconds, entry.metered
+        if result.refused_by:
+            raise LimitReachedError(result.refused_by)
+        self.model_calls += 1
+        for reason in result.retries:
+            self.log_event(f"Tried the model again: {reason}.")
+        if result.response:
+            return result.response
+        failure = result.failure or Failure(kind="down", text="the model did not answer")
+        self.log_event(f"The model call failed: {failure.text}.")
+        self.need_time()
+        raise ModelFailedError(failure)
+
+
+async def timed(work: Awaitable[T]) -> tuple[T, float]:
+    start = time.monotonic()
+    return await work, time.monotonic() - start

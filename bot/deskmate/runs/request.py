@@ -1,0 +1,28 @@
+"""A message to answer, whichever way it came."""
+
+import secrets
+
+from pydantic import BaseModel, Field
+
+from deskmate.limits import Limits
+from deskmate_domains.contract import Asker
+
+MAX_MESSAGE_LENGTH = 8000
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+class Request(BaseModel):
+    run_id: str = Field(default_factory=new_id)
+    text: str
+    thread: str
+    channel: str
+    asker: Asker
+    private: bool
+    outsiders_can_read: bool = False
+    borrows_context: bool = False
+    """Whether the channel's recent runs count as history, as for a new message in a DM."""
+    domain: str | None = None
+    limits: Limits = Limits()

@@ -1,0 +1,153 @@
+"""The settings. The environment comes first, then `.env`, then `deskmate.toml`."""
+
+import difflib
+import logging
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo
+
+from dotenv import load_dotenv
+from pydantic import BaseModel, ConfigDict, Field, HttpUrl, SecretStr, ValidationError
+from pydantic_settings import (
+    BaseSettings,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+    TomlConfigSettingsSource,
+)
+
+from deskmate.errors import SetupError
+from deskmate.limits import Dollars, Limits
+
+log = logging.getLogger(__name__)
+
+SETTINGS_FILE = "deskmate.toml"
+PREFIX = "DESKMATE_"
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Price(_Section):
+    """US dollars for a million tokens."""
+
+    input: Dollars
+    output: Dollars
+
+
+class ChannelSettings(_Section):
+    domain: str | None = None
+    answer_unmentioned: bool = False
+    limits: Limits = Limits()
+
+
+class DomainSettings(BaseModel):
+    """Any other key is one of the domain's own options."""
+
+    model_config = ConfigDict(extra="allow")
+
+    contact: str | None = None
+    house_rules: str = ""
+    limits: Limits = Limits()
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_nested_delimiter="__", env_ignore_empty=True, toml_file=SETTINGS_FILE
+    )
+
+    home: Path = Path("~/.deskmate")
+    database_url: SecretStr | None = None
+    model: str | None = None
+    price: Price | None = None
+    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    timezone: ZoneInfo = ZoneInfo("UTC")
+    contact: str = "the People team"
+    operator_contact: str | None = None
+    limits: Limits = Limits()
+    domains: dict[str, DomainSettings] = {}
+    channels: dict[Annotated[str, Field(pattern=r"^[CGcg][A-Za-z0-9]+$")], ChannelSettings] = {}
+    allow_guests: bool = False
+
+    host: str = "127.0.0.1"
+    port: int = Field(default=3000, ge=0, le=65_535)
+    public_url: HttpUrl | None = None
+    slack_api_url: HttpUrl = HttpUrl("https://slack.com/api/")
+    slack_bot_token: SecretStr | None = Field(default=None, validation_alias="slack_bot_token")
+    slack_app_token: SecretStr | None = Field(default=None, validation_alias="slack_app_token")
+    slack_signing_secret: SecretStr | None = Field(default=None, validation_alias="slack_signing_secret")
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, TomlConfigSettingsSource(settings_cls)
+
+    def channel(self, channel_id: str) -> ChannelSettings:
+        # Environment variables lose their case.
+        return self.channels.get(channel_id) or self.channels.get(channel_id.lower()) or ChannelSettings()
+
+    def domain(self, name: str) -> DomainSettings:
+        return self.domains.get(name) or DomainSettings()
+
+
+def load_settings() -> Settings:
+    try:
+        # Into the environment, because model providers read their keys from there.
+        load_dotenv(".env", encoding="utf-8-sig")
+        return Settings()
+    except ValidationError as error:
+        raise SetupError(explain(error)) from None
+    except tomllib.TOMLDecodeError as error:
+        raise SetupError(f"{SETTINGS_FILE} is not valid TOML: {error}.") from None
+    except UnicodeDecodeError:
+        raise SetupError(f"Save .env and {SETTINGS_FILE} as UTF-8.") from None
+    except SettingsError as error:
+        raise SetupError(f"A setting cannot be read: {error}. Set its parts one by one, joined by __.") from None
+
+
+def explain(error: ValidationError, table: str = "") -> str:
+    """Names each wrong setting both ways that it can be written. Values are left out: they may be secrets."""
+    lines = []
+    for problem in error.errors(include_input=False):
+        path = [str(part) for part in problem["loc"]]
+        reason = problem["msg"]
+        if problem["type"] == "extra_forbidden":
+            known = [*Settings.model_fields, *Limits.model_fields, *ChannelSettings.model_fields]
+            reason = f"there is no such setting.{suggestion(path[-1], known)}"
+        elif path[-1] == "[key]":
+            path, reason = path[:-1], "use the channel's ID, such as C0123ABCD, from its details in Slack"
+        lines.append(f"{PREFIX}{'__'.join(path).upper()} ({table}{'.'.join(path)} in {SETTINGS_FILE}): {reason}")
+    return "\n".join(lines)
+
+
+def suggestion(name: str, known: list[str]) -> str:
+    close = difflib.get_close_matches(name, known, n=1)
+    return f" Did you mean {close[0]}?" if close else ""
+
+
+def warn_of_misspelt_variables(domain_options: list[str]) -> None:
+    known = [f"{PREFIX}{name.upper()}" for name in [*Settings.model_fields, *domain_options]]
+    for variable in os.environ:
+        if variable.startswith(PREFIX) and variable.split("__")[0] not in known:
+            log.warning("%s is not a setting, so it is ignored.%s", variable, suggestion(variable, known))
+
+
+def domain_options(settings: Settings, name: str, model: type[BaseModel]) -> BaseModel:
+    values: dict[str, Any] = dict(settings.domain(name).model_extra or {})
+    for key in values.keys() - model.model_fields.keys():
+        known = [*model.model_fields, *DomainSettings.model_fields]
+        raise SetupError(f"domains.{name}.{key} in {SETTINGS_FILE}: there is no such setting.{suggestion(key, known)}")
+    values |= {key: value for key in model.model_fields if (value := os.environ.get(PREFIX + key.upper()))}
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise SetupError(explain(error, table=f"domains.{name}.")) from None

@@ -1,0 +1,68 @@
+"""Reads Slack's message markup, and names the work that the listeners queue."""
+
+import hashlib
+import re
+
+from pydantic import BaseModel
+
+_TOKEN = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
+_MENTION = re.compile(r"<(@[^<>|]+|!(?:here|channel|everyone|subteam\^[^<>|]+))(?:\|[^<>]*)?>")
+
+
+class SlackMessage(BaseModel):
+    channel: str
+    ts: str
+    thread_ts: str
+    user: str
+    text: str
+    user_team: str | None = None
+    in_dm: bool = False
+    shared: bool | None = None
+    """Whether the event says that the channel is shared with another organisation."""
+    uninvited: bool = False
+    """A top-level question, with no mention, in a channel that opted in."""
+    domain: str | None = None
+
+    @property
+    def thread(self) -> str:
+        return f"{self.channel}:{self.thread_ts}"
+
+    @property
+    def work_id(self) -> str:
+        """The same for `message`, `app_mention` and every retry."""
+        return f"{self.ts}:{self.channel}"
+
+    @property
+    def run_id(self) -> str:
+        return hashlib.sha256(self.work_id.encode()).hexdigest()[:16]
+
+
+class SlashCommand(BaseModel):
+    id: str
+    channel: str
+    user: str
+    domain: str
+    goal: str
+    response_url: str
+
+
+def mentions(text: str) -> set[str]:
+    """Such as "@U123" and "!here"."""
+    return set(_MENTION.findall(text))
+
+
+def plain_text(text: str, bot_user: str) -> str:
+    def readable(token: re.Match[str]) -> str:
+        target, label = token[1], token[2]
+        if target == f"@{bot_user}":
+            return ""
+        if target.startswith("@"):
+            return target
+        if target.startswith("#"):
+            return f"#{label}" if label else target
+        if target.startswith("!"):
+            return label or f"@{target[1:]}"
+        return target if not label else label if target.endswith(label) else f"{label} ({target})"
+
+    plain = _TOKEN.sub(readable, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+    return plain.replace("\0", "").strip().lstrip(":, ")

@@ -1,0 +1,77 @@
+"""Who is asking, and who else can read."""
+
+from dataclasses import dataclass
+from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from slack_sdk.web.async_client import AsyncWebClient
+
+from deskmate.errors import SetupError
+from deskmate.settings import Settings
+from deskmate.slack.api import SlackRefusedError, patiently
+from deskmate.slack.incoming import SlackMessage
+from deskmate_domains.contract import Asker
+
+
+@dataclass(frozen=True)
+class Identity:
+    name: str
+    team: str
+    enterprise: str | None
+    bot_user: str
+    scopes: frozenset[str] | None
+
+
+async def identify(client: AsyncWebClient) -> Identity:
+    try:
+        auth = await patiently(client.auth_test, patience=3)
+    except SlackRefusedError as refusal:
+        if refusal.code == "unreachable" or refusal.code.startswith("http_"):
+            raise SetupError("Slack cannot be reached. Check the network and DESKMATE_SLACK_API_URL.") from None
+        raise SetupError(
+            f"Slack rejected SLACK_BOT_TOKEN ({refusal.code}). Copy the token that starts with xoxb- from the "
+            "app's OAuth & Permissions page."
+        ) from None
+    scopes = {name.lower(): value for name, value in auth.headers.items()}.get("x-oauth-scopes")
+    return Identity(
+        name=auth["team"],
+        team=auth["team_id"],
+        enterprise=auth.get("enterprise_id"),
+        bot_user=auth["user_id"],
+        scopes=frozenset(scopes.replace(" ", "").split(",")) if scopes else None,
+    )
+
+
+class Workspace:
+    """Nothing is cached: a person can leave, and a channel can be shared, between two messages."""
+
+    def __init__(self, client: AsyncWebClient, identity: Identity, settings: Settings) -> None:
+        self._client = client
+        self._settings = settings
+        self._ours = {identity.team, identity.enterprise} - {None}
+
+    async def colleague(self, user_id: str, claimed_team: str | None = None) -> Asker | None:
+        """None for someone from another organisation. Raises when Slack will not say."""
+        if claimed_team and claimed_team not in self._ours and len(self._ours) == 1:
+            return None
+        user: dict[str, Any] = (await patiently(lambda: self._client.users_info(user=user_id)))["user"]
+        ours = self._ours & {user.get("team_id"), user.get("enterprise_user", {}).get("enterprise_id")}
+        guest = user.get("is_restricted") or user.get("is_ultra_restricted")
+        if not ours or user.get("is_stranger") or (guest and not self._settings.allow_guests):
+            return None
+        name = user.get("real_name") or user.get("profile", {}).get("real_name") or user.get("name") or user_id
+        try:
+            zone = ZoneInfo(user.get("tz") or "")
+        except (ZoneInfoNotFoundError, ValueError):
+            zone = self._settings.timezone
+        return Asker(id=user_id, name=name, timezone=zone.key)
+
+    async def outsiders_can_read(self, message: SlackMessage) -> bool:
+        """When neither the event nor Slack says, the answer is yes."""
+        if message.shared or message.in_dm:
+            return bool(message.shared)
+        try:
+            channel = (await patiently(lambda: self._client.conversations_info(channel=message.channel)))["channel"]
+        except SlackRefusedError:
+            return message.shared is None
+        return bool(channel.get("is_ext_shared") or channel.get("is_pending_ext_shared"))

@@ -1,0 +1,1 @@
+"""The database: opening it, and the tables that the application owns."""

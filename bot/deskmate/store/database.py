@@ -1,0 +1,76 @@
+"""Opens the database and brings its tables up to date."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from filelock import FileLock
+from sqlalchemy import URL, Engine, create_engine, event, make_url, text
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from deskmate.errors import SetupError
+from deskmate.settings import Settings
+
+_MIGRATION_LOCK = 0x6465736B
+
+
+def database_url(settings: Settings) -> URL:
+    if settings.database_url is None:
+        return URL.create("sqlite", database=str(settings.home.expanduser().absolute() / "deskmate.db"))
+    try:
+        url = make_url(settings.database_url.get_secret_value())
+    except (ArgumentError, ValueError):
+        url = URL.create("unreadable")
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        return url
+    raise SetupError("DESKMATE_DATABASE_URL must look like postgresql://user@host/name or sqlite:///file.db.")
+
+
+@contextmanager
+def open_database(settings: Settings) -> Iterator[Engine]:
+    url = database_url(settings)
+    setting = "DESKMATE_DATABASE_URL" if settings.database_url else "DESKMATE_HOME"
+    engine = create_engine(url, hide_parameters=True, pool_pre_ping=url.get_backend_name() != "sqlite")
+    try:
+        _prepare(engine)
+    except (DBAPIError, OSError) as error:
+        cause = str(getattr(error, "orig", error)).splitlines()[0]
+        raise SetupError(f"The database cannot be opened ({cause}). Check {setting}.") from None
+    except CommandError:
+        raise SetupError("A newer Deskmate has written to this database. Upgrade this installation.") from None
+    try:
+        yield engine
+    finally:
+        engine.dispose()
+
+
+def _prepare(engine: Engine) -> None:
+    """Under a lock, so that processes which start together migrate once."""
+    config = Config()
+    config.set_main_option("script_location", "deskmate.store:migrations")
+    if engine.dialect.name == "postgresql":
+        with engine.begin() as connection:
+            connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+        return
+    file = Path(str(engine.url.database))
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    event.listen(engine, "connect", _configure_sqlite)
+    with FileLock(f"{file}.lock"), engine.begin() as connection:
+        connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+        # Python's driver opens no transaction for DDL, and half a migration must not survive a crash.
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        config.attributes["connection"] = connection
+        command.upgrade(config, "head")
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    connection.execute("PRAGMA busy_timeout=30000")
+    connection.execute("PRAGMA foreign_keys=ON")
