@@ -1,0 +1,184 @@
+"""Every test gets its own data folder and its own stand-ins, and can reach nothing else."""
+
+import asyncio
+import json
+import logging
+import os
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from deskmate.app import open_app
+from deskmate.cli import main
+from deskmate.runs.request import Request, new_id
+from deskmate.runs.turn import take_turn
+from deskmate.server import serving
+from deskmate.settings import Settings, load_settings
+from deskmate.slack.connection import verify_slack
+from deskmate_domains.contract import Asker
+from deskmate_tools.embedding import Embedder, load_embedder
+from tests.offline import sitecustomize as network
+from tests.standins.model import KEY, ModelServer
+from tests.standins.people import People, until
+from tests.standins.slack import APP_TOKEN, BOT_TOKEN, SlackServer
+from tests.standins.travel import TravelServer
+
+ROOT = Path(__file__).parents[1]
+EMBEDDING_MODEL = Settings.model_fields["embedding_model"].default
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+class RememberingEmbedder(Embedder):
+    """The real model, but each text is embedded only once in the whole test run."""
+
+    def __init__(self, real):
+        self.name, self._real, self._known = real.name, real, {}
+
+    def embed(self, texts, progress=None):
+        new = [text for text in dict.fromkeys(texts) if text not in self._known]
+        self._known.update(zip(new, self._real.embed(new, progress), strict=True))
+        return np.array([self._known[text] for text in texts], dtype=np.float32)
+
+
+@pytest.fixture(scope="session")
+def embedder():
+    network.blocking = False  # For the one download that tests may make.
+    try:
+        real = load_embedder(EMBEDDING_MODEL)
+    finally:
+        network.blocking = True
+    assert real, "The tests need the embedding model, and it could not be downloaded."
+    return RememberingEmbedder(real)
+
+
+@pytest.fixture
+def shared():
+    """Real handbooks and recordings, which are not part of this repository."""
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("needs the real handbooks and recordings in a folder named shared, beside the checkout")
+    return folder
+
+
+@pytest.fixture
+def travel():
+    with TravelServer() as server:
+        yield server
+
+
+@pytest.fixture
+def slack():
+    with SlackServer() as server:
+        yield server
+
+
+@pytest.fixture
+def configure(monkeypatch):
+    """Sets DESKMATE_ variables: configure(limits__steps=2)."""
+
+    def set_variables(**values):
+        for name, value in values.items():
+            monkeypatch.setenv(f"DESKMATE_{name.upper()}", str(value))
+
+    return set_variables
+
+
+@pytest.fixture(autouse=True)
+def environment(monkeypatch, tmp_path, configure, embedder, travel, slack):
+    before = dict(os.environ)
+    for name in before:
+        if name.upper().startswith(("DESKMATE_", "SLACK_")) or name.upper().endswith(("_API_KEY", "_PROXY")):
+            monkeypatch.delenv(name)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests/offline"))
+    monkeypatch.setattr("deskmate.app.load_embedder", lambda n: embedder if n == embedder.name else load_embedder(n))
+    configure(home=tmp_path / "home", port=0, slack_api_url=f"{slack.url}/api/", weather_url=travel.url)
+    handlers = logging.root.handlers[:]
+    yield
+    logging.root.handlers[:] = handlers
+    for name in os.environ.keys() - before.keys():  # Those that a test's .env file set.
+        del os.environ[name]
+
+
+@pytest.fixture
+def model(monkeypatch, configure):
+    """Costs $1 for a million tokens in and $5 for a million out."""
+    with ModelServer() as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
+        monkeypatch.setenv("OPENAI_API_KEY", KEY)
+        configure(model="openai-chat:scripted", price__input=1, price__output=5)
+        yield server
+
+
+@pytest.fixture
+def ask():
+    """Takes one turn in a newly opened app, as a new process would."""
+
+    async def take(text, *, user="UANN", timezone="UTC", **details):
+        details = {"thread": new_id(), "channel": "CGEN", "private": True} | details
+        asker = Asker(id=user, name="Ann Archer", timezone=timezone)
+        async with open_app(load_settings(), sample=None) as app:
+            return await take_turn(app, Request(text=text, asker=asker, **details))
+
+    return take
+
+
+@dataclass
+class Finished:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def deskmate(capsys):
+    """Runs a command."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Finished(stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def slack_tokens(monkeypatch):
+    monkeypatch.setenv("SLACK_BOT_TOKEN", BOT_TOKEN)
+    monkeypatch.setenv("SLACK_APP_TOKEN", APP_TOKEN)
+
+
+@pytest.fixture
+def people(slack):
+    return People(slack)
+
+
+@pytest.fixture
+def bot(slack, slack_tokens):
+    """`async with bot():` serves the sample company, and on the way out waits for all queued work."""
+    from dbos import DBOS
+
+    @asynccontextmanager
+    async def running(sample=True):
+        settings = load_settings()
+        async with open_app(settings, sample=sample) as app, serving(app, await verify_slack(settings)) as address:
+            if settings.slack_app_token:
+                await until(lambda: slack.connected)
+            else:
+                slack.events_url = f"{address}/slack/events"
+            yield app
+            while await DBOS.list_workflows_async(status=["PENDING", "ENQUEUED"]):
+                await asyncio.sleep(0.05)  # noqa: ASYNC110
+            assert not await DBOS.list_workflows_async(status=["ERROR"])
+
+    return running

@@ -1,0 +1,1 @@
+"""Loopback servers that play Slack, the model provider and the travel services."""

@@ -1,0 +1,139 @@
+"""A scripted model behind OpenAI's chat completions API. It bills as a provider would."""
+
+import asyncio
+import json
+import re
+import threading
+from dataclasses import dataclass, field
+
+from aiohttp import web
+
+from tests.standins.server import StandIn
+
+KEY = "sk-test-0123456789abcdef"
+
+
+@dataclass
+class Reply:
+    text: str | None = None
+    calls: list = field(default_factory=list)
+    status: int = 200
+    raw: str | None = None
+    finish: str | None = None
+    output_tokens: int | None = None
+    usage: bool = True
+    wait_for: threading.Event | None = None
+
+
+def call(name, /, **arguments):
+    return Reply(calls=[(name, arguments)])
+
+
+def batch(*replies):
+    return Reply(calls=[one for reply in replies for one in reply.calls])
+
+
+def hung():
+    return Reply(wait_for=threading.Event())
+
+
+class Request(dict):
+    @property
+    def text(self):
+        return "\n".join(message.get("content") or "" for message in self["messages"])
+
+    @property
+    def last(self):
+        return self["messages"][-1]["content"]
+
+    @property
+    def tools(self):
+        return [tool["function"]["name"] for tool in self.get("tools", [])]
+
+    @property
+    def is_routing(self):
+        return "Say who should handle" in self.text
+
+    def cite(self, heading):
+        """The number under which the passage with this last heading was shown, such as "[2]"."""
+        return re.search(rf"^(\[\d+\]) (.* )?{re.escape(heading)}$", self.text, re.MULTILINE)[1]
+
+
+def citing(template):
+    """A reply in which each {Heading} becomes that passage's citation."""
+    return lambda request: re.sub(r"\{(.+?)\}", lambda match: request.cite(match[1]), template)
+
+
+class ModelServer(StandIn):
+    def __init__(self):
+        super().__init__()
+        self.requests = []
+        self.billed = []
+        self.route_to = None
+        self._script = []
+        self._forever = None
+        self.app.router.add_post("/v1/chat/completions", self._complete)
+
+    def script(self, *replies, then=None):
+        """Each is a string, a Reply or a function of the request. `then` answers all later requests."""
+        self._script, self._forever = list(replies), then
+
+    async def _complete(self, http):
+        body = await http.read()
+        request = Request(json.loads(body))
+        self.requests.append(request)
+        if http.headers.get("Authorization") != f"Bearer {KEY}":
+            return _error(401, f"Incorrect API key provided: {http.headers.get('Authorization')}")
+        if problem := _violation(request):
+            return _error(400, problem)
+        if request.is_routing:
+            reply = self.route_to
+        else:
+            reply = self._script.pop(0) if self._script else self._forever
+        reply = reply(request) if callable(reply) else reply
+        if reply is None:
+            return _error(400, "The script has ended.")
+        reply = Reply(reply) if isinstance(reply, str) else reply
+        if reply.status != 200:
+            return _error(reply.status, "Scripted failure.")
+
+        message = {"role": "assistant", "content": reply.text}
+        if reply.calls:
+            message["tool_calls"] = [
+                {
+                    "id": f"call_{len(self.requests)}_{number}",
+                    "type": "function",
+                    "function": {"name": name, "arguments": args if isinstance(args, str) else json.dumps(args)},
+                }
+                for number, (name, args) in enumerate(reply.calls)
+            ]
+        written = min(reply.output_tokens or len(json.dumps(message)) // 4, request["max_completion_tokens"])
+        usage = {"prompt_tokens": len(body) // 4, "completion_tokens": written}
+        self.billed.append(usage)
+        while reply.wait_for and not reply.wait_for.is_set():  # noqa: ASYNC110 (it is set from another thread)
+            await asyncio.sleep(0.01)
+        if reply.raw is not None:
+            return web.Response(text=reply.raw, content_type="application/json")
+        finish = reply.finish or ("tool_calls" if reply.calls else "stop")
+        return web.json_response(
+            {
+                "id": "completion",
+                "object": "chat.completion",
+                "created": 1,
+                "model": request["model"],
+                "choices": [{"index": 0, "message": message, "finish_reason": finish}],
+                "usage": usage | {"total_tokens": sum(usage.values())} if reply.usage else None,
+            }
+        )
+
+
+def _violation(request):
+    if "max_completion_tokens" not in request:
+        return "This stand-in requires a token limit."
+    asked = [one["id"] for message in request["messages"] for one in message.get("tool_calls") or []]
+    answered = [message["tool_call_id"] for message in request["messages"] if message["role"] == "tool"]
+    return None if sorted(asked) == sorted(answered) else "Each tool call needs exactly one result."
+
+
+def _error(status, message):
+    return web.json_response({"error": {"message": message, "type": "error"}}, status=status)

@@ -1,0 +1,204 @@
+"""A strict Slack: the Web API, uploads, and events over Socket Mode or signed HTTP."""
+
+import asyncio
+import hashlib
+import hmac
+import itertools
+import json
+import time
+from collections import defaultdict
+from urllib.parse import urlencode
+
+import aiohttp
+from aiohttp import web
+
+from deskmate.slack.manifest import SCOPES as MANIFEST_SCOPES
+from tests.standins.server import StandIn, hang
+from tests.standins.slack_rules import SCOPES, SlackError, check_message
+
+BOT_TOKEN, APP_TOKEN, SIGNING_SECRET = "xoxb-test-bot-token", "xapp-test-app-token", "test-signing-secret"
+TEAM, BOT = "T1", "UBOT"
+
+
+class SlackServer(StandIn):
+    def __init__(self):
+        super().__init__()
+        self.scopes = list(MANIFEST_SCOPES)
+        self.users = {
+            "UANN": {"team_id": TEAM, "real_name": "Ann Archer", "tz": "Europe/London"},
+            "UBOB": {"team_id": TEAM, "real_name": "Bob Baker", "tz": "America/Los_Angeles"},
+            "UGUEST": {"team_id": TEAM, "real_name": "Gil Guest", "is_restricted": True},
+            "UOUT": {"team_id": "T2", "real_name": "Oli Outsider"},
+        }
+        self.channels = {"CGEN": {}, "CASK": {}, "CSHARED": {"is_ext_shared": True}, "DUANN": {}, "DUBOB": {}}
+        """Those that the bot is a member of."""
+        self.messages = []
+        """What the bot has posted and not deleted, in order."""
+        self.calls = []
+        self.reactions = []
+        self.responses = []
+        self.faults = defaultdict(list)
+        """By method, for its next calls: None, 429, 500, an error code, "hang", or "done-then-" 500, drop or hang."""
+        self.events_url = None
+        self._uploads = {}
+        self._sockets = []
+        self._acks = {}
+        self._numbers = itertools.count(1)
+        self._epoch = int(time.time())
+        self.app.router.add_route("*", "/api/{method}", self._api)
+        self.app.router.add_post("/upload/{id}", self._receive_file)
+        self.app.router.add_post("/respond", self._respond)
+        self.app.router.add_get("/socket", self._socket)
+
+    def next_ts(self):
+        return f"{self._epoch}.{next(self._numbers):06d}"
+
+    def thread(self, ts):
+        return [message for message in self.messages if message.get("thread_ts") == ts]
+
+    def calls_of(self, method):
+        return [arguments for name, arguments, _ in self.calls if name == method]
+
+    @property
+    def connected(self):
+        return any(not socket.closed for socket in self._sockets)
+
+    async def deliver(self, kind, payload, retry=0, secret=SIGNING_SECRET):
+        """Returns the acknowledgement's body, or None if none came within Slack's three seconds."""
+        send = self._post(kind, payload, retry, secret) if self.events_url else self._push(kind, payload, retry)
+        return await asyncio.wrap_future(self.submit(send))
+
+    async def _push(self, kind, payload, retry):
+        envelope = f"envelope-{next(self._numbers)}"
+        ack = self._acks[envelope] = self.loop.create_future()
+        frame = {"type": kind, "envelope_id": envelope, "payload": payload, "retry_attempt": retry}
+        await self._sockets[-1].send_json(frame)
+        done, _ = await asyncio.wait([ack], timeout=3)
+        return ack.result() if done else None
+
+    async def _post(self, kind, payload, retry, secret):
+        form = {"payload": json.dumps(payload)} if kind == "interactive" else payload
+        body = json.dumps(payload) if kind == "events_api" else urlencode(form)
+        now = str(int(time.time()))
+        headers = {
+            "Content-Type": "application/json" if kind == "events_api" else "application/x-www-form-urlencoded",
+            "X-Slack-Request-Timestamp": now,
+            "X-Slack-Signature": "v0="
+            + hmac.new(secret.encode(), f"v0:{now}:{body}".encode(), hashlib.sha256).hexdigest(),
+        } | ({"X-Slack-Retry-Num": str(retry)} if retry else {})
+        async with aiohttp.request("POST", self.events_url, data=body, headers=headers) as response:
+            text = await response.text()
+            return None if response.status != 200 else json.loads(text) if text[:1] == "{" else {"text": text}
+
+    async def _socket(self, request):
+        socket = web.WebSocketResponse()
+        await socket.prepare(request)
+        await socket.send_json({"type": "hello"})
+        self._sockets.append(socket)
+        async for frame in socket:
+            ack = frame.json()
+            self._acks[ack["envelope_id"]].set_result(ack.get("payload") or {})
+        return socket
+
+    async def _receive_file(self, request):
+        self._uploads[request.match_info["id"]]["content"] = (await request.read()).decode()
+        return web.Response(text="OK")
+
+    async def _respond(self, request):
+        self.responses.append(await request.json())
+        return web.Response(text="ok")
+
+    async def _api(self, request):
+        method = request.match_info["method"]
+        sent = await request.json() if request.content_type == "application/json" else await request.post()
+        arguments = {**request.query, **sent}
+        self.calls.append((method, arguments, time.monotonic()))
+        fault = self.faults[method].pop(0) if self.faults[method] else None
+        if fault == 429:
+            return web.json_response({"ok": False, "error": "ratelimited"}, status=429, headers={"Retry-After": "1"})
+        if fault in (None, "done-then-500", "done-then-drop", "done-then-hang"):
+            result = self._answer(request, method, arguments)
+        else:
+            result = {"ok": False, "error": fault}
+        if fault in ("hang", "done-then-hang"):
+            await hang()
+        if fault == "done-then-drop":
+            request.transport.abort()
+        if fault in (500, "done-then-500"):
+            return web.Response(status=500, text="<html>Server error</html>", content_type="text/html")
+        return web.json_response(result, headers={"X-OAuth-Scopes": ",".join(self.scopes)})
+
+    def _answer(self, request, method, arguments):
+        token = request.headers.get("Authorization", "").removeprefix("Bearer ")
+        try:
+            if (arguments.get("token") or token) != (APP_TOKEN if method == "apps.connections.open" else BOT_TOKEN):
+                raise SlackError("invalid_auth")
+            if method in SCOPES and SCOPES[method] not in self.scopes:
+                raise SlackError("missing_scope")
+            if (channel := arguments.get("channel") or arguments.get("channel_id")) and channel not in self.channels:
+                raise SlackError("not_in_channel")
+            return {"ok": True} | (getattr(self, method.replace(".", "_").lower())(arguments) or {})
+        except SlackError as error:
+            return {"ok": False, "error": str(error)}
+
+    def _find(self, arguments):
+        for message in self.messages:
+            if (message["channel"], message["ts"]) == (arguments["channel"], arguments["ts"]):
+                return message
+        raise SlackError("message_not_found")
+
+    def auth_test(self, _):
+        return {"team": "Test Co", "team_id": TEAM, "user_id": BOT, "bot_id": "B1", "url": self.url}
+
+    def apps_connections_open(self, _):
+        return {"url": f"{self.url.replace('http', 'ws')}/socket"}
+
+    def users_info(self, arguments):
+        if arguments["user"] not in self.users:
+            raise SlackError("user_not_found")
+        return {"user": {"id": arguments["user"]} | self.users[arguments["user"]]}
+
+    def conversations_info(self, arguments):
+        return {"channel": self.channels[arguments["channel"]]}
+
+    def conversations_open(self, arguments):
+        self.channels.setdefault(f"D{arguments['users']}", {})
+        return {"channel": {"id": f"D{arguments['users']}"}}
+
+    def conversations_history(self, arguments):
+        wanted = arguments["channel"], arguments.get("ts")
+        hidden = () if arguments.get("include_all_metadata") in ("1", "true") else ("metadata",)
+        found = [message for message in self.messages if (message["channel"], message.get("thread_ts")) == wanted]
+        return {"messages": [{k: v for k, v in message.items() if k not in hidden} for message in found]}
+
+    conversations_replies = conversations_history
+
+    def chat_postmessage(self, arguments):
+        check_message(arguments)
+        self.messages.append(arguments | {"ts": self.next_ts()})
+        return {"ts": self.messages[-1]["ts"], "channel": arguments["channel"]}
+
+    def chat_update(self, arguments):
+        check_message(arguments)
+        self._find(arguments).update(arguments)
+
+    def chat_delete(self, arguments):
+        self.messages.remove(self._find(arguments))
+
+    def reactions_add(self, arguments):
+        if (reaction := (arguments["timestamp"], arguments["name"])) in self.reactions:
+            raise SlackError("already_reacted")
+        self.reactions.append(reaction)
+
+    def files_getuploadurlexternal(self, arguments):
+        file_id = f"F{next(self._numbers)}"
+        self._uploads[file_id] = {"id": file_id, "name": arguments["filename"], "size": int(arguments["length"])}
+        return {"file_id": file_id, "upload_url": f"{self.url}/upload/{file_id}"}
+
+    def files_completeuploadexternal(self, arguments):
+        files = [self._uploads.pop(file["id"]) for file in json.loads(arguments["files"])]
+        if any(not 0 < file["size"] == len(file.get("content", "").encode()) for file in files):
+            raise SlackError("file_not_found")
+        place = {"channel": arguments["channel_id"], "thread_ts": arguments.get("thread_ts"), "ts": self.next_ts()}
+        self.messages.append(place | {"files": files, "text": ""})
+        return {"files": [{"id": file["id"]} for file in files]}

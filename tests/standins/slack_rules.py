@@ -1,0 +1,56 @@
+"""Slack's documented limits, the scope that each method needs, and what notifies people."""
+
+import re
+
+SCOPES = {
+    "chat.postMessage": "chat:write",
+    "chat.update": "chat:write",
+    "chat.delete": "chat:write",
+    "conversations.history": "channels:history",
+    "conversations.replies": "channels:history",
+    "conversations.info": "channels:read",
+    "conversations.open": "im:write",
+    "files.getUploadURLExternal": "files:write",
+    "files.completeUploadExternal": "files:write",
+    "reactions.add": "reactions:write",
+    "users.info": "users:read",
+}
+
+
+class SlackError(Exception):
+    pass
+
+
+def text_objects(value):
+    if isinstance(value, dict):
+        if value.get("type") in ("mrkdwn", "plain_text"):
+            yield value
+        value = list(value.values())
+    for item in value if isinstance(value, list) else []:
+        yield from text_objects(item)
+
+
+def check_message(arguments):
+    text, blocks = arguments.get("text") or "", arguments.get("blocks") or []
+    if not text and not blocks:
+        raise SlackError("no_text")
+    if len(text) > 4000:
+        raise SlackError("msg_too_long")
+    check_blocks(blocks, 50)
+
+
+def check_blocks(blocks, most):
+    if len(blocks) > most or any(not 1 <= len(item["text"]) <= 3000 for item in text_objects(blocks)):
+        raise SlackError("invalid_blocks")
+
+
+def pings(message):
+    """Whom the message would notify."""
+    objects = [item for item in text_objects(message.get("blocks") or []) if item["type"] == "mrkdwn"]
+    found = re.findall(r"<([!@][^>|]*)", " ".join([message.get("text") or "", *(item["text"] for item in objects)]))
+    parsed = " ".join(item["text"] for item in objects if not item.get("verbatim"))
+    return {*found, *re.findall(r"@(?:here|channel|everyone)", parsed)}
+
+
+def unfurls(message):
+    return message.get("unfurl_links") is not False or message.get("unfurl_media") is not False
