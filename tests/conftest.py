@@ -178,7 +178,7 @@ def bot(slack, slack_tokens):
                 slack.events_url = f"{address}/slack/events"
             yield app
             while await DBOS.list_workflows_async(status=["PENDING", "ENQUEUED"]):
-                await asyncio.sleep(0.05)  # noqa: ASYNC110
+                await asyncio.sleep(0.05)
             assert not await DBOS.list_workflows_async(status=["ERROR"])
 
     return running

@@ -110,7 +110,7 @@ class ModelServer(StandIn):
         written = min(reply.output_tokens or len(json.dumps(message)) // 4, request["max_completion_tokens"])
         usage = {"prompt_tokens": len(body) // 4, "completion_tokens": written}
         self.billed.append(usage)
-        while reply.wait_for and not reply.wait_for.is_set():  # noqa: ASYNC110 (it is set from another thread)
+        while reply.wait_for and not reply.wait_for.is_set():
             await asyncio.sleep(0.01)
         if reply.raw is not None:
             return web.Response(text=reply.raw, content_type="application/json")

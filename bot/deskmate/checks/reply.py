@@ -3,11 +3,16 @@
 import re
 from dataclasses import dataclass
 
-from deskmate_tools.text import content_words, sentences
+from deskmate_tools.text import sentences
 
 CITATION = re.compile(r"\[(\d{1,4}(?:\s*[,–-]\s*\d{1,4})*)\](?!\()")
 _LINK = re.compile(r"(?:https?://|mailto:|www\.)[^\s<>\"`|\]]+|[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.IGNORECASE)
 _LEADING_CITATIONS = re.compile(rf"([.!?])((?:[ \t]*{CITATION.pattern})+)")
+_ASIDE = re.compile(
+    r"[-*](?: \S+){1,6}|(?:(?:hi|hello|hey)(?: \w+){0,2}|sure|of course|okay|great|thanks|sorry|it depends|"
+    r"(?:I'd be |I'm )?(?:happy|glad) to help|good question|[\s,.!:])+",
+    re.IGNORECASE,
+)
 _NOT_FOUND = re.compile(r"\W*NOT\\?_FOUND")
 
 
@@ -58,9 +63,4 @@ def only_asks(reply: str) -> bool:
     """Questions, with at most a word of greeting or a list of choices beside them."""
     parts = read_sentences(reply)
     asides = [part.text for part in parts if not part.is_question]
-    return (
-        any(part.is_question for part in parts)
-        and not citations(reply)
-        and all(len(content_words(text)) <= (5 if text.startswith(("- ", "* ")) else 2) for text in asides)
-        and not any(re.match(r"\W*(yes|no)\b", text, re.IGNORECASE) for text in asides)
-    )
+    return len(asides) < len(parts) and not citations(reply) and all(map(_ASIDE.fullmatch, asides))

@@ -119,7 +119,9 @@ class Conversation:
         if isinstance(arguments, dict):
             await self._run.step(call.tool_name, arguments)
         else:
-            await self._run.step(call.tool_name, {"raw": shorten(str(call.args), 300)}, unreadable=True)
+            # Replaced in the history too, because providers reject a call whose arguments are no object.
+            call.args = {"raw": shorten(str(call.args), 300)}
+            await self._run.step(call.tool_name, call.args, unreadable=True)
         self._results[call.tool_call_id] = self._run.guard.steps[-1]
 
     async def _collect(self, context: RunContext[None], /, **_arguments: Any) -> str:

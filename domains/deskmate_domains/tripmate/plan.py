@@ -5,13 +5,15 @@ import asyncio
 from deskmate_domains.common.follow_ups import question_chain
 from deskmate_domains.contract import Call, Findings, Run
 from deskmate_domains.tripmate import card
-from deskmate_domains.tripmate.reading import read_request
+from deskmate_domains.tripmate.reading import TripRequest, read_request
 from deskmate_domains.tripmate.tools import get_flights, get_weather, lookup_traveller
 from deskmate_tools.text import literal
 
+_FROM_WHERE = "Which city are you flying from?"
+
 
 async def gather_facts(run: Run) -> None:
-    request = await asyncio.to_thread(read_request, question_chain(run))
+    request = await asyncio.to_thread(_request, run)
     if not request.destination:
         return
     if request.wants_flights and not request.origin and not _tried(run, lookup_traveller.name):
@@ -24,7 +26,7 @@ async def gather_facts(run: Run) -> None:
 
 
 def findings(run: Run) -> Findings:
-    request, profile = read_request(question_chain(run)), _profile(run)
+    request, profile = _request(run), _profile(run)
     traveller = ", from ".join(literal(value) for value in profile.values() if value)
     wanted = {get_weather.name: request.wants_weather, get_flights.name: request.wants_flights}
     done = {call.tool for call in run.calls if call.outcome == "ok"}
@@ -36,7 +38,7 @@ def findings(run: Run) -> Findings:
     elif not request.destination and not done & wanted.keys():
         question = "Which city would you like to go to?"
     elif request.wants_flights and not (request.origin or profile.get("home_city") or get_flights.name in done):
-        question = "Which city are you flying from?"
+        question = _FROM_WHERE
     else:
         question = None
     return Findings(
@@ -49,6 +51,14 @@ def findings(run: Run) -> Findings:
 
 def not_found(run: Run) -> str:
     return "\n\n".join(["I couldn't find what that trip needs.", *card.gaps(run)])
+
+
+def _request(run: Run) -> TripRequest:
+    messages = question_chain(run)
+    replies_before = ["", *(earlier.reply for earlier in run.history)][-len(messages) :]
+    return read_request(
+        [f"from {text}" if reply == _FROM_WHERE else text for reply, text in zip(replies_before, messages, strict=True)]
+    )
 
 
 def _tried(run: Run, tool: str) -> Call | None:

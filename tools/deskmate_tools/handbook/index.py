@@ -11,7 +11,7 @@ from deskmate_tools.handbook.passage import Passage
 from deskmate_tools.text import keywords
 
 _MEANING_WEIGHT = 0.65
-_RELATED = 0.3
+_RELATED = 0.25
 """Below this cosine, a passage that shares no word with the query is no match at all."""
 
 

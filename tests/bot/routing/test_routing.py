@@ -1,0 +1,91 @@
+import pytest
+
+from deskmate.limits import Limits
+from deskmate.report import step_log
+from deskmate.routing.small_talk import is_greeting, is_thanks
+from tests.scripts import FORM, LEAVE, LISBON, PETS, SUM
+from tests.standins.model import Reply
+
+UNCLEAR = "Lisbon office holiday"
+
+
+@pytest.mark.parametrize(
+    ("text", "domain"),
+    [
+        (SUM, "hr"),
+        (PETS, "hr"),
+        (FORM, "hr"),
+        ("Is a hotel minibar something I can put on expenses?", "hr"),
+        ("Any cheap fares to Helsinki?", "travel"),
+        ("Is it going to be sunny in Malaga?", "travel"),
+        ("Who won the league in 1998?", "none"),
+        ("hello!", "none"),
+    ],
+)
+def test_clear_messages_are_routed_without_the_model(deskmate, model, text, domain):
+    route = deskmate("route", text, "--json").json
+    assert (route["text"], route["domain"], model.requests) == (text, domain, [])
+
+
+@pytest.mark.parametrize(("text", "domain"), [(LEAVE, "hr"), (LISBON, "travel"), ("hi", "none")])
+def test_routing_works_on_keywords_alone(deskmate, configure, text, domain):
+    configure(embedding_model="none")
+    assert deskmate("route", text, "--json").json["domain"] == domain
+
+
+async def test_doubt_goes_to_the_model_and_costs_money_but_no_step_fuel_or_quota(ask, model):
+    model.route_to = "Travel."
+    model.script("Which dates?")
+    record = await ask(UNCLEAR, limits=Limits(steps=1, fuel=100, quota={"model": 1}))
+    assert (record.domain, record.routing.by, record.status, record.model_calls) == (
+        "travel",
+        "model",
+        "needs_input",
+        2,
+    )
+    assert 0 < record.routing.cost_usd < record.cost_usd
+    assert "Routing: travel, by the model (" in step_log(record)
+
+
+@pytest.mark.parametrize("reply", ["Either hr or travel", Reply(status=400)])
+def test_the_guess_stands_when_the_model_is_no_help(deskmate, model, reply):
+    model.route_to = reply
+    route = deskmate("route", UNCLEAR, "--json").json
+    assert (route["by"], len(model.requests)) == ("guess", 1)
+
+
+async def test_a_thread_keeps_its_domain_until_the_subject_clearly_changes(ask):
+    messages = [LISBON, "and what about next week?", "hello", "How long is sick leave paid for?", "and for parents?"]
+    assert [(await ask(text, thread="t")).domain for text in messages] == ["travel", "travel", "none", "hr", "hr"]
+
+
+async def test_a_pinned_channel_comes_first(ask, configure):
+    configure(channels__cask__domain="hr")
+    assert [(await ask(text, channel="CASK")).routing.by for text in (LISBON, "hi")] == ["pinned", "greeting"]
+
+
+def test_a_subject_that_only_the_handbook_knows_goes_to_hr(deskmate, tmp_path):
+    question = "Who picks the film for movie night?"
+    assert deskmate("route", question, "--json").json["domain"] == "none"
+    (tmp_path / "social.md").write_text("# Movie night\n\nThe newest joiner picks the film for movie night.")
+    deskmate("handbook", "add", tmp_path / "social.md")
+    assert deskmate("route", question, "--json").json["domain"] == "hr"
+
+
+@pytest.mark.parametrize(
+    ("text", "thanks", "greeting"),
+    [
+        ("Thank you!", True, False),
+        ("perfect, cheers :+1:", True, False),
+        (":pray:", True, True),
+        ("thanks, and for part-timers", False, False),
+        ("Is Thanksgiving a holiday", False, False),
+        ("Good morning team", False, True),
+        ("", False, True),
+        ("hi, when is payday", False, False),
+        ("hiring", False, False),
+        ("休暇は何日ですか", False, False),
+    ],
+)
+def test_small_talk_is_only_small_talk(text, thanks, greeting):
+    assert (is_thanks(text), is_greeting(text)) == (thanks, greeting)

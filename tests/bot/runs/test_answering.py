@@ -1,0 +1,139 @@
+"""How a run ends: checks, retries, direct mode and history."""
+
+import pytest
+
+from deskmate.limits import Limits
+from deskmate.report import step_log
+from tests.scripts import LEAVE, LEAVE_ANSWER, LISBON, LISBON_SCRIPT, outcomes_of, tools_of
+from tests.standins.model import Reply, call, citing
+
+INVENTED = citing("You get 33 working days of annual leave {Annual leave}.")
+
+
+async def test_a_failed_check_gets_one_retry_with_the_reason(ask, model):
+    model.script(INVENTED, LEAVE_ANSWER)
+    record = await ask(LEAVE)
+    assert (outcomes_of(record), record.status) == (["ok", "refused", "ok"], "answered")
+    assert '"33 working days" is in no cited passage' in model.requests[1].last
+    assert "33 working" not in step_log(record)
+    assert "33 working" in step_log(record, full=True)
+
+
+@pytest.mark.parametrize(("limits", "calls"), [(Limits(), 2), (Limits(steps=2), 1), (Limits(quota={"model": 1}), 1)])
+async def test_after_that_the_passages_take_the_place_of_the_models_words(ask, model, limits, calls):
+    model.script(then=INVENTED)
+    record = await ask(LEAVE, limits=limits)
+    assert (record.status, record.stop_reason, len(model.requests)) == ("quoted", None, calls)
+    assert "14 working days" in record.answer
+    assert "33" not in record.answer + record.gist
+
+
+async def test_a_note_is_kept_but_is_no_evidence(ask, model):
+    model.script(call("write_note", text="Everyone gets 33 working days"), then=INVENTED)
+    record = await ask(LEAVE)
+    assert (record.notes, record.status) == (["Everyone gets 33 working days"], "quoted")
+
+
+async def test_a_pitch_without_tools_is_replaced_by_the_facts(ask, model):
+    model.script(then="Lisbon is sunny and flights are cheap!")
+    record = await ask(LISBON)
+    assert record.status == "quoted"
+    assert "£142" in record.answer
+    assert "cheap" not in record.answer
+
+
+async def test_a_question_needs_no_citation(ask, model):
+    model.script("Do you work full-time or part-time?")
+    record = await ask(LEAVE)
+    assert (record.status, record.sources) == ("needs_input", [])
+
+
+async def test_a_reply_cut_short_says_so(ask, model):
+    model.script(lambda request: Reply(f"{LEAVE_ANSWER(request)} Ask your", finish="length"))
+    assert "cut short at the limit of 2,048 tokens" in (await ask(LEAVE)).answer
+
+
+async def test_a_question_about_a_balance_is_told_that_it_cannot_be_seen(ask, model):
+    model.script("NOT_FOUND")
+    assert "can't see personal records" in (await ask("What is my leave balance?")).answer
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Reply(""),
+        Reply(None, finish="length"),
+        Reply(None, finish="content_filter"),
+        Reply(raw=""),
+        Reply(raw="null"),
+        Reply(raw='{"choices": []}'),
+        Reply(raw='{"choices": [{"message": 7}]}'),
+        Reply(status=400),
+    ],
+    ids=str,
+)
+async def test_a_useless_reply_ends_in_the_passages(ask, model, reply, monkeypatch):
+    monkeypatch.setattr("deskmate.models.metering._PAUSES", (0, 0))
+    model.script(then=reply)
+    record = await ask(LEAVE)
+    assert record.status == "quoted"
+    assert "14 working days" in record.answer
+
+
+async def test_a_retry_is_no_step_and_a_refused_request_costs_nothing(ask, model):
+    model.script(Reply(status=503), LEAVE_ANSWER)
+    record = await ask(LEAVE, limits=Limits(steps=2, quota={"model": 1}))
+    assert (record.status, len(model.requests)) == ("answered", 2)
+    assert round(record.cost_usd * 1e6) == model.billed[0]["prompt_tokens"] + 5 * model.billed[0]["completion_tokens"]
+    assert "Tried the model again" in step_log(record)
+
+
+async def test_direct_mode_reuses_the_results_so_far(ask, model, travel):
+    model.script(*LISBON_SCRIPT[:2], then=Reply(status=500))
+    record = await ask(LISBON)
+    assert (record.mode, record.status) == ("direct", "quoted")
+    assert (tools_of(record), len(travel.requests)) == (["lookupTraveler", "getWeather", "getFlights"], 1)
+
+
+async def test_direct_mode_finds_nothing_when_nothing_matches(ask):
+    record = await ask("xylophone quasar", domain="hr")
+    assert (record.status, record.sources) == ("not_found", [])
+
+
+async def test_an_earlier_answer_is_no_evidence(ask, model):
+    model.script(*LISBON_SCRIPT, call("lookupTraveler"), then="As I said, it is £142.")
+    await ask(LISBON, thread="t")
+    assert outcomes_of(await ask("How much was that?", thread="t"))[:3] == ["ok", "refused", "refused"]
+
+
+async def test_history_is_bounded_and_holds_no_passages(ask, model, configure, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.delenv("DESKMATE_MODEL")
+        for letter in "abcdefgh":
+            await ask(f"What is the notice period in case {letter}?", thread="t")
+    model.script("NOT_FOUND")
+    await ask("Which pension contributions does the company pay for employees?", thread="t")
+    history = [message["content"] for message in model.requests[0]["messages"][:-1] if message["role"] != "system"]
+    assert [question[-2] for question in history[::2]] == list("cdefgh")
+    assert set(history[1::2]) == {"(Tool results were shown as they were.)"}
+
+
+async def test_history_from_the_handbook_is_dropped_once_a_channel_is_shared(ask, model):
+    model.script(LEAVE_ANSWER, "Where would you like to go?")
+    await ask(LEAVE, thread="t")
+    await ask(LISBON, thread="t", outsiders_can_read=True, private=False)
+    assert "14 working days" not in model.requests[1].text
+
+
+async def test_a_crash_becomes_a_failed_run(ask, monkeypatch):
+    monkeypatch.setattr("deskmate.runs.endings.quoted", lambda *_: 1 / 0)
+    record = await ask(LEAVE)
+    assert (record.status, len(record.steps)) == ("failed", 1)
+    assert record.run_id in record.answer
+
+
+async def test_house_rules_reach_the_model(ask, model, configure):
+    configure(domains__hr__house_rules="Say colleague, never employee.")
+    model.script(LEAVE_ANSWER)
+    await ask(LEAVE)
+    assert "Say colleague" in model.requests[0].text

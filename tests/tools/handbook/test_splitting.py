@@ -1,0 +1,59 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deskmate_tools.handbook.splitting import PASSAGE_LENGTH, split_markdown
+from deskmate_tools.text import decode
+
+PAGE = """---
+title: "Time off: the rules"
+layout: page
+---
+{% include "banner.html" %}
+Intro <!-- draft --> text.
+
+## Sick leave
+
+Ask in {% slack_channel "people" %} or read [the guide]({% page "/guide/" %}).{% comment %}fix{% endcomment %}
+
+### Notes
+
+- Use **the** [form](https://hr.example/form)
+- You get ~~5~~ 8 days
+
+```
+# not a heading
+```
+"""
+
+
+def test_passages_follow_headings_and_drop_site_markup():
+    passages = split_markdown("leave.md", PAGE)
+    assert {passage.title for passage in passages} == {"Time off: the rules"}
+    assert [(passage.section, passage.text) for passage in passages] == [
+        ("Time off: the rules", "Intro text."),
+        ("Sick leave", "Ask in #people or read the guide."),
+        ("Sick leave › Notes", "- Use the form\n- You get 8 days\n\n# not a heading"),
+    ]
+    assert passages[2].links == (("form", "https://hr.example/form"),)
+
+
+def test_a_long_table_repeats_its_header():
+    rows = "".join(f"| grade {n} | {n} |\n" for n in range(150))
+    passages = split_markdown("a.md", f"| Grade | Days |\n|---|---|\n{rows}")
+    assert len(passages) > 1
+    assert all(passage.text.startswith("| Grade | Days |\n|---|---|\n| grade") for passage in passages)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_as_windows_saves_it_reads_the_same(encoding):
+    text = "---\ntitle: Congés\n---\n## Repas\n\nZoë’s café: 12 € – déjà payé.\n"
+    assert split_markdown("a.md", decode(text.replace("\n", "\r\n").encode(encoding))) == split_markdown("a.md", text)
+
+
+@given(st.lists(st.lists(st.sampled_from(["leave ", "Pay. ", "x" * 90 + " "]), min_size=1, max_size=200), max_size=4))
+def test_no_word_is_lost_and_no_passage_is_huge(paragraphs):
+    source = "\n\n".join(map("".join, paragraphs))
+    passages = split_markdown("a.md", source)
+    assert " ".join(passage.text for passage in passages).split() == source.split()
+    assert all(len(passage.text) <= 2 * PASSAGE_LENGTH for passage in passages)
