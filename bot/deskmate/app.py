@@ -90,7 +90,7 @@ async def open_app(settings: Settings, *, sample: bool | None) -> AsyncIterator[
         for name, domain in domains.items():
             http = granted_client(name, domain.hosts(options[name]), settings.operator_contact)
             await stack.enter_async_context(http)
-            resources[name] = Resources(engine, handbook, http, options[name], sample)
+            resources[name] = Resources(engine, handbook, embedder, http, options[name], sample)
         if provider:
             await stack.enter_async_context(provider.model)
         app = App(

@@ -9,10 +9,13 @@ from decimal import Decimal
 from pydantic import BaseModel, ConfigDict
 
 from deskmate.checks import vocabulary
+from deskmate.checks.claims import unsupported
+from deskmate.checks.lexicon import Lexicon
 from deskmate.checks.evidence import Calculated, Evidence, units_of
 from deskmate.checks.figures import Figure, find_figures
 from deskmate.checks.reply import Sentence, citations, links, only_asks, read_sentences
 from deskmate_domains.contract import Call
+from deskmate_tools.embedding import Embedder
 from deskmate_tools.handbook import Passage
 
 PLAIN_CONSTANTS = frozenset(map(Decimal, ("0 0.5 1 2 4 5 7 8 12 24 52 60 100 365").split()))
@@ -23,7 +26,7 @@ _DISTANCING = re.compile(
     re.IGNORECASE,
 )
 _CIRCUMSTANCE = re.compile(
-    r"\b(with|after|at|since|because|as|given|for|work|working|works|been|used|taken|on|from|of us|party of)"
+    r"\b(with|after|at|since|because|as|given|for|work|working|works|been|used|taken|on|from|of us|party of|in your)"
     r"\b(?:\s+[\w'’]+){0,2}\s*$",
     re.IGNORECASE,
 )
@@ -42,6 +45,8 @@ class Grounds:
     """What the operator told the model: the contact and the house rules."""
     today: date
     must_cite: bool
+    question: str = ""
+    embedder: Embedder | None = None
 
 
 class Problem(BaseModel):
@@ -77,7 +82,18 @@ def find_problems(reply: str, grounds: Grounds) -> list[Problem]:
         Problem(kind="a link with no source", detail=f"The link {link} is in no tool result.")
         for link in sorted(links(reply) - known_links)
     ]
+    problems += [Problem(kind="a claim with no support", detail=d) for d in _claim_problems(reply, grounds)]
     return list(dict.fromkeys(problems))[:10]
+
+
+def _claim_problems(reply: str, grounds: Grounds) -> Iterator[str]:
+    cited = {n: grounds.passages[n] for n in citations(reply) if n in grounds.passages}
+    # Where citing is optional, as in a trip's pitch, only the sentences that cite are claims about the handbook.
+    claims = [sentence for sentence in read_sentences(reply) if grounds.must_cite or sentence.cites]
+    if cited:
+        context = "\n".join([*_results(grounds), *grounds.given])
+        question = grounds.question if grounds.must_cite else ""
+        yield from unsupported(claims, cited, context, question, Lexicon(grounds.embedder))
 
 
 def _results(grounds: Grounds) -> list[str]:

@@ -11,6 +11,8 @@ NUMBERS = (
     | {"dozen": 12, "hundred": 100, "thousand": 1000, "million": 10**6}
 )
 
+ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()
+
 _MONTH_NAMES = ("January February March April May June July August September October November December").split()
 MONTHS = [name[:3].lower() for name in _MONTH_NAMES]
 # In lower case "may" and "march" are verbs more often than months.

@@ -62,7 +62,7 @@ async def call_model(provider: Provider, ledger: Ledger, budgets: Sequence[Budge
     deadline = time.monotonic() + call.timeout
     hold = provider.pricing.ceiling(most_input_tokens(call.messages, call.parameters), call.max_tokens)
     # The SDKs' own retries would go unreserved.
-    settings = call.settings | ModelSettings(max_tokens=call.max_tokens, max_retries=0)
+    settings = provider.settings | call.settings | ModelSettings(max_tokens=call.max_tokens, max_retries=0)
     result = Metered()
     for pause in (*_PAUSES, None):
         try:

@@ -45,7 +45,7 @@ class Pricing:
 def find_pricing(model: Model, price: Price | None) -> Pricing:
     if price:
         return Pricing(lambda use: (use.input_tokens * price.input + use.output_tokens * price.output) / 10**6)
-    if _is_local(model):
+    if is_local(model):
         return Pricing(lambda _: Decimal(0))
     for pricing in (
         Pricing(lambda use: calc_price(use, model.model_name, provider_api_url=model.base_url or "-").total_price),
@@ -62,7 +62,7 @@ def find_pricing(model: Model, price: Price | None) -> Pricing:
     )
 
 
-def _is_local(model: Model) -> bool:
+def is_local(model: Model) -> bool:
     hosted = "ollama.com" in (model.base_url or "") or model.model_name.endswith("cloud")
     return model.system == "ollama" and not hosted
 

@@ -16,6 +16,7 @@ from deskmate.runs.conversation import Conversation, Draft
 from deskmate.runs.domain_run import DomainRun
 from deskmate.runs.endings import Ending
 from deskmate.runs.guard import ModelFailedError
+from deskmate_domains.common.follow_ups import question_chain
 from deskmate_tools.text import literal, shorten
 
 log = logging.getLogger(__name__)
@@ -90,6 +91,8 @@ async def _check(run: DomainRun, draft: Draft) -> list[Problem]:
         given=[run.contact, run.house_rules],
         today=run.today,
         must_cite=run.domain.needs_handbook,
+        question=" ".join(question_chain(run)),
+        embedder=run.resources.embedder,
     )
 
     async def work() -> _Verdict:

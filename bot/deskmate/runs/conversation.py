@@ -82,8 +82,7 @@ class Conversation:
         """Put the goal to the agent, with the results of the steps that code took first."""
         run = self._run
         results = [f'<result tool="{step.tool}">\n{step.result}\n</result>' for step in run.guard.steps]
-        today = f"Today is {run.today:%A} {run.today}."
-        return await self.say("\n\n".join([*results, today, f"Question: {run.goal}"]))
+        return await self.say("\n\n".join([*results, f"Question: {run.goal}"]))
 
     async def say(self, prompt: str) -> Draft:
         run = self._run
@@ -95,7 +94,8 @@ class Conversation:
             prompt,
             model=self._model,
             message_history=self._messages,
-            instructions=[_SHARED_RULES, *filter(None, [run.house_rules])],
+            # What changes comes last, so that providers can cache the rest.
+            instructions=[_SHARED_RULES, *filter(None, [run.house_rules]), f"Today is {run.today:%A} {run.today}."],
             toolsets=[FunctionToolset(tools)],
             # The guard's limits end a run, not the library's.
             usage_limits=UsageLimits(request_limit=None),

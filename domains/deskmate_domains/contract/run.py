@@ -9,6 +9,7 @@ import httpx
 from pydantic import BaseModel
 from sqlalchemy import Engine
 
+from deskmate_tools.embedding import Embedder
 from deskmate_tools.handbook import Handbook, Passage
 
 T = TypeVar("T")
@@ -56,6 +57,7 @@ class Resources:
 
     database: Engine
     handbook: Handbook
+    embedder: Embedder | None
     http: httpx.AsyncClient
     """Reaches only the domain's `hosts`."""
     options: Any

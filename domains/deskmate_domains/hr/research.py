@@ -25,14 +25,16 @@ async def search_the_question(run: Run) -> None:
 def findings(run: Run) -> Findings:
     done = [call for call in run.calls if call.outcome == "ok"]
     searches = [call.result.passages for call in done if call.tool == search_documents.name]
-    # Each search's best passage comes before any search's second best.
-    ranked = sorted((pair for found in searches for pair in enumerate(found)), key=lambda pair: pair[0])
-    sums = [f"Calculated: {literal(call.result.text)}" for call in done if call.tool == calculate.name]
-    failures = [call.result.text for call in run.calls if call.outcome in ("error", "timeout")]
-    return Findings(
-        text="\n\n".join(sums if searches else map(literal, failures[:1])),
-        passages=list(dict.fromkeys(passage for _, passage in ranked))[:_QUOTED_PASSAGES],
-    )
+    # The question's own search comes first: a model that went astray searched for other things.
+    passages = [*searches[0][:_QUOTED_PASSAGES], *searches[-1][:1]] if searches else []
+    numbers = set(re.findall(r"\d+(?:\.\d+)?", " ".join(passage.text for passage in passages).replace(",", "")))
+    sums = [
+        f"Calculated: {literal(call.result.text)}"
+        for call in done
+        if call.tool == calculate.name and len(inputs := call.result.inputs or []) > 1 and numbers.issuperset(inputs)
+    ]
+    failures = [literal(call.result.text) for call in run.calls if call.outcome in ("error", "timeout")]
+    return Findings(text="\n\n".join(sums if searches else failures[:1]), passages=list(dict.fromkeys(passages)))
 
 
 def not_found(run: Run) -> str:

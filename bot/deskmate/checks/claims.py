@@ -1,0 +1,97 @@
+"""Says whether passages support a reply's sentences, and whether they are about what was asked."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from deskmate.checks import vocabulary
+from deskmate.checks.lexicon import Lexicon, telling_words
+from deskmate.checks.reply import Sentence
+from deskmate_tools.handbook import Passage
+from deskmate_tools.text import sentences, shorten, stem
+
+# Shares of a sentence's words, and cosines for the default embedding model.
+_MOST_WORDS = 0.7
+_FEW_WORDS = 0.33
+_WORDS_PLUS_MEANING = 1.02
+_RELEVANT = 0.42
+_RELATED = 0.25
+
+_DISCLAIMER = re.compile(
+    r"\b(?:I (?:can(?:not|['’]t)|could ?n[o'’]t|do ?n[o'’]t|did ?n[o'’]t|found no|have no|am unable|see no)|"
+    r"(?:handbook|passages?|policy) (?:does ?n[o'’]t|do ?n[o'’]t|has no|says nothing|makes no|gives no)|"
+    r"no (?:mention|information)|sorry)\b.*?(?=[;:]|,? (?:but|however|though|so)\b|$)",
+    re.IGNORECASE,
+)
+_NEGATOR = r"\b(?:not|never|cannot|no)\b|n['’]t\b"
+_RESTRICTS = re.compile(
+    rf"{_NEGATOR}|\b(?:only|unless|except|without|must|need|avoid|nobody|none|nor|prohibit|forbid|ban|exclu|"
+    r"ineligible|unpaid|lose|lapse|expire|own|yourself|limit|max|cap|up to|at most|at least|optional|free)",
+    re.IGNORECASE,
+)
+_LINK_TARGET = re.compile(r"\]\([^\s]*\)|https?://\S+")
+
+
+def unsupported(
+    reply: Sequence[Sentence], cited: Mapping[int, Passage], context: str, question: str, lexicon: Lexicon
+) -> Iterator[str]:
+    """`context` is what a sentence may rest on besides passages, such as other tools' results."""
+    relevance = _likeness(question, cited.values(), lexicon)
+    everything = "\n".join([*(passage.full_text for passage in cited.values()), context])
+    asked = _claim_words(question)[:40]
+    uncovered = lexicon.absent(asked, everything, strict=True) if lexicon.knows_meaning else []
+    for sentence in reply:
+        # A sentence with no citation of its own passes when a passage cited elsewhere supports it.
+        passages = [cited[n] for n in sentence.cites if n in cited] or list(cited.values())
+        claim = _DISCLAIMER.sub("", _LINK_TARGET.sub("", sentence.text))
+        words = _claim_words(claim)
+        if sentence.is_question or not words:
+            continue
+        source = "\n".join(passage.full_text for passage in passages)
+        absent = lexicon.absent(words, f"{source}\n{context}")
+        # The commonest invention puts the question's subject into a sentence about something else.
+        echoed = [word for word in words if stem(word) in map(stem, uncovered)] if relevance < _RELEVANT else []
+        shown = f'"{shorten(sentence.text, 120)}"'
+        if echoed or not _is_close(claim, len(words), len(absent), passages, lexicon):
+            where = "the passage that it cites" if sentence.cites else "any cited passage"
+            yield f"{shown} is not supported by {where}, which says nothing of: {', '.join((echoed or absent)[:5])}."
+        elif denied := _denial(claim, source):
+            yield f'{shown} drops a negation. The passage says "{denied}".'
+
+    # An acronym has no meaning to the embedding model, so it cannot show that a passage is beside the point.
+    uncovered = [word for word in uncovered if word.upper() not in question]
+    admits_it = any(_DISCLAIMER.search(sentence.text) for sentence in reply)
+    if relevance < _RELATED and 2 * len(uncovered) > len(asked) and not admits_it:
+        yield f"No cited passage is about what was asked: {', '.join(uncovered[:5])}."
+
+
+def _claim_words(text: str) -> list[str]:
+    return [word for word in telling_words(text) if word not in vocabulary.NUMBERS and word not in vocabulary.UNITS]
+
+
+def _likeness(text: str, passages: Iterable[Passage], lexicon: Lexicon) -> float:
+    parts = [part for p in passages for part in (p.full_text, p.section, *sentences(p.text))]
+    return float(lexicon.likeness([text], parts).max())
+
+
+def _is_close(claim: str, words: int, absent: int, passages: Sequence[Passage], lexicon: Lexicon) -> bool:
+    """The fewer words a claim shares with its source, the closer its meaning must be."""
+    share = 1 - absent / words
+    if share >= _MOST_WORDS or (absent == 1 and (words > 1 or re.search(r"\d", claim))):
+        return True
+    if not lexicon.knows_meaning:
+        return share >= _FEW_WORDS  # Without synonyms, a fair rewording keeps little more.
+    return share >= _FEW_WORDS and share + _likeness(claim, passages, lexicon) >= _WORDS_PLUS_MEANING
+
+
+def _denial(claim: str, source: str) -> str | None:
+    """The source's words, if it denies the very thing that the claim affirms."""
+    if _RESTRICTS.search(claim):
+        return None
+    claimed = set(map(stem, telling_words(claim)))
+    denials = list(re.finditer(rf"(?:{_NEGATOR})[^.,;:\n]*", source, re.IGNORECASE))
+    affirmed = set(map(stem, telling_words(re.sub(rf"(?:{_NEGATOR})[^.;\n]*", "", source, flags=re.IGNORECASE))))
+    for denial in denials:
+        denied = {stem(word) for word in telling_words(denial[0])[:2]}
+        if denied and denied <= claimed and not denied <= affirmed:
+            return shorten(denial[0], 80)
+    return None
