@@ -38,11 +38,11 @@ class RememberingEmbedder(Embedder):
     """The real model, but each text is embedded only once in the whole test run."""
 
     def __init__(self, real):
-        self.name, self._real, self._known = real.name, real, {}
+        self.name, self.dimensions, self._real, self._known = real.name, real.dimensions, real, {}
 
-    def embed(self, texts, progress=None):
+    def embed(self, texts):
         new = [text for text in dict.fromkeys(texts) if text not in self._known]
-        self._known.update(zip(new, self._real.embed(new, progress), strict=True))
+        self._known.update(zip(new, self._real.embed(new), strict=True))
         return np.array([self._known[text] for text in texts], dtype=np.float32)
 
 

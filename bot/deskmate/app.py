@@ -12,6 +12,7 @@ from deskmate.limits import Limits
 from deskmate.models.provider import Provider, load_provider
 from deskmate.registry import load_domains
 from deskmate.routing.router import Router
+from deskmate.routing.sensitive import Sensitivity
 from deskmate.settings import Settings, domain_options, suggestion, warn_of_misspelt_variables
 from deskmate.store.database import open_database
 from deskmate.store.ledger import Ledger
@@ -19,6 +20,8 @@ from deskmate.store.runs import RunStore
 from deskmate_domains.contract import Domain, Resources
 from deskmate_tools.embedding import Embedder, load_embedder
 from deskmate_tools.handbook import Handbook, SampleHandbook, StoredHandbook
+from deskmate_tools.travel.travellers import Travellers
+from deskmate_tools.working_days import Calendar
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class App:
     domains: Mapping[str, Domain]
     resources: Mapping[str, Resources]
     router: Router
+    sensitivity: Sensitivity
     ledger: Ledger
     runs: RunStore
 
@@ -43,6 +47,10 @@ class App:
             self.settings.channel(channel).limits,
             overrides or Limits(),
         )
+
+    def country_of(self, user_id: str) -> str | None:
+        profile = Travellers(self.engine).find(user_id)
+        return profile.country if profile else None
 
     def require_domain(self, name: str, setting: str) -> None:
         if name not in self.domains:
@@ -90,7 +98,7 @@ async def open_app(settings: Settings, *, sample: bool | None) -> AsyncIterator[
         for name, domain in domains.items():
             http = granted_client(name, domain.hosts(options[name]), settings.operator_contact)
             await stack.enter_async_context(http)
-            resources[name] = Resources(engine, handbook, embedder, http, options[name], sample)
+            resources[name] = Resources(engine, handbook, embedder, http, options[name], sample, settings.country)
         if provider:
             await stack.enter_async_context(provider.model)
         app = App(
@@ -103,6 +111,7 @@ async def open_app(settings: Settings, *, sample: bool | None) -> AsyncIterator[
             domains=domains,
             resources=resources,
             router=Router(domains, resources, embedder),
+            sensitivity=Sensitivity(embedder, [text for domain in domains.values() for text in domain.examples]),
             ledger=Ledger(engine),
             runs=RunStore(engine),
         )
@@ -112,6 +121,10 @@ async def open_app(settings: Settings, *, sample: bool | None) -> AsyncIterator[
 
 def _check_names(app: App) -> None:
     """A misspelt name would switch a limit or a pin off in silence."""
+    if app.settings.country and not Calendar(app.settings.country).knows_holidays:
+        raise SetupError(
+            "DESKMATE_COUNTRY: no public holidays are known for it. Use a code such as DE, US-CA or GB-ENG."
+        )
     app.require_known_quotas(app.settings.limits, "limits.quota")
     for name, domain in app.settings.domains.items():
         app.require_domain(name, f"domains.{name}")

@@ -22,6 +22,7 @@ from deskmate.settings import Settings
 from deskmate.slack.connection import slack_mode, verify_slack
 from deskmate.store.ledger import Account
 from deskmate_tools.errors import ToolError
+from deskmate_tools.handbook import Sources
 from deskmate_tools.text import count
 
 _PROBE = ToolDefinition(
@@ -111,6 +112,11 @@ async def _handbook(app: App) -> str:
     if not (documents := await asyncio.to_thread(app.handbook.document_count)):
         raise _NotSetUpError("it is empty. Add yours with `deskmate handbook add PATH`")
     index = await asyncio.to_thread(app.handbook.index)
+    listing = await asyncio.to_thread(Sources(app.engine).listing)
+    if problems := [problem for one in listing for problem in one.source.problems]:
+        raise _NotSetUpError(
+            f"{count(documents, 'document')}, with {count(len(problems), 'problem')}. See `deskmate handbook list`"
+        )
     return f"{count(documents, 'document')}, {count(len(index.passages), 'passage')}"
 
 

@@ -1,6 +1,7 @@
 """What a run leaves behind. This is the JSON that `ask --json` prints and the database keeps."""
 
-from datetime import datetime
+from collections.abc import Collection
+from datetime import date, datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -26,6 +27,8 @@ class Step(BaseModel):
     """Of the model call that led to this step. The first step of a batch carries them all."""
     running_cost_usd: float
     ms: int
+    fruitless: bool = False
+    """A search that found no passage which the run did not have already."""
 
 
 class Source(BaseModel):
@@ -34,11 +37,17 @@ class Source(BaseModel):
     title: str
     section: str
     quote: str
+    page: str | None = None
+    dated: date | None = None
+    url: str | None = None
+    country: str | None = None
+    remarks: str = ""
+    """The page, date and country in words."""
 
 
 class Route(BaseModel):
     domain: str
-    by: Literal["request", "pinned", "thread", "greeting", "examples", "data", "model", "guess"]
+    by: Literal["request", "pinned", "thread", "greeting", "examples", "data", "model", "guess", "sensitive"]
     tokens: int = 0
     cost_usd: float = 0
 
@@ -78,6 +87,19 @@ class RunRecord(BaseModel):
     limits: Limits
     thread_steps_left: int
     thread_cost_left_usd: float
+    restricted_to: list[str] = []
+    """The user groups whose sources this run, or its history, has seen."""
+    concern: Literal["harassment", "crisis"] | None = None
+    """Set for a personal report. Such a run is kept out of review."""
+
+    def as_seen_by(self, groups: Collection[str]) -> "RunRecord":
+        """A reviewer outside the groups gets the run's shape and cost, and none of its words."""
+        if set(self.restricted_to) <= set(groups):
+            return self
+        hidden = f"(Hidden: restricted to {', '.join(self.restricted_to)}.)"
+        steps = [step.model_copy(update={"args": {}, "result": hidden, "summary": hidden}) for step in self.steps]
+        words = {"goal": hidden, "answer": hidden, "gist": hidden, "sources": [], "parts": {}, "notes": []}
+        return self.model_copy(update=words | {"steps": steps})
 
 
 def to_micros(usd: float) -> int:

@@ -2,6 +2,7 @@
 
 import json
 import textwrap
+from urllib.parse import quote
 
 from deskmate.limits import Limits, dollars, micros
 from deskmate.record import Route, RunRecord, Source, Step, to_micros
@@ -16,6 +17,7 @@ _ROUTED_BY = {
     "examples": "by its likeness to the domains' examples",
     "data": "because the company's own data covers it",
     "model": "by the model",
+    "sensitive": "as a personal report",
     "guess": "as the best guess",
 }
 
@@ -26,9 +28,15 @@ def answer_markdown(record: RunRecord) -> str:
     return "\n".join([record.answer, "", "**Sources**", "", *map(_source_line, record.sources)])
 
 
+def source_label(source: Source) -> str:
+    heading = literal(TRAIL.join(dict.fromkeys([source.title, source.section])))
+    linked = f"[{heading}](<{quote(source.url, safe=':/?#=&%@+,;~()')}>)" if source.url else f"**{heading}**"
+    details = ", ".join(filter(None, ["" if source.url else source.document, source.remarks]))
+    return f"[{source.n}] {linked}" + (f" ({literal(details)})" if details else "")
+
+
 def _source_line(source: Source) -> str:
-    heading = TRAIL.join(dict.fromkeys([source.title, source.section]))
-    return f"- [{source.n}] {literal(heading)}: “{literal(source.quote)}”"
+    return f"- {source_label(source)}: “{literal(source.quote)}”"
 
 
 def footer(record: RunRecord) -> str:

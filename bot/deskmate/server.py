@@ -10,6 +10,7 @@ from fastapi import FastAPI
 
 from deskmate.app import App
 from deskmate.errors import SetupError
+from deskmate.jobs import Jobs
 from deskmate.slack.connection import connect_slack
 from deskmate.slack.workspace import Identity
 from deskmate.work_queue import WorkQueue
@@ -33,11 +34,14 @@ async def serving(app: App, identity: Identity) -> AsyncIterator[str]:
 
     # Bound first: a second copy started by mistake must stop before it takes over the first one's runs.
     with _bind(app.settings.host, app.settings.port) as listening:
-        async with connect_slack(app, identity, WorkQueue(app.engine.url), web):
+        queue = WorkQueue(app.engine.url)
+        jobs = Jobs(app, queue)
+        async with connect_slack(app, identity, queue, web):
             listener = _Listener(uvicorn.Config(web, log_config=None, access_log=False, lifespan="off"))
             task = asyncio.create_task(listener.serve([listening]))
             try:
-                yield f"http://{app.settings.host}:{listening.getsockname()[1]}"
+                with jobs.scheduled():
+                    yield f"http://{app.settings.host}:{listening.getsockname()[1]}"
             finally:
                 listener.should_exit = True
                 await task

@@ -3,15 +3,26 @@
 import difflib
 import logging
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 from dotenv import load_dotenv
-from pydantic import BaseModel, ConfigDict, Field, HttpUrl, SecretStr, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    SecretStr,
+    StringConstraints,
+    ValidationError,
+)
 from pydantic_settings import (
     BaseSettings,
+    NoDecode,
     PydanticBaseSettingsSource,
     SettingsConfigDict,
     SettingsError,
@@ -25,6 +36,14 @@ log = logging.getLogger(__name__)
 
 SETTINGS_FILE = "deskmate.toml"
 PREFIX = "DESKMATE_"
+
+
+Names = Annotated[
+    list[Annotated[str, Field(pattern=r"^[UW][A-Z0-9]+$")]],
+    NoDecode,
+    BeforeValidator(lambda value: re.findall(r"[^\s,\[\]\"']+", value) if isinstance(value, str) else value),
+]
+"""Slack member IDs. In a variable they are separated by commas."""
 
 
 class _Section(BaseModel):
@@ -66,6 +85,9 @@ class Settings(BaseSettings):
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     timezone: ZoneInfo = ZoneInfo("UTC")
     contact: str = "the People team"
+    sensitive_contact: str | None = None
+    country: Annotated[str, StringConstraints(to_upper=True)] | None = None
+    handbook_editors: Names = []
     operator_contact: str | None = None
     limits: Limits = Limits()
     domains: dict[str, DomainSettings] = {}
@@ -123,6 +145,8 @@ def explain(error: ValidationError, table: str = "") -> str:
         if problem["type"] == "extra_forbidden":
             known = [*Settings.model_fields, *Limits.model_fields, *ChannelSettings.model_fields]
             reason = f"there is no such setting.{suggestion(path[-1], known)}"
+        elif problem["type"] == "string_pattern_mismatch" and path[-1].isdigit():
+            path, reason = path[:-1], "use member IDs, such as U0123ABCD, from each person's Slack profile"
         elif path[-1] == "[key]":
             path, reason = path[:-1], "use the channel's ID, such as C0123ABCD, from its details in Slack"
         lines.append(f"{PREFIX}{'__'.join(path).upper()} ({table}{'.'.join(path)} in {SETTINGS_FILE}): {reason}")

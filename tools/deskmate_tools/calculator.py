@@ -5,75 +5,99 @@ import math
 import operator
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date
 from decimal import Context, Decimal
 from fractions import Fraction
 
 from deskmate_tools.errors import ToolError
+from deskmate_tools.working_days import Calendar
 
 MAX_LENGTH = 300
 MAX_EXPONENT = 400
 MAX_MAGNITUDE = 10**30
 _MAX_BITS = 20_000
 _DECIMALS = 12
-_HINT = "Use plain numbers, + - * / // % **, brackets, min, max, abs, round, floor and ceil, with no units."
+_HINT = (
+    "Use plain numbers with no units, + - * / // % **, brackets, min, max, abs, round, floor and ceil, or "
+    "working_days and add_working_days with dates as 'YYYY-MM-DD'."
+)
 
 
 @dataclass(frozen=True)
 class Calculation:
-    value: Decimal
+    value: Decimal | date
     exact: bool
     """False when the value has no end as a decimal, or a very distant one, and was rounded."""
     inputs: tuple[Decimal, ...]
+    used_calendar: bool
 
 
-def calculate(expression: str) -> Calculation:
+def calculate(expression: str, calendar: Calendar | None = None) -> Calculation:
     if len(expression) > MAX_LENGTH:
         raise ToolError(f"The expression is longer than {MAX_LENGTH} characters.")
-    source = _as_python(expression)
-    inputs: list[Decimal] = []
+    reader = _Reader(_as_python(expression), calendar or Calendar())
     try:
-        value = _evaluate(ast.parse(source, mode="eval").body, source, inputs)
+        tree = ast.parse(reader.source, mode="eval").body
+        if isinstance(tree, ast.Call) and getattr(tree.func, "id", "") == "add_working_days":
+            return Calculation(reader.day(tree), True, tuple(reader.inputs), used_calendar=True)
+        value = reader.number(tree)
     except ZeroDivisionError:
         raise ToolError("That divides by zero.") from None
     except (SyntaxError, ValueError, TypeError, ArithmeticError):
         raise ToolError(f"That is not arithmetic. {_HINT}") from None
     rounded = _round(value, Fraction(_DECIMALS))
     decimal = Context(prec=60).divide(Decimal(rounded.numerator), Decimal(rounded.denominator))
-    return Calculation(decimal, rounded == value, tuple(inputs))
+    return Calculation(decimal, rounded == value, tuple(reader.inputs), "working_days" in reader.source)
 
 
 def _as_python(expression: str) -> str:
     source = expression.strip().translate(str.maketrans({"×": "*", "÷": "/", "−": "-", "^": "**"}))
+    source = re.sub(r"""(?<=[(,])\s*(\d{4}-\d\d-\d\d)(?=\s*[,)])""", r"'\1'", source) if "days" in source else source
     if not re.search(r"[a-z]\s*\(", source):
         # Inside min(1,200) the comma separates arguments; elsewhere it groups thousands.
         source = re.sub(r"(?<=\d),(?=\d{3}\b)", "", source)
     return re.sub(r"(\d[\d.]*)%(?!\s*[\d(])", r"(\1/100)", source)
 
 
-def _evaluate(node: ast.expr, source: str, inputs: list[Decimal]) -> Fraction:
-    def part(child: ast.expr) -> Fraction:
-        return _evaluate(child, source, inputs)
+@dataclass
+class _Reader:
+    source: str
+    calendar: Calendar
+    inputs: list[Decimal] = field(default_factory=list)
 
-    match node:
-        case ast.Constant(value=int() | float()):
-            # Read the digits as written: 0.1 must not pass through a float.
-            number = Decimal(ast.get_source_segment(source, node) or "")
-            if abs(number.adjusted()) > MAX_EXPONENT:
-                raise ToolError("That number is too large or too small to calculate with.")
-            inputs.append(number)
-            value = Fraction(number)
-        case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
-            value = -part(operand) if isinstance(sign, ast.USub) else part(operand)
-        case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
-            value = Fraction(_OPERATORS[type(op)](part(left), part(right)))
-        case ast.Call(func=ast.Name(id=name), args=args, keywords=[]) if name in _FUNCTIONS:
-            value = Fraction(_FUNCTIONS[name](*map(part, args)))
-        case _:
-            raise ValueError(source)
-    if abs(value) > MAX_MAGNITUDE or value.denominator.bit_length() > _MAX_BITS:
-        raise ToolError("The result is too large to calculate.")
-    return value
+    def number(self, node: ast.expr) -> Fraction:
+        match node:
+            case ast.Constant(value=int() | float()):
+                # Read the digits as written: 0.1 must not pass through a float.
+                written = Decimal(ast.get_source_segment(self.source, node) or "")
+                if abs(written.adjusted()) > MAX_EXPONENT:
+                    raise ToolError("That number is too large or too small to calculate with.")
+                self.inputs.append(written)
+                value = Fraction(written)
+            case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
+                value = -self.number(operand) if isinstance(sign, ast.USub) else self.number(operand)
+            case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
+                value = Fraction(_OPERATORS[type(op)](self.number(left), self.number(right)))
+            case ast.Call(func=ast.Name(id="working_days"), args=[first, last], keywords=[]):
+                value = Fraction(self.calendar.count(self.day(first), self.day(last)))
+            case ast.Call(func=ast.Name(id=name), args=args, keywords=[]) if name in _FUNCTIONS:
+                value = Fraction(_FUNCTIONS[name](*map(self.number, args)))
+            case _:
+                raise ValueError(self.source)
+        if abs(value) > MAX_MAGNITUDE or value.denominator.bit_length() > _MAX_BITS:
+            raise ToolError("The result is too large to calculate.")
+        return value
+
+    def day(self, node: ast.expr) -> date:
+        match node:
+            case ast.Constant(value=str(written)):
+                return date.fromisoformat(written)
+            case ast.Call(func=ast.Name(id="add_working_days"), args=[start, days], keywords=[]):
+                if (number := self.number(days)).denominator != 1:
+                    raise ToolError("Only whole working days can be added.")
+                return self.calendar.add(self.day(start), number.numerator)
+        raise ValueError(self.source)
 
 
 def _power(base: Fraction, exponent: Fraction) -> Fraction:

@@ -30,25 +30,29 @@ class Embedder:
 
     def __init__(self, name: str, model: "TextEmbedding") -> None:
         self.name = name
+        self.dimensions = model.embedding_size
         self._model = model
         self._lock = threading.Lock()
 
-    def embed(self, texts: Sequence[str], progress: Progress | None = None) -> Vectors:
+    def embed(self, texts: Sequence[str]) -> Vectors:
         # Texts of like length share a batch, so that little time goes on padding.
         order = sorted(range(len(texts)), key=lambda i: len(texts[i]))
-        vectors = np.zeros((len(texts), self._model.embedding_size), dtype=np.float32)
+        vectors = np.zeros((len(texts), self.dimensions), dtype=np.float32)
         for start in range(0, len(order), _BATCH):
             batch = order[start : start + _BATCH]
             with self._lock:
                 vectors[batch] = list(self._model.embed([texts[i] for i in batch]))
-            if progress:
-                progress(start + len(batch), len(order))
         return vectors
 
 
 def load_embedder(name: str) -> Embedder | None:
-    """Load a Hugging Face repository or a folder laid out like one. None when it cannot be had."""
+    """A model that fastembed lists, or a Hugging Face repository or folder of ONNX weights. None if unavailable."""
     try:
+        from fastembed import TextEmbedding
+        from huggingface_hub.constants import HF_HUB_CACHE
+
+        if any(known["model"] == name for known in TextEmbedding.list_supported_models()):
+            return Embedder(name, TextEmbedding(name, cache_dir=HF_HUB_CACHE))
         return _load(name, Path(name) if Path(name).is_dir() else _download(name))
     except Exception as error:  # The hub, the tokenizer and the runtime each have their own errors.
         log.warning(
@@ -82,6 +86,6 @@ def _load(name: str, folder: Path) -> Embedder:
             normalization=True,
             sources=ModelSource(hf=name),
             dim=json.loads((folder / "config.json").read_bytes())["hidden_size"],
-            model_file=_WEIGHTS,
+            model_file=_WEIGHTS if (folder / _WEIGHTS).exists() else "onnx/model.onnx",
         )
     return Embedder(name, TextEmbedding(alias, cache_dir=str(folder), specific_model_path=str(folder)))

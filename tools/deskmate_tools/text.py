@@ -57,7 +57,7 @@ def shorten(text: str, length: int) -> str:
 
 def literal(text: str) -> str:
     """Markdown that shows the text as it is."""
-    return re.sub(r"([\\`*_\[\]|~])", r"\\\1", text)
+    return re.sub(r"([\\`*_\[\]|~]|&(?=#?\w+;)|<(?=\S*[:@]))", r"\\\1", text)
 
 
 def count(number: int, noun: str) -> str:

@@ -9,11 +9,11 @@ from decimal import Decimal
 from pydantic import BaseModel, ConfigDict
 
 from deskmate.checks import vocabulary
-from deskmate.checks.claims import unsupported
-from deskmate.checks.lexicon import Lexicon
+from deskmate.checks.claims import only_disclaims, unsupported
 from deskmate.checks.evidence import Calculated, Evidence, units_of
 from deskmate.checks.figures import Figure, find_figures
-from deskmate.checks.reply import Sentence, citations, links, only_asks, read_sentences
+from deskmate.checks.lexicon import Lexicon
+from deskmate.checks.reply import Sentence, citations, links, only_asks, read_sentences, starts_with_not_found
 from deskmate_domains.contract import Call
 from deskmate_tools.embedding import Embedder
 from deskmate_tools.handbook import Passage
@@ -58,6 +58,10 @@ class Problem(BaseModel):
     """For the model's retry and the stored log."""
 
 
+def says_not_found(reply: str) -> bool:
+    return starts_with_not_found(reply) or only_disclaims(read_sentences(reply))
+
+
 def find_problems(reply: str, grounds: Grounds) -> list[Problem]:
     """A reply with no problem may be posted."""
     if not re.search(r"\w", reply):
@@ -68,7 +72,8 @@ def find_problems(reply: str, grounds: Grounds) -> list[Problem]:
         for n in cited
         if n not in grounds.passages
     ]
-    if grounds.must_cite and not cited and not only_asks(reply):
+    counted_days = any(c.result.computed and c.result.computed.counts_days for c in grounds.calls)
+    if grounds.must_cite and not cited and not only_asks(reply) and not counted_days:
         problems.append(Problem(kind="no citation", detail="The reply cites no passage."))
     if not grounds.must_cite and not grounds.calls and not only_asks(reply):
         problems.append(Problem(kind="no tool result", detail="No tool was called, so nothing backs the reply."))
@@ -76,13 +81,15 @@ def find_problems(reply: str, grounds: Grounds) -> list[Problem]:
     passages = [grounds.passages[n] for n in (grounds.passages if only_asks(reply) else cited) if n in grounds.passages]
     problems += [Problem(kind="a figure with no source", detail=d) for d in _figure_problems(reply, passages, grounds)]
     known_links = {url for passage in grounds.passages.values() for _, url in passage.links}
+    known_links |= {passage.url for passage in grounds.passages.values() if passage.url}
     texts = [*(p.text for p in grounds.passages.values()), *_results(grounds), *grounds.given]
     known_links |= links("\n".join(texts))
     problems += [
         Problem(kind="a link with no source", detail=f"The link {link} is in no tool result.")
         for link in sorted(links(reply) - known_links)
     ]
-    problems += [Problem(kind="a claim with no support", detail=d) for d in _claim_problems(reply, grounds)]
+    if cited or counted_days:
+        problems += [Problem(kind="a claim with no support", detail=d) for d in _claim_problems(reply, grounds)]
     return list(dict.fromkeys(problems))[:10]
 
 
@@ -90,19 +97,20 @@ def _claim_problems(reply: str, grounds: Grounds) -> Iterator[str]:
     cited = {n: grounds.passages[n] for n in citations(reply) if n in grounds.passages}
     # Where citing is optional, as in a trip's pitch, only the sentences that cite are claims about the handbook.
     claims = [sentence for sentence in read_sentences(reply) if grounds.must_cite or sentence.cites]
-    if cited:
-        context = "\n".join([*_results(grounds), *grounds.given])
+    if cited or (grounds.must_cite and not only_asks(reply)):
+        calendars = [c.result.text for c in grounds.calls if c.result.computed and c.result.computed.counts_days]
+        context = "\n".join([*_results(grounds), *grounds.given, *calendars, *(p.remarks for p in cited.values())])
         question = grounds.question if grounds.must_cite else ""
         yield from unsupported(claims, cited, context, question, Lexicon(grounds.embedder))
 
 
 def _results(grounds: Grounds) -> list[str]:
-    return [c.result.text for c in grounds.calls if c.outcome == "ok" and c.result.inputs is None]
+    return [c.result.text for c in grounds.calls if c.outcome == "ok" and not c.result.computed]
 
 
 def _figure_problems(reply: str, passages: Sequence[Passage], grounds: Grounds) -> Iterator[str]:
     facts = [
-        *(passage.full_text for passage in passages),
+        *(f"{p.full_text}\n{p.remarks}" for p in passages),
         *_results(grounds),
         *grounds.given,
         f"{grounds.today}",
@@ -110,6 +118,7 @@ def _figure_problems(reply: str, passages: Sequence[Passage], grounds: Grounds) 
     sources = [Evidence(text) for text in facts]
     asker = [Evidence(text) for text in grounds.asked]
     calculated, inputs, unsourced = _calculations(grounds.calls, sources + asker)
+    sources += [Evidence(result.calendar_text) for result in calculated if result.calendar_text]
     # An error repeats the dates that it has no data for, and the reply may say so.
     errors = [Evidence(call.result.text) for call in grounds.calls if call.outcome == "error"]
     backers: list[Evidence | Calculated] = [*sources, *calculated]
@@ -140,15 +149,16 @@ def _calculations(
     known = {number for source in sources for number in source.numbers}
     known |= {f.value / 100 for s in sources for f in s.figures if f.unit == "%" and isinstance(f.value, Decimal)}
     for call in calls:
-        if call.outcome != "ok" or call.result.inputs is None:
+        if not (computed := call.result.computed):
             continue
-        value, numbers = Decimal(call.result.text.split()[-1]), [Decimal(n) for n in call.result.inputs]
+        value, numbers = computed.value or Decimal(0), computed.inputs
         if stray := [n for n in numbers if n not in known and n not in PLAIN_CONSTANTS]:
             unsourced[value] = stray[0]
-        elif any(n in known for n in numbers):
+        elif computed.counts_days or any(n in known for n in numbers):
             units = {unit for n in numbers for unit in units_of(n, sources)}
             units |= {unit for earlier in results if earlier.value in numbers for unit in earlier.units}
-            results.append(Calculated(value, frozenset(units)))
+            units |= {"day"} if computed.counts_days else set()
+            results.append(Calculated(value, frozenset(units), call.result.text if computed.counts_days else ""))
             used.update(numbers)
             known.add(value)
     return results, used, unsourced

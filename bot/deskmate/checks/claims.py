@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from deskmate.checks import vocabulary
+from deskmate.checks.evidence import Evidence
+from deskmate.checks.figures import find_figures
 from deskmate.checks.lexicon import Lexicon, telling_words
 from deskmate.checks.reply import Sentence
 from deskmate_tools.handbook import Passage
@@ -13,19 +15,34 @@ from deskmate_tools.text import sentences, shorten, stem
 _MOST_WORDS = 0.7
 _FEW_WORDS = 0.33
 _WORDS_PLUS_MEANING = 1.02
+_COPIED = 0.6
+_FEWEST_COPIED = 4
+_PLAINLY_RELEVANT = 0.55
 _RELEVANT = 0.42
 _RELATED = 0.25
 
 _DISCLAIMER = re.compile(
     r"\b(?:I (?:can(?:not|['’]t)|could ?n[o'’]t|do ?n[o'’]t|did ?n[o'’]t|found no|have no|am unable|see no)|"
-    r"(?:handbook|passages?|policy) (?:does ?n[o'’]t|do ?n[o'’]t|has no|says nothing|makes no|gives no)|"
-    r"no (?:mention|information)|sorry)\b.*?(?=[;:]|,? (?:but|however|though|so)\b|$)",
+    r"(?:handbook|passages?|policy|documents?|results?|text) (?:provided )?(?:says nothing|has no|makes no|gives no|"
+    r"do(?:es)? ?n[o'’]t (?:\w+ly )?(?:say|mention|specify|state|address|list|give|contain|provide|explain|cover))|"
+    r"no (?:mention|information))\b.*?(?=[;:]|,? (?:but|however|though|so)\b|$)",
+    re.IGNORECASE,
+)
+_NOT_THERE = re.compile(
+    r".*\b(?:(?:is|are|was|were)(?: not|n['’]t) (?:\w+ly )?(?:mentioned|specified|found|stated|addressed)|"
+    r"not (?:provided|included|covered|listed|available) in (?:the|these|this|our|any) (?:\w+ )?"
+    r"(?:handbook|passage|document|text|result|information))[^,;]*",
     re.IGNORECASE,
 )
 _NEGATOR = r"\b(?:not|never|cannot|no)\b|n['’]t\b"
 _RESTRICTS = re.compile(
     rf"{_NEGATOR}|\b(?:only|unless|except|without|must|need|avoid|nobody|none|nor|prohibit|forbid|ban|exclu|"
     r"ineligible|unpaid|lose|lapse|expire|own|yourself|limit|max|cap|up to|at most|at least|optional|free)",
+    re.IGNORECASE,
+)
+_COURTESY = re.compile(
+    r"\bsorry (?:for|about|to hear)\b[^,;]*|(?:^(?:if|for)\b[^,;]*, (?:please )?)?"
+    r"\b(?:ask|contact|check with|talk to|reach out to) (?:the )?(?:people|hr)\b(?: team| department)?",
     re.IGNORECASE,
 )
 _LINK_TARGET = re.compile(r"\]\([^\s]*\)|https?://\S+")
@@ -42,14 +59,16 @@ def unsupported(
     for sentence in reply:
         # A sentence with no citation of its own passes when a passage cited elsewhere supports it.
         passages = [cited[n] for n in sentence.cites if n in cited] or list(cited.values())
-        claim = _DISCLAIMER.sub("", _LINK_TARGET.sub("", sentence.text))
+        claim = _asserted(sentence)
         words = _claim_words(claim)
         if sentence.is_question or not words:
             continue
         source = "\n".join(passage.full_text for passage in passages)
         absent = lexicon.absent(words, f"{source}\n{context}")
         # The commonest invention puts the question's subject into a sentence about something else.
-        echoed = [word for word in words if stem(word) in map(stem, uncovered)] if relevance < _RELEVANT else []
+        echoed = (
+            [word for word in words if stem(word) in map(stem, uncovered)] if cited and relevance < _RELEVANT else []
+        )
         shown = f'"{shorten(sentence.text, 120)}"'
         if echoed or not _is_close(claim, len(words), len(absent), passages, lexicon):
             where = "the passage that it cites" if sentence.cites else "any cited passage"
@@ -57,20 +76,56 @@ def unsupported(
         elif denied := _denial(claim, source):
             yield f'{shown} drops a negation. The passage says "{denied}".'
 
-    # An acronym has no meaning to the embedding model, so it cannot show that a passage is beside the point.
-    uncovered = [word for word in uncovered if word.upper() not in question]
-    admits_it = any(_DISCLAIMER.search(sentence.text) for sentence in reply)
-    if relevance < _RELATED and 2 * len(uncovered) > len(asked) and not admits_it:
+    if not cited or any(map(_disclaims, reply)):
+        return
+    if _is_copied(reply, everything):
+        # Copying shows no judgement that the passage answers, and quoting it in the reply's place loses nothing.
+        subject = asked[int(lexicon.likeness([question], asked).argmax())] if asked else ""
+        beside_the_point = relevance < _PLAINLY_RELEVANT and (subject in uncovered or 2 * len(uncovered) > len(asked))
+    else:
+        # An acronym means nothing to the embedding model, so it cannot show that a passage is beside the point.
+        uncovered = [word for word in uncovered if word.upper() not in question]
+        beside_the_point = relevance < _RELATED and 2 * len(uncovered) > len(asked)
+    if beside_the_point:
         yield f"No cited passage is about what was asked: {', '.join(uncovered[:5])}."
+    said = Evidence(" ".join([everything, *(sentence.text for sentence in reply)]))
+    for code in (figure for figure in find_figures(question) if figure.kind == "code" and not said.backs(figure)):
+        yield f"No cited passage mentions {code.text}, and the reply does not say so."
+
+
+def _is_copied(reply: Sequence[Sentence], source: str) -> bool:
+    def triples(text: str) -> set[tuple[str, ...]]:
+        words = re.findall(r"\w+", text.lower())
+        return {tuple(words[start : start + 3]) for start in range(len(words) - 2)}
+
+    own = {triple for sentence in reply for triple in triples(sentence.text)}
+    return len(own & triples(source)) >= max(_FEWEST_COPIED, _COPIED * len(own))
+
+
+def only_disclaims(reply: Sequence[Sentence]) -> bool:
+    """Such as "The handbook does not mention that", which is NOT_FOUND in other words."""
+    return any(map(_disclaims, reply)) and not any(
+        _claim_words(_asserted(s)) or find_figures(_asserted(s)) for s in reply
+    )
+
+
+def _disclaims(sentence: Sentence) -> bool:
+    return bool(_DISCLAIMER.search(sentence.text) or _NOT_THERE.match(sentence.text))
+
+
+def _asserted(sentence: Sentence) -> str:
+    text = _LINK_TARGET.sub("", sentence.text)
+    absence = _NOT_THERE.match(text)
+    return _COURTESY.sub("", _DISCLAIMER.sub("", text[absence.end() if absence else 0 :]))
 
 
 def _claim_words(text: str) -> list[str]:
-    return [word for word in telling_words(text) if word not in vocabulary.NUMBERS and word not in vocabulary.UNITS]
+    return [word for word in telling_words(text) if word not in vocabulary.FIGURE_WORDS]
 
 
 def _likeness(text: str, passages: Iterable[Passage], lexicon: Lexicon) -> float:
     parts = [part for p in passages for part in (p.full_text, p.section, *sentences(p.text))]
-    return float(lexicon.likeness([text], parts).max())
+    return float(lexicon.likeness([text], parts).max()) if parts else 0
 
 
 def _is_close(claim: str, words: int, absent: int, passages: Sequence[Passage], lexicon: Lexicon) -> bool:

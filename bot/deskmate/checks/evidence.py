@@ -85,6 +85,8 @@ class Calculated:
 
     value: Decimal
     units: frozenset[str]
+    calendar_text: str = ""
+    """For a count of working days: its whole result, which names dates and holidays."""
 
     def backs(self, figure: Figure) -> bool:
         if not isinstance(figure.value, Decimal):

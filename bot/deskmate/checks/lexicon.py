@@ -24,7 +24,7 @@ _FILLER = frozenset(
             "reach receive require right rule say section see short simply someone something staff state still "
             "summary sure take tell thing total typically unfortunately us use usually want way well whether within "
             "without would yes yet afterwards ahead congratulations either later luck meanwhile otherwise sorry "
-"thanks therefore though together top towards unless"
+            "thanks therefore though together top towards unless"
         ).split(),
     )
 )

@@ -41,7 +41,9 @@ def without_citations(text: str) -> str:
 
 def read_sentences(reply: str) -> list[Sentence]:
     # A citation after the full stop still belongs to the sentence before it.
-    tidy = _LEADING_CITATIONS.sub(r"\2\1", re.sub(r"^[ \t]*\d{1,3}[.)]\s", "- ", reply, flags=re.MULTILINE))
+    # That does not hold for a model that puts its citations first.
+    tidy = re.sub(r"^[ \t]*\d{1,3}[.)]\s", "- ", reply, flags=re.MULTILINE)
+    tidy = tidy if CITATION.match(tidy.lstrip()) else _LEADING_CITATIONS.sub(r"\2\1", tidy)
     return [Sentence(without_citations(part), frozenset(citations(part))) for part in sentences(tidy)]
 
 
@@ -55,8 +57,8 @@ def links(text: str) -> set[str]:
     return found
 
 
-def says_not_found(reply: str) -> bool:
-    return bool(_NOT_FOUND.match(reply))
+def starts_with_not_found(reply: str) -> bool:
+    return bool(_NOT_FOUND.match(without_citations(reply)))
 
 
 def only_asks(reply: str) -> bool:

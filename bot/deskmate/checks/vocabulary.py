@@ -81,3 +81,5 @@ BEFORE_A_UNIT = (
     "childcare pto"
 ).split()
 BEFORE_A_DURATION = frozenset(("get gets have has take takes within least to for after give gives is receive").split())
+FIGURE_WORDS = frozenset([*NUMBERS, *UNITS, *ORDINALS, *MONTHS, *map(str.lower, _MONTH_NAMES)])
+"""The check of figures judges these, so the check of claims leaves them out."""

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from deskmate.cli import asking, handbook, operating, runs
+from deskmate.cli import asking, evaluating, handbook, operating, runs
 from deskmate.cli.console import complain, start_logging
 from deskmate.errors import SetupError
 
@@ -23,6 +23,7 @@ for _command in (
     operating.manifest,
 ):
     cli.command()(_command)
+cli.command("eval")(evaluating.evaluate)
 cli.add_typer(handbook.commands, name="handbook")
 cli.add_typer(runs.commands, name="runs")
 

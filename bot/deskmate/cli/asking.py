@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from deskmate.cli.console import JsonFlag, inputs, required_text
+from deskmate.cli.console import GroupsFlag, JsonFlag, inputs, required_text
 
 DomainFlag = Annotated[str | None, typer.Option(help="Skip routing and use this domain, such as hr or travel.")]
 ThreadFlag = Annotated[str | None, typer.Option(help="A name for the thread. Use it again to follow up.")]
@@ -24,13 +24,14 @@ def ask(
     max_seconds: SecondsFlag = None,
     fuel: FuelFlag = None,
     quota: QuotaFlag = None,
+    group: GroupsFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Ask one question, and print the answer and its steps."""
     from deskmate.cli.terminal import converse, flag_limits
 
     limits = flag_limits(max_steps, max_cost, max_seconds, fuel, quota)
-    if converse([required_text(text)], domain, thread, limits, as_json) == ["failed"]:
+    if converse([required_text(text)], domain, thread, limits, group or [], as_json) == ["failed"]:
         raise typer.Exit(1)
 
 
@@ -42,12 +43,15 @@ def chat(
     max_seconds: SecondsFlag = None,
     fuel: FuelFlag = None,
     quota: QuotaFlag = None,
+    group: GroupsFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Talk in one thread, a message a line, until "exit" or the end of input."""
     from deskmate.cli.terminal import converse, flag_limits, typed_lines
 
-    converse(typed_lines(), domain, thread, flag_limits(max_steps, max_cost, max_seconds, fuel, quota), as_json)
+    converse(
+        typed_lines(), domain, thread, flag_limits(max_steps, max_cost, max_seconds, fuel, quota), group or [], as_json
+    )
 
 
 def route(

@@ -14,6 +14,10 @@ from deskmate.errors import SetupError
 from deskmate.redaction import RedactingFormatter, redact
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON only.")]
+GroupsFlag = Annotated[
+    list[str] | None,
+    typer.Option("--group", help="Act as a member of this user group, to see what is restricted to it."),
+]
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -78,9 +82,9 @@ def required_text(argument: str) -> str:
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     """It appears at the first report, so work that turns out to be done already shows nothing."""
     from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+    from rich.progress import Progress
 
-    bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True))
+    bar = Progress(console=Console(stderr=True))
     task = bar.add_task(label)
 
     def report(done: int, total: int) -> None:

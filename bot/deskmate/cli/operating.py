@@ -35,6 +35,7 @@ async def _serve(sample: bool) -> None:
     async with open_app(settings, sample=sample) as app:
         require_room_for_one_call(app)
         warm_up(app)
+        _trained = app.router.classifier, app.sensitivity.classifier  # Now, not during the first message.
         stop = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from deskmate.cli.console import JsonFlag, say, say_json
+from deskmate.cli.console import GroupsFlag, JsonFlag, say, say_json
 from deskmate.errors import SetupError
 
 if TYPE_CHECKING:
@@ -32,13 +32,14 @@ def _store() -> Iterator["RunStore"]:
 def list_runs(
     limit: Annotated[int, typer.Option(min=1, help="How many runs to show.")] = 20,
     thread: Annotated[str | None, typer.Option(help="Only this thread's runs.")] = None,
+    group: GroupsFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """List the newest runs."""
     from deskmate.report import list_line
 
     with _store() as store:
-        records = list(store.newest(limit, thread))
+        records = [record.as_seen_by(group or ()) for record in store.newest(limit, thread)]
     if as_json:
         say_json([record.model_dump(mode="json") for record in records])
     else:
@@ -49,13 +50,14 @@ def list_runs(
 def show(
     run_id: Annotated[str, typer.Argument(metavar="ID", help="A run's id, or its start.")],
     full: FullFlag = False,
+    group: GroupsFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Print a run's step log and its answer."""
     from deskmate.report import log_with_answer
 
     with _store() as store:
-        records = store.matching(run_id)
+        records = [record.as_seen_by(group or ()) for record in store.matching(run_id)]
     if len(records) != 1:
         raise SetupError(
             f'{"More than one" if records else "No"} run starts with "{run_id}". See `deskmate runs list`.'
@@ -67,7 +69,9 @@ def show(
 
 
 @commands.command()
-def export(directory: Annotated[Path, typer.Argument(metavar="DIR")], full: FullFlag = False) -> None:
+def export(
+    directory: Annotated[Path, typer.Argument(metavar="DIR")], full: FullFlag = False, group: GroupsFlag = None
+) -> None:
     """Write one log file for each run."""
     from deskmate.report import log_name, log_with_answer
     from deskmate_tools.text import count
@@ -76,7 +80,7 @@ def export(directory: Annotated[Path, typer.Argument(metavar="DIR")], full: Full
     with _store() as store:
         try:
             directory.mkdir(parents=True, exist_ok=True)
-            for record in store.newest():
+            for record in (stored.as_seen_by(group or ()) for stored in store.newest()):
                 (directory / log_name(record)).write_text(log_with_answer(record, full=full) + "\n", encoding="utf-8")
                 written += 1
         except OSError as error:

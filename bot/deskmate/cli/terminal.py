@@ -85,7 +85,7 @@ def warm_up(app: App) -> None:
 
 
 def converse(
-    messages: Iterable[str], domain: str | None, thread: str | None, limits: Limits, as_json: bool
+    messages: Iterable[str], domain: str | None, thread: str | None, limits: Limits, groups: list[str], as_json: bool
 ) -> list[Status]:
     statuses = []
     thread = thread or f"{TERMINAL}-{new_id()}"
@@ -95,6 +95,7 @@ def converse(
         app.require_known_quotas(limits, "--quota")
         for text in messages:
             request = _request(app, text, thread).model_copy(update={"domain": domain, "limits": limits})
+            request.asker.groups = frozenset(groups)
             record = runner.run(take_turn(app, request))
             if as_json:
                 say_json(record.model_dump(mode="json"))

@@ -56,7 +56,7 @@ class Router:
         # No example can foresee a company's own subjects, so its data gets a say before anyone is turned away.
         likeliest = next(name for name in chances if name != NO_DOMAIN)
         for name, domain in self._domains.items():
-            in_doubt = chances[best] < _CERTAIN and (best == NO_DOMAIN or name == likeliest)
+            in_doubt = best == NO_DOMAIN or name == likeliest
             if in_doubt and domain.recognises and domain.recognises(self._resources[name], text):
                 return Route(domain=name, by="data")
         if chances[best] >= _SURE:

@@ -6,8 +6,8 @@ import logging
 from pydantic import BaseModel
 from pydantic_ai.exceptions import UnexpectedModelBehavior
 
-from deskmate.checks.answer import Grounds, Problem, find_problems
-from deskmate.checks.reply import says_not_found
+from deskmate.checks.answer import Grounds, Problem, find_problems, says_not_found
+from deskmate.checks.reply import starts_with_not_found
 from deskmate.limits import LimitReachedError
 from deskmate.models.provider import Provider
 from deskmate.record import REPLY, Mode
@@ -56,6 +56,8 @@ async def answer(run: DomainRun, provider: Provider | None) -> tuple[Mode, Endin
 async def _by_agent(run: DomainRun, provider: Provider) -> Ending:
     if run.domain.opening:
         await run.domain.opening(run)
+        if run.domain.findings(run).question:
+            return endings.quoted(run, "")
     conversation = Conversation(run, provider)
     draft = await conversation.open()
     if problems := await _check(run, draft):
@@ -69,7 +71,7 @@ async def _by_agent(run: DomainRun, provider: Provider) -> Ending:
             return endings.quoted(run, _UNCHECKED)
         if await _check(run, draft):
             return await _in_place_of_the_reply(run)
-    return endings.not_found(run) if says_not_found(draft.text) else endings.answered(run, draft)
+    return endings.not_found(run) if _gave_up(run, draft) else endings.answered(run, draft)
 
 
 async def _in_place_of_the_reply(run: DomainRun) -> Ending:
@@ -98,14 +100,19 @@ async def _check(run: DomainRun, draft: Draft) -> list[Problem]:
     async def work() -> _Verdict:
         return _Verdict(problems=await asyncio.to_thread(find_problems, draft.text, grounds))
 
-    problems = [] if says_not_found(draft.text) else (await run.guard.journal.once("check", _Verdict, work)).problems
-    result, summary = draft.text, "NOT_FOUND" if says_not_found(draft.text) else shorten(draft.text, 300)
+    problems = [] if _gave_up(run, draft) else (await run.guard.journal.once("check", _Verdict, work)).problems
+    result, summary = draft.text, "NOT_FOUND" if _gave_up(run, draft) else shorten(draft.text, 300)
     if problems:
         # The summary is posted with the log, where words that failed the check could be taken for an answer.
         summary = f"Failed the check, so not posted: {', '.join(dict.fromkeys(p.kind for p in problems))}."
         result = "\n".join([*(f"Failed the check: {problem.detail}" for problem in problems), "", draft.text])
     run.guard.log_step(run.agent_name, REPLY, {}, "refused" if problems else "ok", result, summary)
     return problems
+
+
+def _gave_up(run: DomainRun, draft: Draft) -> bool:
+    # A pitch that says what is missing still has a card to show.
+    return says_not_found(draft.text) if run.domain.needs_handbook else starts_with_not_found(draft.text)
 
 
 def _retry_prompt(run: DomainRun, problems: list[Problem]) -> str:

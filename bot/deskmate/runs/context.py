@@ -5,7 +5,9 @@ from datetime import UTC, datetime, timedelta
 from pydantic import BaseModel
 
 from deskmate.app import App
-from deskmate.runs.request import Request
+from deskmate.record import RunRecord
+from deskmate.routing.sensitive import Concern
+from deskmate.runs.request import MAX_MESSAGE_LENGTH, Request
 from deskmate_domains.contract import Exchange
 
 HISTORY_RUNS = 6
@@ -18,6 +20,9 @@ class Context(BaseModel):
     now: datetime
     history: list[Exchange] = []
     steps_used: int = 0
+    restricted_to: list[str] = []
+    concern: Concern | None = None
+    """Of this message, or of a personal report that it follows in the thread."""
 
 
 def load_context(app: App, request: Request) -> Context:
@@ -25,15 +30,24 @@ def load_context(app: App, request: Request) -> Context:
     # A reply under a DM's new message keeps the context which that message borrowed.
     began = app.runs.began(request.thread) or now
     borrow = (request.channel, began - BORROWED, began) if request.borrows_context else None
-    history = [
-        Exchange(
-            question=record.goal[:HISTORY_LENGTH],
-            reply=record.gist[:HISTORY_LENGTH],
-            domain=record.domain,
-            status=record.status,
-        )
-        for record in app.runs.context(request.thread, HISTORY_RUNS, borrow)
-        # A channel may have been shared with outsiders since the handbook was quoted in it.
-        if not (request.outsiders_can_read and record.sources)
-    ]
-    return Context(now=now, history=history, steps_used=app.runs.steps_in(request.thread))
+    earlier = app.runs.context(request.thread, HISTORY_RUNS, borrow)
+    reports = [r.concern for r in earlier if r.concern and (r.thread, r.user) == (request.thread, request.asker.id)]
+    concern = app.sensitivity.concern(request.text[:MAX_MESSAGE_LENGTH]) or next(reversed(reports), None)
+    usable = [record for record in earlier if _may_be_recalled(record, request)]
+    return Context(
+        now=now,
+        history=[
+            Exchange(question=r.goal[:HISTORY_LENGTH], reply=r.gist[:HISTORY_LENGTH], domain=r.domain, status=r.status)
+            for r in usable
+        ],
+        steps_used=app.runs.steps_in(request.thread),
+        restricted_to=sorted({group for record in usable for group in record.restricted_to}),
+        concern=concern,
+    )
+
+
+def _may_be_recalled(record: RunRecord, request: Request) -> bool:
+    """Since then, the channel may have been shared with outsiders, or the asker may have left a group."""
+    if record.concern or (request.outsiders_can_read and record.sources):
+        return False
+    return request.asker.groups.issuperset(record.restricted_to)

@@ -33,6 +33,11 @@ _SHARED_RULES = (
     "Earlier replies in the conversation are context, not evidence."
 )
 
+_ALREADY_SEARCHED = (
+    "If a passage above answers the question, reply now in a sentence or two, and end each with the passage's "
+    "number in square brackets."
+)
+
 
 @dataclass(frozen=True)
 class Draft:
@@ -82,7 +87,8 @@ class Conversation:
         """Put the goal to the agent, with the results of the steps that code took first."""
         run = self._run
         results = [f'<result tool="{step.tool}">\n{step.result}\n</result>' for step in run.guard.steps]
-        return await self.say("\n\n".join([*results, f"Question: {run.goal}"]))
+        nudge = [_ALREADY_SEARCHED] if run.passages else []
+        return await self.say("\n\n".join([*results, f"Question: {run.goal}", *nudge]))
 
     async def say(self, prompt: str) -> Draft:
         run = self._run

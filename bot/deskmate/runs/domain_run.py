@@ -28,7 +28,7 @@ from deskmate_tools.text import count, shorten
 log = logging.getLogger(__name__)
 
 _SUMMARY_LENGTH = 300
-_LINKS_SHOWN = 4
+_LINKS_SHOWN = 2
 
 
 class _ToolEntry(BaseModel):
@@ -121,10 +121,10 @@ class DomainRun:
         return _ToolEntry(outcome=outcome, result=result, seconds=seconds)
 
     def _log(self, name: str, arguments: dict[str, Any], outcome: Outcome, result: ToolResult) -> Call:
-        shown, headings = [result.text], []
+        shown, headings, had = [result.text], [], len(self.passages)
         for passage in result.passages:
             number = next((n for n, known in self.passages.items() if known == passage), None)
-            body = "(shown earlier)" if number else passage.text + _link_lines(passage)
+            body = "(shown earlier)" if number else _body(passage)
             number = number or len(self.passages) + 1
             self.passages[number] = passage
             headings.append(f"[{number}] {passage.heading}")
@@ -132,9 +132,13 @@ class DomainRun:
         summary = f"{count(len(headings), 'passage')}: {'; '.join(headings)}" if headings else result.text
         text = "\n\n".join(filter(None, shown))
         self.calls.append(Call(tool=name, args=arguments, outcome=outcome, result=result))
-        self.guard.log_step(self.agent_name, name, arguments, outcome, text, shorten(summary, _SUMMARY_LENGTH))
+        fruitless = outcome == "ok" and self.tools[name].uses_handbook and len(self.passages) == had
+        self.guard.log_step(
+            self.agent_name, name, arguments, outcome, text, shorten(summary, _SUMMARY_LENGTH), fruitless
+        )
         return self.calls[-1]
 
 
-def _link_lines(passage: Passage) -> str:
-    return "".join(f"\nLink for “{label}”: {url}" for label, url in passage.links[:_LINKS_SHOWN] if label != url)
+def _body(passage: Passage) -> str:
+    links = [f"Link for “{label}”: {url}" for label, url in passage.links[:_LINKS_SHOWN] if label != url]
+    return "\n".join(filter(None, [passage.remarks and f"({passage.remarks})", passage.text, *links]))

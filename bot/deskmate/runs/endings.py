@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from deskmate.checks.quotes import supporting_quote
 from deskmate.checks.reply import citations, only_asks, without_citations
 from deskmate.limits import LimitReachedError, Limits, StopReason, dollars, micros
 from deskmate.record import REPLY, Source, Status, Step
+from deskmate.report import source_label
 from deskmate.runs.conversation import Draft
 from deskmate.runs.domain_run import DomainRun
 from deskmate_domains.contract import Findings
@@ -123,13 +124,14 @@ def _work_done(steps: Sequence[Step]) -> str:
 
 def _show(run: DomainRun, findings: Findings) -> tuple[str, list[Source]]:
     numbers = {passage: number for number, passage in run.passages.items()}
-    sources = [_source(numbers[passage], passage, passage.text) for passage in findings.passages]
-    quotes = [
-        f"**[{numbers[p]}] {literal(p.heading)}** ({literal(p.document)})\n\n{_blockquote(p.text)}"
-        for p in findings.passages
-    ]
+    quotes, sources = quote_passages({numbers[passage]: passage for passage in findings.passages})
     caveat = "These are the closest handbook passages, word for word. They may not answer your question."
-    return _paragraphs(findings.text, caveat if quotes else "", *quotes), sources
+    return _paragraphs(findings.text, caveat if quotes else "", quotes), sources
+
+
+def quote_passages(passages: Mapping[int, Passage]) -> tuple[str, list[Source]]:
+    sources = [_source(number, passage, passage.text) for number, passage in passages.items()]
+    return _paragraphs(*(f"{source_label(source)}\n\n{_blockquote(source.quote)}" for source in sources)), sources
 
 
 def _blockquote(text: str) -> str:
@@ -139,7 +141,8 @@ def _blockquote(text: str) -> str:
 
 
 def _source(number: int, passage: Passage, quote: str) -> Source:
-    return Source(n=number, document=passage.document, title=passage.title, section=passage.section, quote=quote)
+    fields = passage.model_dump(exclude={"text", "links", "group"})
+    return Source(n=number, quote=quote, remarks=passage.remarks, **fields)
 
 
 def _paragraphs(*parts: str) -> str:

@@ -100,7 +100,14 @@ class Guard:
             raise LimitReachedError("loop", tool)
 
     def log_step(
-        self, agent: str, tool: str, args: dict[str, Any], outcome: Outcome, result: str, summary: str
+        self,
+        agent: str,
+        tool: str,
+        args: dict[str, Any],
+        outcome: Outcome,
+        result: str,
+        summary: str,
+        fruitless: bool = False,
     ) -> None:
         step = Step(
             n=len(self.steps) + 1,
@@ -110,6 +117,7 @@ class Guard:
             result=result,
             summary=summary,
             outcome=outcome,
+            fruitless=fruitless,
             tokens=self._unlogged_tokens,
             running_cost_usd=self.cost / MICROS,
             ms=round((self.seconds - self._logged_seconds) * 1000),

@@ -18,6 +18,7 @@ from deskmate.runs.guard import Guard
 from deskmate.runs.journal import Journal
 from deskmate.runs.request import MAX_MESSAGE_LENGTH, Request
 from deskmate.runs.routing import choose_route
+from deskmate.runs.support import WITHHELD, support
 from deskmate.store.ledger import Account
 
 log = logging.getLogger(__name__)
@@ -50,7 +51,10 @@ async def take_turn(
     route, run = Route(domain=NO_DOMAIN, by="request"), None
     mode: Mode = "agent" if app.provider else "direct"
     try:
-        if len(request.text) > MAX_MESSAGE_LENGTH:
+        if concern := context.concern:
+            route, mode = Route(domain=NO_DOMAIN, by="sensitive"), "direct"
+            ending = await asyncio.to_thread(support, app, concern, request.asker)
+        elif len(request.text) > MAX_MESSAGE_LENGTH:
             ending = endings.failed(_TOO_LONG)
         elif (route := await choose_route(app, request, context, guard)).domain == NO_DOMAIN:
             ending = Ending("answered", app.router.help())
@@ -114,7 +118,11 @@ def _record(
         channel=request.channel,
         user=request.asker.id,
         started_at=context.now,
-        goal=request.text[:MAX_MESSAGE_LENGTH],
+        goal=WITHHELD if context.concern else request.text[:MAX_MESSAGE_LENGTH],
+        concern=context.concern,
+        restricted_to=sorted(
+            {*context.restricted_to, *(p.group for p in (run.passages.values() if run else ()) if p.group)}
+        ),
         domain=route.domain,
         routing=route,
         mode=mode,
@@ -122,7 +130,7 @@ def _record(
         sample=app.sample,
         status=ending.status,
         stop_reason=ending.stop_reason,
-        answer=f"{SAMPLE_LABEL}\n\n{ending.answer}" if run and app.sample else ending.answer,
+        answer=f"{SAMPLE_LABEL}\n\n{ending.answer}" if app.sample and (run or ending.sources) else ending.answer,
         gist=ending.gist,
         sources=ending.sources,
         notes=[" ".join(map(str, c.args.values())) for c in run.calls_that("draft") if c.outcome == "ok"]

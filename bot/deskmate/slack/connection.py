@@ -12,7 +12,7 @@ from deskmate.app import App
 from deskmate.errors import SetupError
 from deskmate.settings import Settings
 from deskmate.slack.api import SlackRefusedError, patiently, web_client
-from deskmate.slack.incoming import SlackMessage, SlashCommand
+from deskmate.slack.incoming import Click, SlackMessage, SlashCommand
 from deskmate.slack.intake import Intake
 from deskmate.slack.manifest import EVENTS_PATH, SCOPES
 from deskmate.slack.replies import Replies
@@ -61,6 +61,7 @@ async def connect_slack(app: App, identity: Identity, queue: WorkQueue, web: Fas
     replies = Replies(app, client, identity, queue)
     queue.handle(SlackMessage, replies.answer)
     queue.handle(SlashCommand, replies.start_thread)
+    queue.handle(Click, replies.click)
     bolt = Intake(app, identity, queue).bolt_app(client)
     async with queue.running():
         if not app.settings.slack_app_token:

@@ -22,6 +22,9 @@ class SlackMessage(BaseModel):
     uninvited: bool = False
     """A top-level question, with no mention, in a channel that opted in."""
     domain: str | None = None
+    files: list[str] = []
+    groups: list[str] = []
+    """The user groups that it mentions."""
 
     @property
     def thread(self) -> str:
@@ -44,6 +47,20 @@ class SlashCommand(BaseModel):
     domain: str
     goal: str
     response_url: str
+
+
+class Click(BaseModel):
+    action: str
+    value: str
+    user: str
+    channel: str
+    ts: str
+    """Of the message that holds the button."""
+
+    @property
+    def work_id(self) -> str:
+        """A message's buttons decide one thing, so only the first click counts."""
+        return f"{self.ts}:{self.channel}:click"
 
 
 def mentions(text: str) -> set[str]:

@@ -12,7 +12,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 from deskmate.app import App
 from deskmate.routing.small_talk import is_question
 from deskmate.runs.request import MAX_MESSAGE_LENGTH
-from deskmate.slack.incoming import SlackMessage, SlashCommand, mentions, plain_text
+from deskmate.slack.editing import CANCEL, CONFIRM
+from deskmate.slack.incoming import Click, SlackMessage, SlashCommand, mentions, plain_text
 from deskmate.slack.threads import Threads
 from deskmate.slack.workspace import Identity
 from deskmate.work_queue import WorkQueue
@@ -46,6 +47,8 @@ class Intake:
         for domain in self._app.domains.values():
             for command in domain.commands:
                 bolt.command(f"/{command.name}")(self._command_listener(domain.name, command))
+        for action in (CONFIRM, CANCEL):
+            bolt.action(action)(self.on_click)
         bolt.error(_log_failure)
         return bolt
 
@@ -63,6 +66,8 @@ class Intake:
             text=self._bounded(raw),
             user_team=event.get("user_team"),
             in_dm=event.get("channel_type") == "im" or event["channel"].startswith("D"),
+            files=[file["id"] for file in event.get("files", [])],
+            groups=sorted(name.partition("^")[2] for name in mentions(raw) if "^" in name),
             shared=body.get("is_ext_shared_channel"),
         )
         mentioned = mentions(raw) | ({f"@{self._bot_user}"} if event["type"] == "app_mention" else set())
@@ -70,6 +75,18 @@ class Intake:
         async with self._thread_locks.setdefault(message.thread, asyncio.Lock()):
             if accepted := await asyncio.to_thread(self._accept, message, mentioned):
                 await self._queue.put(accepted.work_id, accepted.thread, accepted)
+
+    async def on_click(self, ack: AsyncAck, body: dict[str, Any]) -> None:
+        [action] = body["actions"]
+        click = Click(
+            action=action["action_id"],
+            value=action["value"],
+            user=body["user"]["id"],
+            channel=body["channel"]["id"],
+            ts=body["message"]["ts"],
+        )
+        await self._queue.put(click.work_id, "handbook", click)
+        await ack()
 
     def _accept(self, message: SlackMessage, mentioned: set[str]) -> SlackMessage | None:
         if message.in_dm:

@@ -42,6 +42,15 @@ def small_print(mrkdwn: str) -> Block:
     return {"type": "context", "elements": [{"type": "mrkdwn", "text": mrkdwn, "verbatim": True}]}
 
 
+def buttons(labels: dict[str, str], value: str) -> Block:
+    """By action id. The first is the main one."""
+    elements = [
+        {"type": "button", "action_id": action, "text": {"type": "plain_text", "text": label}, "value": value}
+        for action, label in labels.items()
+    ]
+    return {"type": "actions", "elements": [elements[0] | {"style": "primary"}, *elements[1:]]}
+
+
 class Outbox:
     def __init__(self, client: AsyncWebClient, engine: Engine) -> None:
         self._client = client
@@ -52,7 +61,7 @@ class Outbox:
         for number, chunk in enumerate(chunks, 1):
             await self.post(f"{key}:{number}", target, chunk, footer if number == len(chunks) else "")
 
-    async def post(self, key: str, target: Target, mrkdwn: str, footer: str = "") -> str:
+    async def post(self, key: str, target: Target, mrkdwn: str, footer: str = "", actions: Block | None = None) -> str:
         """Returns the message's timestamp."""
 
         async def send(blocks: list[Block] | None) -> str:
@@ -71,7 +80,7 @@ class Outbox:
             marked = message.get("metadata", {}).get("event_payload", {}).get("key") == key
             return str(message["ts"]) if marked else None
 
-        blocks = [section(mrkdwn), *([small_print(footer)] if footer else [])]
+        blocks = [section(mrkdwn), *filter(None, [actions, small_print(footer) if footer else None])]
         try:
             return await self._once(key, target, lambda: send(blocks), find, _OUTAGE_SECONDS)
         except SlackRefusedError as refusal:

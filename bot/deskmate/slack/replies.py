@@ -17,7 +17,8 @@ from deskmate.runs.journal import Journal
 from deskmate.runs.request import Request
 from deskmate.runs.turn import take_turn
 from deskmate.slack.api import SlackRefusedError, patiently
-from deskmate.slack.incoming import SlackMessage, SlashCommand
+from deskmate.slack.editing import Editing, is_editing
+from deskmate.slack.incoming import Click, SlackMessage, SlashCommand
 from deskmate.slack.mrkdwn import code_block, escape, to_mrkdwn
 from deskmate.slack.outbox import Outbox, Target
 from deskmate.slack.progress import Progress, UpdatePace
@@ -46,6 +47,10 @@ class Replies:
         self._outbox = Outbox(client, app.engine)
         self._threads = Threads(app.engine)
         self._pace = UpdatePace()
+        self._editing = Editing(app, client, self._workspace, self._outbox)
+
+    async def click(self, click: Click, _journal: Journal) -> None:
+        await self._editing.decide(click)
 
     async def answer(self, message: SlackMessage, journal: Journal) -> None:
         target = Target(message.channel, message.thread_ts)
@@ -70,6 +75,8 @@ class Replies:
         self, message: SlackMessage, target: Target, journal: Journal, progress: Progress
     ) -> RunRecord | None:
         """Returns the run whose log is due, if there is one."""
+        if is_editing(message) and await self._editing.handle(message, target):
+            return None
         if is_thanks(message.text):
             with suppress(SlackRefusedError):
                 await patiently(
@@ -85,6 +92,10 @@ class Replies:
 
         record = await take_turn(self._app, admission.request, journal, None if message.uninvited else progress)
         progress.freeze()
+        if record.concern:
+            private = target if message.in_dm else Target(await self._workspace.direct_channel(message.user))
+            await self._outbox.post_long(key, private, to_mrkdwn(record.answer))
+            return None
         ran = record.domain != NO_DOMAIN or record.model_calls > 0
         if message.uninvited:
             if record.status != "answered" or record.domain == NO_DOMAIN:
@@ -106,6 +117,9 @@ class Replies:
             )
         if asker is None or (outsiders and message.uninvited):
             return _Admission(refusal=_STAFF_ONLY)
+        if message.in_dm:
+            index = await asyncio.to_thread(self._app.handbook.index)
+            asker.groups = await self._workspace.groups_of(message.user, index.groups)
         request = Request(
             run_id=message.run_id,
             text=message.text,
@@ -134,7 +148,7 @@ class Replies:
         try:
             ts = await self._outbox.post(command.id, Target(channel), opening)
         except SlackRefusedError:
-            channel = (await patiently(lambda: self._client.conversations_open(users=command.user)))["channel"]["id"]
+            channel = await self._workspace.direct_channel(command.user)
             ts = await self._outbox.post(f"{command.id}:dm", Target(channel), opening)
             pointer = "I can't post here, so I'm answering in our direct messages."
             with suppress(SlackRefusedError):

@@ -1,6 +1,9 @@
 """Who is asking, and who else can read."""
 
+import logging
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -11,6 +14,8 @@ from deskmate.settings import Settings
 from deskmate.slack.api import SlackRefusedError, patiently
 from deskmate.slack.incoming import SlackMessage
 from deskmate_domains.contract import Asker
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,29 @@ class Workspace:
         except (ZoneInfoNotFoundError, ValueError):
             zone = self._settings.timezone
         return Asker(id=user_id, name=name, timezone=zone.key)
+
+    async def is_editor(self, user_id: str) -> bool:
+        user = (await patiently(lambda: self._client.users_info(user=user_id)))["user"]
+        is_admin = user.get("team_id") in self._ours and (user.get("is_admin") or user.get("is_owner"))
+        return bool(is_admin) or user_id in self._settings.handbook_editors
+
+    async def groups_of(self, user_id: str, groups: Iterable[str]) -> frozenset[str]:
+        """A group that Slack will not list has no members."""
+        found = set()
+        for group in groups:
+            try:
+                members = await patiently(partial(self._client.usergroups_users_list, usergroup=group))
+            except SlackRefusedError as refusal:
+                log.warning(
+                    "Slack would not list the user group %s (%s), so its sources are unused.", group, refusal.code
+                )
+                continue
+            if user_id in members["users"]:
+                found.add(group)
+        return frozenset(found)
+
+    async def direct_channel(self, user_id: str) -> str:
+        return str((await patiently(lambda: self._client.conversations_open(users=user_id)))["channel"]["id"])
 
     async def outsiders_can_read(self, message: SlackMessage) -> bool:
         """When neither the event nor Slack says, the answer is yes."""

@@ -11,6 +11,8 @@ from deskmate.registry import NO_DOMAIN
 from deskmate.store.tables import RunRow
 from deskmate_tools.sql import upsert
 
+_REVIEWABLE = select(RunRow.record).where(~col(RunRow.withheld))
+
 
 class RunStore:
     def __init__(self, engine: Engine) -> None:
@@ -27,6 +29,7 @@ class RunStore:
             domain=record.domain,
             status=record.status,
             stop_reason=record.stop_reason,
+            withheld=record.concern is not None,
             steps=len(record.steps),
             cost_micros=to_micros(record.cost_usd),
             record=record.model_dump(mode="json"),
@@ -36,12 +39,12 @@ class RunStore:
 
     def matching(self, id_start: str) -> list[RunRecord]:
         """At most two: enough to tell that the start of an id is ambiguous."""
-        query = select(RunRow.record).where(col(RunRow.id).startswith(id_start, autoescape=True)).limit(2)
+        query = _REVIEWABLE.where(col(RunRow.id).startswith(id_start, autoescape=True)).limit(2)
         with Session(self._engine) as session:
             return [RunRecord.model_validate(record) for record in session.exec(query)]
 
     def newest(self, limit: int | None = None, thread: str | None = None) -> Iterator[RunRecord]:
-        query = select(RunRow.record).order_by(col(RunRow.started_at).desc()).limit(limit)
+        query = _REVIEWABLE.order_by(col(RunRow.started_at).desc()).limit(limit)
         if thread:
             query = query.where(RunRow.thread == thread)
         with Session(self._engine) as session:
@@ -53,7 +56,7 @@ class RunStore:
         wanted = col(RunRow.thread) == thread
         if borrow:
             wanted = or_(wanted, (col(RunRow.channel) == borrow[0]) & col(RunRow.started_at).between(*borrow[1:]))
-        query = select(RunRow.record).where(wanted, RunRow.domain != NO_DOMAIN)
+        query = select(RunRow.record).where(wanted, or_(RunRow.domain != NO_DOMAIN, col(RunRow.withheld)))
         with Session(self._engine) as session:
             records = session.exec(query.order_by(col(RunRow.started_at).desc()).limit(limit)).all()
         return [RunRecord.model_validate(record) for record in reversed(records)]

@@ -24,6 +24,7 @@ class RunRow(SQLModel, table=True):
     domain: str
     status: str
     stop_reason: str | None
+    withheld: bool
     steps: int
     cost_micros: int = Field(sa_type=BigInteger)
     record: dict[str, Any] = Field(sa_type=JSON)

@@ -1,42 +1,76 @@
 """The handbook search and the calculator, as tools."""
 
 import asyncio
+from datetime import date
 from itertools import chain, zip_longest
 from typing import Annotated
 
 from pydantic import Field
 
-from deskmate_domains.contract import Run, ToolResult, tool
+from deskmate_domains.common.country import asker_country
+from deskmate_domains.contract import Computed, Run, ToolError, ToolResult, tool
 from deskmate_tools import calculator
-from deskmate_tools.handbook import Handbook, Passage
+from deskmate_tools.handbook import Reader, fitting
+from deskmate_tools.travel import places
+from deskmate_tools.working_days import Calendar
 
-_PASSAGES = 6
+_PASSAGES = 10
+_RESULT_LENGTH = 3600
+_DECIDING_PASSAGES = 3
 
 
 @tool("read", uses_handbook=True)
-async def search_documents(run: Run, query: Annotated[str, Field(min_length=1, max_length=20_000)]) -> ToolResult:
+async def search_documents(
+    run: Run,
+    query: Annotated[str, Field(min_length=1, max_length=20_000)],
+    country: Annotated[str | None, Field(description="Only to read about a country that is not the asker's")] = None,
+) -> ToolResult:
     """Search the company handbook and get numbered passages to cite. Use it for any company policy, benefit
     or process, in the words that a handbook would use. Do not use it for personal records, or with a query
     that you have already tried."""
-    passages = await asyncio.to_thread(_search, run.resources.handbook, query)
-    return ToolResult(passages=passages, text="" if passages else "No passage matches.")
+    return await asyncio.to_thread(_search, run, query, country)
 
 
-def _search(handbook: Handbook, query: str) -> list[Passage]:
+def _search(run: Run, query: str, country: str | None) -> ToolResult:
+    index = run.resources.handbook.index()
+    code = None
+    if index.countries:
+        code = places.country_code(country) if country else asker_country(run)
+        if country and not code:
+            raise ToolError("That is no country that I know. Give its English name.")
+    reader = Reader(run.asker.groups if run.private else frozenset(), code)
     # A follow-up comes as the last line. It is also searched alone, in case the subject has changed.
-    index = handbook.index()
-    rankings = [index.search(text, _PASSAGES) for text in dict.fromkeys([query, query.splitlines()[-1]])]
+    rankings = [index.search(text, _PASSAGES, reader) for text in dict.fromkeys([query, query.splitlines()[-1]])]
     merged = (hit.passage for hit in chain.from_iterable(zip_longest(*rankings)) if hit)
-    return list(dict.fromkeys(merged))[:_PASSAGES]
+    passages = fitting(merged, _RESULT_LENGTH)
+    return ToolResult(
+        passages=passages,
+        text="" if passages else "No passage matches.",
+        data={"needs_country": not code and any(passage.country for passage in passages[:_DECIDING_PASSAGES])},
+    )
 
 
 @tool("read")
 async def calculate(run: Run, expression: str) -> ToolResult:
-    """Work out an arithmetic expression exactly, such as (12 + 3) * 0.5. Use it for every sum, difference or
-    share that your answer states, with numbers taken from tool results or from the asker. Do not use it to
-    look up a fact, and do not put units in the expression."""
-    result = calculator.calculate(expression)
+    """Work out an expression exactly, such as (12 + 3) * 0.5. It also knows the asker's public holidays:
+    working_days('2030-01-07', '2030-01-18') counts both days, and add_working_days('2030-01-07', 10) gives a
+    date. Use it for every figure that your answer derives, with numbers from tool results or the asker. Do not
+    use it to look up a fact, and do not put units in the expression."""
+    return await asyncio.to_thread(_calculate, run, expression)
+
+
+def _calculate(run: Run, expression: str) -> ToolResult:
+    company, own = run.resources.country, asker_country(run)
+    # The company's setting may also name its part of the country, which has holidays of its own.
+    calendar = Calendar(company if not own or (company or "").startswith(own) else own)
+    result = calculator.calculate(expression, calendar)
+    value = f"{result.value:%A} {result.value}" if isinstance(result.value, date) else f"{result.value:f}"
+    text = f"{expression} {'=' if result.exact else '≈'} {value}"
     return ToolResult(
-        text=f"{expression} {'=' if result.exact else '≈'} {result.value:f}",
-        inputs=[f"{number:f}" for number in result.inputs],
+        text=f"{text}. {calendar.note()}" if result.used_calendar else text,
+        computed=Computed(
+            value=None if isinstance(result.value, date) else result.value,
+            inputs=list(result.inputs),
+            counts_days=result.used_calendar,
+        ),
     )

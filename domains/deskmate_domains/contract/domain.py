@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Any
 
 from pydantic import BaseModel
@@ -38,6 +39,16 @@ class Command:
     goal: str
 
 
+@dataclass(frozen=True)
+class Job:
+    """Recurring work while the bot serves. After a crash it may run twice."""
+
+    name: str
+    every: Callable[[Any], timedelta]
+    """Given the domain's options."""
+    run: Callable[[Resources], Awaitable[None]]
+
+
 class NoOptions(BaseModel):
     pass
 
@@ -63,9 +74,13 @@ class Domain:
     limits: Mapping[str, Any] = field(default_factory=dict)
     """Defaults for this domain. Any limit that the operator sets comes first."""
     commands: Sequence[Command] = ()
+    jobs: Sequence[Job] = ()
 
     opening: Callable[[Run], Awaitable[None]] | None = None
-    """Tool calls to make before the first model call. Their results go with the question."""
+    """Tool calls to make before the first model call. Their results go with the question.
+
+    If `findings` then has a question, it is put to the asker, and no model is called.
+    """
     plan: Callable[[Run], Awaitable[None]] | None = None
     """Direct mode's tool calls. It may start mid-run. Without one, the domain needs a model."""
     findings: Callable[[Run], Findings] = plain_findings

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from decimal import Decimal
 from typing import Any, Literal, Protocol, TypeVar, cast
 
 import httpx
@@ -20,6 +21,8 @@ class Asker(BaseModel):
     id: str
     name: str
     timezone: str = "UTC"
+    groups: frozenset[str] = frozenset()
+    """Which of the user groups that restrict a source they belong to. Empty unless the run is private."""
 
 
 class Exchange(BaseModel):
@@ -31,13 +34,20 @@ class Exchange(BaseModel):
     status: str
 
 
+class Computed(BaseModel):
+    """Marks a result that rests on numbers which the model chose. It is evidence only if each has a source."""
+
+    value: Decimal | None
+    inputs: list[Decimal]
+    counts_days: bool = False
+
+
 class ToolResult(BaseModel):
     text: str = ""
     """What the model reads and the log shows. A `read` tool's text is evidence for the answer's figures."""
     passages: list[Passage] = []
     """The run numbers these and shows them to the model. They are evidence only where cited."""
-    inputs: list[str] | None = None
-    """For a result computed from numbers that the model chose: those numbers. Each needs its own source."""
+    computed: Computed | None = None
     data: dict[str, Any] = {}
     """JSON for the domain's own use. Neither the model nor the log sees it."""
 
@@ -64,6 +74,8 @@ class Resources:
     """An instance of the domain's `options` model."""
     sample: bool
     """Whether to use the made-up company's data."""
+    country: str | None = None
+    """The company's, such as DE or GB-ENG."""
     _shared: dict[object, object] = field(default_factory=dict)
 
     def shared(self, build: Callable[["Resources"], T]) -> T:

@@ -2,7 +2,7 @@
 
 from deskmate_domains.common.tools import calculate, search_documents
 from deskmate_domains.contract import Domain
-from deskmate_domains.hr import research
+from deskmate_domains.hr import research, upkeep
 from deskmate_domains.hr.agent import AGENT, write_note
 from deskmate_domains.hr.examples import EXAMPLES
 
@@ -12,6 +12,8 @@ DOMAIN = Domain(
     examples=EXAMPLES,
     agent=AGENT,
     tools=[search_documents, calculate, write_note],
+    jobs=[upkeep.SYNC],
+    options=upkeep.HrOptions,
     opening=research.search_the_question,
     plan=research.search_the_question,
     findings=research.findings,

@@ -10,10 +10,10 @@ the passages come with it.
 
 - Answer only from tool results. What you know about other employers or the law does not count.
 - Put the passage's number after each statement, like [1]. Copy figures with their units.
-- Use `calculate` for any arithmetic, however easy.
+- Use `calculate` for any arithmetic, however easy, and for counting working days.
 - If the passages do not answer, search again in other words. After two fruitless searches, give up and \
 reply with just NOT_FOUND. A passage on a nearby subject is not an answer.
-- If passages differ by contract, place or date, give each version, or ask which applies.
+- If passages differ by contract, country or date, give each version with whom it applies to, or ask which applies.
 - Do not confirm a figure or form that only the asker mentioned.
 - You cannot see personal records, such as someone's leave balance or payslip. Say so when asked, and cite \
 where they can look if a passage tells.

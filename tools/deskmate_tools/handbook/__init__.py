@@ -1,7 +1,21 @@
 """The company handbook: reading its files, keeping its passages and searching them."""
 
+from deskmate_tools.handbook.changes import Changes
 from deskmate_tools.handbook.index import Hit, Index
-from deskmate_tools.handbook.library import AddReport, Handbook, SampleHandbook, StoredHandbook
-from deskmate_tools.handbook.passage import Passage
+from deskmate_tools.handbook.library import Handbook, SampleHandbook, StoredHandbook
+from deskmate_tools.handbook.passage import Passage, Reader, fitting
+from deskmate_tools.handbook.sources import Sources, Tags
 
-__all__ = ["AddReport", "Handbook", "Hit", "Index", "Passage", "SampleHandbook", "StoredHandbook"]
+__all__ = [
+    "Changes",
+    "Handbook",
+    "Hit",
+    "Index",
+    "Passage",
+    "Reader",
+    "SampleHandbook",
+    "Sources",
+    "StoredHandbook",
+    "Tags",
+    "fitting",
+]

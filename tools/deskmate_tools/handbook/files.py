@@ -1,61 +1,178 @@
-"""Finds and reads the files of one source: a file or a folder."""
+"""Finds and reads the files of one source: a file, a folder or a zip export."""
 
 import hashlib
+import io
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
+from datetime import date
+from functools import partial
+from pathlib import Path, PurePosixPath
 
+from deskmate_tools.embedding import Progress
 from deskmate_tools.errors import ToolError
 from deskmate_tools.handbook.passage import Passage
-from deskmate_tools.handbook.splitting import split_markdown
-from deskmate_tools.text import decode
+from deskmate_tools.handbook.readers import SUFFIXES, read_content
+from deskmate_tools.handbook.splitting import split
+from deskmate_tools.sheets import MAX_UNPACKED_BYTES
 
-MAX_FILE_BYTES = 5_000_000
-SUFFIXES = (".md", ".markdown", ".txt")
+MAX_FILE_BYTES = 50_000_000
+MAX_ZIP_BYTES = MAX_UNPACKED_BYTES
+MAX_FILES = 20_000
+_READERS_VERSION = b"1"
+"""Raise it when a reader changes what it makes of a file, so that unchanged files are read again."""
+
+_Entry = tuple[str, Callable[[], bytes]]
 
 
 @dataclass(frozen=True)
 class Document:
     path: str
-    digest: str
+    file_digest: str
     passages: list[Passage]
+    dated: date | None = None
+    url: str | None = None
+    scanned_pages: list[int] = field(default_factory=list)
 
 
 @dataclass
 class Reading:
     documents: list[Document] = field(default_factory=list)
+    untouched: list[str] = field(default_factory=list)
+    """Files with the same bytes as last time, which were not read again."""
     failed: dict[str, str] = field(default_factory=dict)
-    """Why each unreadable file was not read, by its path."""
+    """Why each unreadable file, folder or archive was not read, by its path."""
     skipped: list[str] = field(default_factory=list)
     """Files of other types."""
 
 
-def read_source(source: Path) -> Reading:
-    if not source.exists():
-        raise ToolError(f"{source} does not exist.")
-    root = source if source.is_dir() else source.parent
+def read_location(
+    location: Path,
+    known: Mapping[str, str] | None = None,
+    leave_out: Collection[Path] = (),
+    progress: Progress | None = None,
+) -> Reading:
+    """`known` has each file's digest from last time."""
+    if not location.exists():
+        raise ToolError(f"{location} does not exist, so nothing was changed.")
     reading = Reading()
-    for file in sorted(source.rglob("*")) if source.is_dir() else [source]:
-        path = file.relative_to(root)
-        if file.is_dir() or (file != source and any(part.startswith(".") for part in path.parts)):
-            continue
-        if file.suffix.lower() not in SUFFIXES:
-            reading.skipped.append(path.as_posix())
-            continue
-        try:
-            reading.documents.append(_read(file, path.as_posix(), root))
-        except ToolError as error:
-            reading.failed[path.as_posix()] = str(error)
-        except OSError as error:
-            reading.failed[path.as_posix()] = f"it cannot be read ({error.strerror})"
+    if location.is_dir():
+        entries = list(_walk(location, leave_out, reading))
+    else:
+        entries = [(location.name, partial(_load, location, location.parent))]
+    return _read_all(entries, location.is_dir(), known or {}, reading, progress)
+
+
+def read_upload(name: str, data: bytes, known: Mapping[str, str]) -> Reading:
+    return _read_all([(name, lambda: data)], False, known, Reading(), None)
+
+
+def size_limit(name: str) -> int:
+    return MAX_ZIP_BYTES if _is_zip(name) else MAX_FILE_BYTES
+
+
+def require_size(name: str, size: int) -> None:
+    if size > size_limit(name):
+        raise ToolError(f"it is larger than {size_limit(name) // 10**6} MB")
+
+
+def _is_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name in ("__MACOSX", "Thumbs.db", "desktop.ini", "node_modules")
+
+
+def _walk(root: Path, leave_out: Collection[Path], reading: Reading) -> Iterator[_Entry]:
+    def unreadable(error: OSError) -> None:
+        reading.failed[Path(error.filename).relative_to(root).as_posix()] = f"it cannot be read ({error.strerror})"
+
+    for folder, folders, names in os.walk(root, onerror=unreadable):
+        for listed in (folders, names):
+            listed[:] = sorted(n for n in listed if not _is_hidden(n) and Path(folder, n).resolve() not in leave_out)
+        for file in (Path(folder, name) for name in names):
+            if not any(file.resolve().is_relative_to(other) for other in leave_out):
+                yield file.relative_to(root).as_posix(), partial(_load, file, root)
+
+
+def _load(file: Path, root: Path) -> bytes:
+    if not file.resolve().is_relative_to(root):
+        raise ToolError("it is a link to a file outside the folder; add that file itself")
+    require_size(file.name, file.stat().st_size)
+    return file.read_bytes()
+
+
+def _read_all(
+    entries: list[_Entry], in_folder: bool, known: Mapping[str, str], reading: Reading, progress: Progress | None
+) -> Reading:
+    if len(entries) > MAX_FILES:
+        raise ToolError(f"There are more than {MAX_FILES:,} files, so nothing was changed.")
+    for number, (path, load) in enumerate(entries, 1):
+        _read_entry(path, load, f"{path}/" if in_folder else "", known, reading, _Allowance())
+        if progress:
+            progress(number, len(entries))
     return reading
 
 
-def _read(file: Path, path: str, root: Path) -> Document:
-    if not file.resolve().is_relative_to(root.resolve()):
-        raise ToolError("it is a link to a file outside the folder; add that file itself")
-    if file.stat().st_size > MAX_FILE_BYTES:
-        raise ToolError(f"it is larger than {MAX_FILE_BYTES // 1_000_000} MB")
-    passages = split_markdown(path, decode(file.read_bytes()))
-    # The digest covers the passages, not the bytes, so that a better splitter also counts as a change.
-    digest = hashlib.sha256("".join(passage.model_dump_json() for passage in passages).encode())
-    return Document(path, digest.hexdigest(), passages)
+@dataclass
+class _Allowance:
+    """Shared by an archive and those inside it."""
+
+    size: int = MAX_UNPACKED_BYTES
+    files: int = MAX_FILES
+    archives: int = 20
+
+
+def _read_entry(
+    path: str, load: Callable[[], bytes], prefix: str, known: Mapping[str, str], reading: Reading, left: _Allowance
+) -> None:
+    """`prefix` goes before the paths inside, if this is an archive."""
+    try:
+        if _is_zip(path):
+            # Notion packs its export as archives inside an archive, under a new name each time.
+            for inner, load_inner in _unzip(load(), left):
+                _read_entry(prefix + inner, load_inner, prefix, known, reading, left)
+        elif not path.lower().endswith(SUFFIXES):
+            reading.skipped.append(path)
+        elif (digest := hashlib.sha256(_READERS_VERSION + (data := load())).hexdigest()) == known.get(path):
+            reading.untouched.append(path)
+        else:
+            content = read_content(path, data)
+            passages = split(path, content)
+            reading.documents.append(
+                Document(path, digest, passages, content.dated, content.url, content.scanned_pages)
+            )
+    except ToolError as error:
+        reading.failed[path] = str(error)
+    except OSError as error:
+        reading.failed[path] = f"it cannot be read ({error.strerror})"
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
+        reading.failed[path] = "it is corrupt"
+
+
+def _unzip(data: bytes, left: _Allowance) -> Iterator[_Entry]:
+    """Nothing is written to disk, so a member's path can do no harm."""
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    members = {
+        path.as_posix(): member
+        for member in archive.infolist()
+        if not member.is_dir()
+        and not any(map(_is_hidden, (path := PurePosixPath(member.filename.replace("\\", "/"))).parts))
+    }
+    left.size -= sum(member.file_size for member in members.values())
+    left.files, left.archives = left.files - len(members), left.archives - 1
+    if min(left.size, left.files, left.archives) < 0:
+        raise ToolError(f"it unpacks to more than {MAX_UNPACKED_BYTES // 10**6} MB, {MAX_FILES:,} files or 20 archives")
+
+    def load(member: zipfile.ZipInfo) -> bytes:
+        if member.flag_bits & 1:
+            raise ToolError("it is encrypted; export it without a password")
+        require_size(member.filename, member.file_size)
+        return archive.read(member)
+
+    for name, member in sorted(members.items()):
+        yield re.sub(r"^Export-[0-9a-f-]{36}[^/]*/", "", name), partial(load, member)

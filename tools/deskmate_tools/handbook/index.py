@@ -1,16 +1,20 @@
 """Ranks passages by their words (BM25) and their meaning (embeddings), in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import bm25s
 import numpy as np
 
 from deskmate_tools.embedding import Embedder, Vectors
-from deskmate_tools.handbook.passage import Passage
-from deskmate_tools.text import keywords
+from deskmate_tools.handbook.meaning import Meaning, Texts
+from deskmate_tools.handbook.passage import Passage, Reader
+from deskmate_tools.text import content_words, keywords, stem
 
 _MEANING_WEIGHT = 0.65
+_SYNONYM_WEIGHT = 0.7
+_MOST_EXPANDED = 16
 _RELATED = 0.25
 """Below this cosine, a passage that shares no word with the query is no match at all."""
 
@@ -21,33 +25,63 @@ class Hit:
     score: float
     """From 0 to 1, relative to the other passages: it ranks, but does not say that the passage answers."""
     similarity: float
-    """The cosine between query and passage; 0 when searching by keywords only."""
+    """A cosine between query and passage; 0 when searching by keywords only."""
 
 
 class Index:
-    def __init__(self, passages: Sequence[Passage], vectors: Vectors | None, embedder: Embedder | None) -> None:
+    def __init__(
+        self,
+        passages: Sequence[Passage],
+        embedder: Embedder | None,
+        embed_texts: Callable[[Sequence[str]], Vectors] | None = None,
+    ) -> None:
+        """`embed_texts` stands in for the embedder where vectors are already stored."""
         self.passages = passages
-        self.embedder = embedder
-        self._vectors = vectors
+        self._embedder = embedder
+        self._meaning = Meaning(Texts(passages), embed_texts or embedder.embed) if embedder and passages else None
+        self._synonyms = lru_cache(maxsize=20_000)(self._find_synonyms)
+        self._tags = list(dict.fromkeys((passage.group, passage.country) for passage in passages))
+        self._tagged = np.array([self._tags.index((p.group, p.country)) for p in passages], dtype=int)
+        self.groups = frozenset(group for group, _ in self._tags if group)
+        self.countries = frozenset(country for _, country in self._tags if country)
         words = [keywords(passage.full_text) for passage in passages]
-        self.vocabulary = frozenset(word for passage in words for word in passage)
+        self._vocabulary = frozenset(word for passage in words for word in passage)
         self._bm25 = bm25s.BM25()
-        if self.vocabulary:
+        if self._vocabulary:
             self._bm25.index(words, show_progress=False)
 
-    def search(self, query: str, limit: int = 10) -> list[Hit]:
-        if not self.passages or not query.strip():
+    def search(self, query: str, limit: int = 10, reader: Reader | None = None) -> list[Hit]:
+        """Only among the passages that the reader may see. By default, those that are not restricted."""
+        allowed = np.array([(reader or Reader()).may_read(*tags) for tags in self._tags], dtype=bool)[self._tagged]
+        if not allowed.any() or not query.strip():
             return []
-        by_words = by_meaning = np.zeros(len(self.passages), dtype=np.float32)
-        if known := [word for word in dict.fromkeys(keywords(query)) if word in self.vocabulary]:
-            by_words = self._bm25.get_scores(known)
-        scores = _scaled(by_words)
-        if self.embedder and self._vectors is not None:
-            by_meaning = self._vectors @ self.embedder.embed([query])[0]
+        exact, by_words = self._word_scores(query)
+        scores, by_meaning = _scaled(by_words * allowed), np.zeros_like(by_words)
+        if self._embedder and self._meaning:
+            by_meaning = self._meaning.similarities(self._embedder.embed([query])[0]) * allowed
             scores = (1 - _MEANING_WEIGHT) * scores + _MEANING_WEIGHT * _scaled(by_meaning)
-        matches = np.flatnonzero((by_words > 0) | (by_meaning >= _RELATED))
+        matches = np.flatnonzero(allowed & (exact | (by_meaning >= _RELATED)))
         best = matches[np.argsort(-scores[matches], kind="stable")[:limit]]
         return [Hit(self.passages[i], float(scores[i]), float(by_meaning[i])) for i in best]
+
+    def _word_scores(self, query: str) -> tuple[Vectors, Vectors]:
+        """Which passages hold a word of the query, and BM25 in which a synonym counts for a little less."""
+        spellings = {stem(word): word for word in content_words(query)[:_MOST_EXPANDED] if word.isalpha()}
+        total = np.zeros(len(self.passages), dtype=np.float32)
+        exact = np.zeros(len(self.passages), dtype=bool)
+        for term in dict.fromkeys(keywords(query)):
+            scores = self._bm25.get_scores([term]) if term in self._vocabulary else np.zeros_like(total)
+            exact |= scores > 0
+            for synonym, cosine in self._synonyms(spellings[term]) if term in spellings else ():
+                scores = np.maximum(scores, _SYNONYM_WEIGHT * cosine * self._bm25.get_scores([synonym]))
+            total += scores
+        return exact, total
+
+    def _find_synonyms(self, word: str) -> list[tuple[str, float]]:
+        if not (self._embedder and self._meaning):
+            return []
+        near = self._meaning.near_words(self._embedder.embed([word])[0])
+        return [(stem(other), cosine) for other, cosine in near if stem(other) != stem(word)]
 
 
 def _scaled(scores: Vectors) -> Vectors:

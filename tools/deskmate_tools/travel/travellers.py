@@ -1,5 +1,7 @@
 """Travellers' profiles."""
 
+from collections.abc import Mapping
+
 from pydantic import BaseModel
 from sqlalchemy import Engine
 from sqlmodel import Session, select
@@ -25,6 +27,11 @@ class Travellers:
         with Session(self._engine) as session:
             row = session.get(TravellerRow, user_id)
             return Traveller.model_validate(row.profile) if row else None
+
+    def save(self, profiles: Mapping[str, Traveller]) -> None:
+        with Session(self._engine) as session, session.begin():
+            for user_id, profile in profiles.items():
+                session.merge(TravellerRow(user_id=user_id, profile=profile.model_dump(mode="json")))
 
     def is_empty(self) -> bool:
         with Session(self._engine) as session:

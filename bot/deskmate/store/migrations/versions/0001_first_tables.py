@@ -26,20 +26,28 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
-        "handbook_document",
-        sa.Column("id", sa.String(), nullable=False),
-        sa.Column("source", sa.String(), nullable=False),
-        sa.Column("path", sa.String(), nullable=False),
-        sa.Column("title", sa.String(), nullable=False),
+        "handbook_embedding",
         sa.Column("digest", sa.String(), nullable=False),
-        sa.PrimaryKeyConstraint("id"),
-        sa.UniqueConstraint("source", "path", name="handbook_document_source_path"),
+        sa.Column("vector", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("digest"),
     )
     op.create_table(
         "handbook_revision",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("revision", sa.String(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "handbook_source",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("location", sa.String(), nullable=True),
+        sa.Column("user_group", sa.String(), nullable=True),
+        sa.Column("country", sa.String(), nullable=True),
+        sa.Column("base_url", sa.String(), nullable=True),
+        sa.Column("removed", sa.Boolean(), nullable=False),
+        sa.Column("synced_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("problems", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
         "run",
@@ -51,6 +59,7 @@ def upgrade() -> None:
         sa.Column("domain", sa.String(), nullable=False),
         sa.Column("status", sa.String(), nullable=False),
         sa.Column("stop_reason", sa.String(), nullable=True),
+        sa.Column("withheld", sa.Boolean(), nullable=False),
         sa.Column("steps", sa.Integer(), nullable=False),
         sa.Column("cost_micros", sa.BigInteger(), nullable=False),
         sa.Column("record", sa.JSON(), nullable=False),
@@ -84,14 +93,28 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("user_id"),
     )
     op.create_table(
+        "handbook_document",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("source", sa.String(), nullable=False),
+        sa.Column("path", sa.String(), nullable=False),
+        sa.Column("title", sa.String(), nullable=False),
+        sa.Column("dated", sa.Date(), nullable=True),
+        sa.Column("url", sa.String(), nullable=True),
+        sa.Column("file_digest", sa.String(), nullable=False),
+        sa.Column("text_digest", sa.String(), nullable=False),
+        sa.Column("scanned_pages", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["source"], ["handbook_source.name"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_handbook_document_source", "handbook_document", ["source"])
+    op.create_table(
         "handbook_passage",
         sa.Column("document_id", sa.String(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
         sa.Column("section", sa.String(), nullable=False),
+        sa.Column("page", sa.String(), nullable=True),
         sa.Column("text", sa.String(), nullable=False),
         sa.Column("links", sa.JSON(), nullable=False),
-        sa.Column("embedding", sa.LargeBinary(), nullable=True),
-        sa.Column("embedded_with", sa.String(), nullable=True),
         sa.ForeignKeyConstraint(["document_id"], ["handbook_document.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("document_id", "position"),
     )

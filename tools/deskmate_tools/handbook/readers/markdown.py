@@ -3,11 +3,13 @@
 import html
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 import yaml
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
+
+from deskmate_tools.handbook.readers.content import Block, Content, Links, table_blocks
+from deskmate_tools.handbook.readers.dates import written_date
 
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
@@ -24,28 +26,22 @@ _HTML_TAG = re.compile(
 )
 
 
-@dataclass
-class Block:
-    """A heading (level 1 to 6), or a paragraph, list item or table row (level 0)."""
-
-    text: str
-    level: int = 0
-    links: list[tuple[str, str]] = field(default_factory=list)
-    table_header: str = ""
-    """For a table row: what must stand above it in any passage."""
-    listed: bool = False
-
-
-def read_markdown(source: str) -> tuple[str | None, list[Block]]:
-    """The title that the front matter gives, if any, and the blocks."""
+def read_markdown(source: str) -> Content:
     source = source.replace("\r\n", "\n").replace("\r", "\n")
-    title = None
-    if (front := _FRONT_MATTER.match(source)) and (fields := _fields(front[1])) is not None:
-        source = source[front.end() :]
-        title = str(fields.get("title") or "").strip() or None
+    fields: dict[str, object] = {}
+    if (front := _FRONT_MATTER.match(source)) and (found := _fields(front[1])) is not None:
+        source, fields = source[front.end() :], {str(name).lower(): value for name, value in found.items()}
+
+    def first(*names: str) -> str | None:
+        return next((str(fields[name]).strip() for name in names if fields.get(name)), None)
+
     source = _TEMPLATE_TAG.sub(_template_text, _HIDDEN.sub("", source))
-    blocks = _blocks(SyntaxTreeNode(_PARSER.parse(source)))
-    return title, [block for block in blocks if block.text.strip()]
+    return Content(
+        [block for block in _blocks(SyntaxTreeNode(_PARSER.parse(source))) if block.text.strip()],
+        title=first("title"),
+        dated=written_date(first("last_updated", "last_modified_at", "lastmod", "updated", "date")),
+        url=first("url", "canonical_url", "permalink"),
+    )
 
 
 def _fields(front_matter: str) -> dict[str, object] | None:
@@ -71,8 +67,11 @@ def _blocks(parent: SyntaxTreeNode) -> Iterator[Block]:
             case "heading":
                 yield Block(_inline(node, []), level=int(node.tag[1]))
             case "paragraph":
-                links: list[tuple[str, str]] = []
-                yield Block(_inline(node, links), links=links)
+                links: Links = []
+                text = _inline(node, links)
+                # A line of nothing but links inside the document or its site is a menu or a contents list.
+                if links or not _is_only_links(node):
+                    yield Block(text, links=links)
             case "bullet_list" | "ordered_list":
                 yield from _list(node)
             case "table":
@@ -86,6 +85,12 @@ def _blocks(parent: SyntaxTreeNode) -> Iterator[Block]:
                 yield from _blocks(node)
 
 
+def _is_only_links(paragraph: SyntaxTreeNode) -> bool:
+    parts = [part for part in paragraph.children[0].children if part.type != "text" or re.search(r"\w", part.content)]
+    inside = [part.type == "link" and not str(part.attrs["href"]).startswith("mailto:") for part in parts]
+    return bool(parts) and all(inside) and (len(parts) > 1 or str(parts[0].attrs["href"]).startswith("#"))
+
+
 def _list(node: SyntaxTreeNode) -> Iterator[Block]:
     for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
         marker = f"{number}. " if node.type == "ordered_list" else "- "
@@ -97,19 +102,15 @@ def _list(node: SyntaxTreeNode) -> Iterator[Block]:
 
 
 def _table(node: SyntaxTreeNode) -> Iterator[Block]:
-    def row(cells: SyntaxTreeNode, links: list[tuple[str, str]]) -> str:
-        return "| " + " | ".join(_inline(cell, links).replace("|", "\\|") for cell in cells.children) + " |"
-
-    head, *rows = [line for part in node.children for line in part.children]
-    header = f"{row(head, [])}\n|{'---|' * len(head.children)}"
-    if not rows:
-        yield Block(row(head, []))
-    for cells in rows:
-        links: list[tuple[str, str]] = []
-        yield Block(row(cells, links), links=links, table_header=header)
+    lines = [line for part in node.children for line in part.children]
+    links: list[Links] = [[] for _ in lines]
+    header, *rows = [[_inline(cell, own) for cell in line.children] for line, own in zip(lines, links, strict=True)]
+    for block, own in zip(table_blocks(header, rows), links[1:] or links, strict=True):
+        block.links = own
+        yield block
 
 
-def _inline(parent: SyntaxTreeNode, links: list[tuple[str, str]]) -> str:
+def _inline(parent: SyntaxTreeNode, links: Links) -> str:
     def text(node: SyntaxTreeNode) -> str:
         if node.type in ("softbreak", "hardbreak"):
             return " "

@@ -1,0 +1,55 @@
+"""`deskmate eval`."""
+
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from deskmate.cli.asking import DomainFlag
+from deskmate.cli.console import JsonFlag, complain, progress_bar, say, say_json
+from deskmate.errors import SetupError
+
+
+def evaluate(
+    file: Annotated[Path, typer.Argument(help="CSV or Excel (question, expected answer), or JSON Lines.")],
+    search_only: Annotated[bool, typer.Option("--search-only", help="Score the search alone, with no model.")] = False,
+    max_cost: Annotated[float, typer.Option(min=0, max=1e6, help="Most US dollars for all questions.")] = 2.0,
+    threshold: Annotated[float, typer.Option(min=0, max=1, help="Exit 1 below this share of right results.")] = 0,
+    handbook: Annotated[str | None, typer.Option(help="Only the lines whose `handbook` field is this.")] = None,
+    domain: DomainFlag = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Replay your own questions and score the answers."""
+    from deskmate.cli.terminal import terminal_app
+    from deskmate.evaluation.cases import read_cases
+    from deskmate.evaluation.replay import replay, summarise
+    from deskmate.evaluation.scoring import score_search
+    from deskmate_tools.text import shorten
+
+    cases = [
+        case for case in read_cases(file) if handbook in (None, case.handbook) and (case.answerable or not search_only)
+    ]
+    if not cases:
+        raise SetupError(f"No question in {file} is left to score. Check --handbook and --search-only.")
+    with terminal_app() as (app, runner), progress_bar("Asking") as progress:
+        if app.sample:
+            complain("Scoring against the sample company. Add your handbook with `deskmate handbook add PATH`.")
+        if domain:
+            app.require_domain(domain, "--domain")
+        if search_only:
+            index = app.handbook.index()
+            results = [score_search(case, [hit.passage for hit in index.search(case.question)]) for case in cases]
+        else:
+            results = runner.run(replay(app, cases, Decimal(str(max_cost)), domain, progress))
+    summary = summarise(results, len(cases))
+    if as_json:
+        say_json(summary.model_dump())
+    else:
+        for result in results:
+            if not result.right:
+                run = f" ({result.status}, run {result.run_id})" if result.run_id else ""
+                say(f"Missed: {shorten(result.question, 100)}{run}")
+        say("\n".join(summary.lines()))
+    if summary.score < threshold:
+        raise typer.Exit(1)

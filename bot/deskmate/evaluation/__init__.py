@@ -1,0 +1,1 @@
+"""Replays an admin's own questions and scores the answers."""

@@ -1,0 +1,41 @@
+"""What every reader makes of a file."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+Links = list[tuple[str, str]]
+
+
+@dataclass
+class Block:
+    """A heading (level 1 to 6), or a paragraph, list item or table row (level 0)."""
+
+    text: str
+    level: int = 0
+    links: Links = field(default_factory=list)
+    table_header: str = ""
+    """For a table row: what must stand above it in any passage."""
+    listed: bool = False
+    pages: tuple[int, ...] = ()
+
+
+@dataclass
+class Content:
+    blocks: list[Block]
+    title: str | None = None
+    dated: date | None = None
+    url: str | None = None
+    """Where the document says that it lives: a whole address, or a path on its site."""
+    scanned_pages: list[int] = field(default_factory=list)
+
+
+def table_row(cells: Sequence[str]) -> str:
+    return "| " + " | ".join(" ".join(cell.split()).replace("|", "\\|") for cell in cells) + " |"
+
+
+def table_blocks(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[Block]:
+    if not rows:
+        yield Block(table_row(header))
+    for cells in rows:
+        yield Block(table_row(cells), table_header=f"{table_row(header)}\n|{'---|' * len(header)}")
