@@ -56,6 +56,18 @@ class People:
         }
         return await self.slack.deliver("slash_commands", payload)
 
+    async def click(self, message, label, *, user="UANN"):
+        """Clicks twice, as people do, and returns the text that replaces the buttons."""
+        elements = [element for block in message["blocks"] for element in block.get("elements", [])]
+        [button] = [element for element in elements if element["text"]["text"] == label]
+        payload = {"type": "block_actions", "team": {"id": TEAM}, "user": {"id": user}, "actions": [button]}
+        for _ in range(2):
+            await self.slack.deliver(
+                "interactive", payload | {"channel": {"id": message["channel"]}, "message": dict(message)}
+            )
+        await until(lambda: all(block["type"] != "actions" for block in message["blocks"]))
+        return message["text"]
+
     def texts(self, thread):
         return [message["text"] for message in self.slack.thread(thread) if "files" not in message]
 

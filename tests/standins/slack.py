@@ -40,6 +40,8 @@ class SlackServer(StandIn):
         self.faults = defaultdict(list)
         """By method, for its next calls: None, 429, 500, an error code, "hang", or "done-then-" 500, drop or hang."""
         self.events_url = None
+        self.groups = {}
+        self._shared = {}
         self._uploads = {}
         self._sockets = []
         self._acks = {}
@@ -47,11 +49,19 @@ class SlackServer(StandIn):
         self._epoch = int(time.time())
         self.app.router.add_route("*", "/api/{method}", self._api)
         self.app.router.add_post("/upload/{id}", self._receive_file)
+        self.app.router.add_get("/files/{id}", self._send_file)
         self.app.router.add_post("/respond", self._respond)
         self.app.router.add_get("/socket", self._socket)
 
     def next_ts(self):
         return f"{self._epoch}.{next(self._numbers):06d}"
+
+    def share(self, name, data):
+        """A file as a person's message carries it."""
+        file_id = f"F{next(self._numbers)}"
+        file = {"id": file_id, "name": name, "size": len(data), "url_private": f"{self.url}/files/{file_id}"}
+        self._shared[file_id] = file, data
+        return file
 
     def thread(self, ts):
         return [message for message in self.messages if message.get("thread_ts") == ts]
@@ -103,6 +113,11 @@ class SlackServer(StandIn):
     async def _receive_file(self, request):
         self._uploads[request.match_info["id"]]["content"] = (await request.read()).decode()
         return web.Response(text="OK")
+
+    async def _send_file(self, request):
+        if request.headers.get("Authorization") != f"Bearer {BOT_TOKEN}":
+            raise web.HTTPForbidden
+        return web.Response(body=self._shared[request.match_info["id"]][1])
 
     async def _respond(self, request):
         self.responses.append(await request.json())
@@ -157,6 +172,14 @@ class SlackServer(StandIn):
         if arguments["user"] not in self.users:
             raise SlackError("user_not_found")
         return {"user": {"id": arguments["user"]} | self.users[arguments["user"]]}
+
+    def usergroups_users_list(self, arguments):
+        if arguments["usergroup"] not in self.groups:
+            raise SlackError("no_such_subteam")
+        return {"users": self.groups[arguments["usergroup"]]}
+
+    def files_info(self, arguments):
+        return {"file": self._shared[arguments["file"]][0]}
 
     def conversations_info(self, arguments):
         return {"channel": self.channels[arguments["channel"]]}

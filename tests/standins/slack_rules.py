@@ -13,6 +13,8 @@ SCOPES = {
     "files.getUploadURLExternal": "files:write",
     "files.completeUploadExternal": "files:write",
     "reactions.add": "reactions:write",
+    "files.info": "files:read",
+    "usergroups.users.list": "usergroups:read",
     "users.info": "users:read",
 }
 
@@ -41,6 +43,8 @@ def check_message(arguments):
 
 def check_blocks(blocks, most):
     if len(blocks) > most or any(not 1 <= len(item["text"]) <= 3000 for item in text_objects(blocks)):
+        raise SlackError("invalid_blocks")
+    if any(len(element.get("value", "")) > 2000 for block in blocks for element in block.get("elements", [])):
         raise SlackError("invalid_blocks")
 
 

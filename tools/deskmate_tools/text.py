@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import Stemmer
 from bm25s.stopwords import STOPWORDS_EN_PLUS
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from deskmate_tools.errors import ToolError
 
@@ -16,10 +16,10 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!U\.S\.)(?<![ap]
 
 def decode(data: bytes) -> str:
     """Text as Windows, macOS and Linux save it."""
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if match is None or "\0" in str(match):
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise ToolError("it is not text; save it as UTF-8")
-    return str(match)
+    return text
 
 
 def fold(text: str) -> str:

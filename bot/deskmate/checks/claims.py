@@ -15,6 +15,7 @@ from deskmate_tools.text import sentences, shorten, stem
 _MOST_WORDS = 0.7
 _FEW_WORDS = 0.33
 _WORDS_PLUS_MEANING = 1.02
+_ECHOED = 0.2
 _COPIED = 0.6
 _FEWEST_COPIED = 4
 _PLAINLY_RELEVANT = 0.55
@@ -69,6 +70,7 @@ def unsupported(
         echoed = (
             [word for word in words if stem(word) in map(stem, uncovered)] if cited and relevance < _RELEVANT else []
         )
+        echoed = echoed if len(echoed) >= _ECHOED * len(words) else []
         shown = f'"{shorten(sentence.text, 120)}"'
         if echoed or not _is_close(claim, len(words), len(absent), passages, lexicon):
             where = "the passage that it cites" if sentence.cites else "any cited passage"

@@ -4,7 +4,7 @@ import pytest
 
 from deskmate.checks.answer import Grounds, find_problems
 from deskmate.checks.reply import only_asks
-from deskmate_domains.contract import Call, ToolResult
+from deskmate_domains.contract import Call, Computed, ToolResult
 from deskmate_tools.calculator import calculate
 from deskmate_tools.handbook import Passage
 
@@ -20,13 +20,16 @@ PASSAGES = {
 
 
 def kinds(reply, *, asked="", sums=(), results=()):
+    """Without the check of claims, which has its own tests."""
     calls = [Call(tool="t", args={}, outcome="ok", result=ToolResult(text=text)) for text in results]
     for expression in sums:
         done = calculate(expression)
-        result = ToolResult(text=f"{expression} = {done.value:f}", inputs=list(map(str, done.inputs)))
+        result = ToolResult(
+            text=f"{expression} = {done.value:f}", computed=Computed(value=done.value, inputs=done.inputs)
+        )
         calls.append(Call(tool="calculate", args={}, outcome="ok", result=result))
     grounds = Grounds(calls, PASSAGES, [asked], [], date(2030, 6, 1), must_cite=not results)
-    return {problem.kind for problem in find_problems(reply, grounds)}
+    return {problem.kind for problem in find_problems(reply, grounds)} - {"a claim with no support"}
 
 
 @pytest.mark.parametrize(

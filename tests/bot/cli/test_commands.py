@@ -101,6 +101,20 @@ def test_real_documents_end_the_sample_and_stay_text(deskmate, tmp_path):
     assert "£142" not in deskmate("ask", LISBON).out
 
 
+def test_sources_are_previewed_listed_synced_and_removed(deskmate, tmp_path):
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "docs/a.md").write_text("One.")
+    assert "Added: a.md" in deskmate("handbook", "add", "docs", "--dry-run").out
+    assert deskmate("handbook", "list", "--json").json == []
+    deskmate("handbook", "add", "docs")
+    (tmp_path / "docs/b.pdf").write_text("broken")
+    done = deskmate("handbook", "sync")
+    assert (done.code, "b.pdf was not indexed: it is corrupt" in done.err) == (1, True)
+    assert "b.pdf was not indexed" in deskmate("handbook", "list").out
+    assert deskmate("handbook", "remove", "docs").out == "Removed docs.\n"
+    assert "empty" in deskmate("handbook", "list").out
+
+
 def test_runs_are_listed_and_exported(deskmate, tmp_path):
     ids = [deskmate("ask", text, "--json").json["run_id"] for text in (LEAVE, LISBON)]
     assert [line.split()[0] for line in deskmate("runs", "list").out.splitlines()] == ids[::-1]

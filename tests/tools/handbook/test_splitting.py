@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deskmate_tools.handbook.splitting import PASSAGE_LENGTH, split_markdown
+from deskmate_tools.handbook.readers.markdown import read_markdown
+from deskmate_tools.handbook.splitting import PASSAGE_LENGTH, split
 from deskmate_tools.text import decode
 
 PAGE = """---
@@ -11,6 +12,8 @@ layout: page
 ---
 {% include "banner.html" %}
 Intro <!-- draft --> text.
+
+[Home](/) | [Next](next.md)
 
 ## Sick leave
 
@@ -25,6 +28,10 @@ Ask in {% slack_channel "people" %} or read [the guide]({% page "/guide/" %}).{%
 # not a heading
 ```
 """
+
+
+def split_markdown(name, text):
+    return split(name, read_markdown(text))
 
 
 def test_passages_follow_headings_and_drop_site_markup():

@@ -101,13 +101,13 @@ def _without_running_lines(items: list[_Item], pages: int) -> list[_Item]:
     return [
         item
         for item in items
-        if not (item.in_margin and (seen[pattern(item)] >= max(2, pages / 2) or _is_page_number(item.text)))
+        if not (item.in_margin and (seen[pattern(item)] >= max(2, pages / 2) or _is_page_number(item)))
         and not _CONTENTS_LINE.search(item.text)
     ]
 
 
-def _is_page_number(text: str) -> bool:
-    return bool(re.fullmatch(r"(?i)\W*(page )?\d+( ?(of|/) ?\d+)?\W*", text))
+def _is_page_number(item: _Item) -> bool:
+    return bool(re.fullmatch(rf"(?i)(\W*(page )?\d+|.{{0,60}}[,|–-] page {item.page})( ?(of|/) ?\d+)?\W*", item.text))
 
 
 def _blocks(items: list[_Item]) -> list[Block]:
@@ -160,4 +160,5 @@ def _join_lines(first: str, second: str, words: set[str]) -> str:
 def _runs_on(before: _Item, item: _Item) -> bool:
     if before.page == item.page:
         return item.top - before.bottom < 0.55 * item.size
-    return not before.text.endswith((".", "!", "?", ":")) and item.size == before.size and not item.bold
+    unfinished = not before.text.endswith((".", "!", "?", ":")) and (len(before.text) > 60 or item.text[0].islower())
+    return unfinished and item.size == before.size and not item.bold

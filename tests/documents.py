@@ -1,0 +1,80 @@
+"""Makes the files that people upload."""
+
+import io
+import zipfile
+
+import docx
+import openpyxl
+from PIL import Image
+from reportlab import platypus
+from reportlab.lib.styles import getSampleStyleSheet
+
+SERVICE = [
+    ["Years of service", "Annual leave"],
+    ["0-2 years", "21 days"],
+    ["3-5 years", "24 days"],
+    ["6+ years", "28 days"],
+]
+
+
+def _saved(document):
+    buffer = io.BytesIO()
+    document.save(buffer)
+    return buffer.getvalue()
+
+
+def word(rows=SERVICE):
+    document = docx.Document()
+    document.add_heading("Time off", 0)
+    document.add_paragraph().add_run("Entitlement").bold = True
+    table = document.add_table(len(rows), len(rows[0]))
+    for cells, row in zip(table.rows, rows, strict=True):
+        for cell, text in zip(cells.cells, row, strict=True):
+            cell.text = text
+    return _saved(document)
+
+
+def workbook(rows, formats=None):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cell, style in (formats or {}).items():
+        book.active[cell].number_format = style
+    hidden = book.create_sheet("Salaries")
+    hidden.append(["Ann", 99999])
+    hidden.sheet_state = "hidden"
+    return _saved(book)
+
+
+def pdf(*parts, password=None, repeat_header=False):
+    """Each part is text ("# " for a heading), a list of rows, "page" for a page break, or "scan"."""
+    styles, story = getSampleStyleSheet(), []
+    for part in parts:
+        if isinstance(part, list):
+            grid = [("GRID", (0, 0), (-1, -1), 0.5, "black")]
+            story.append(platypus.Table(part, style=grid, repeatRows=int(repeat_header)))
+        elif part == "page":
+            story.append(platypus.PageBreak())
+        elif part == "scan":
+            picture = io.BytesIO()
+            Image.new("L", (40, 60), 200).save(picture, "PNG")
+            story.append(platypus.Image(picture, 430, 660))
+        else:
+            story.append(
+                platypus.Paragraph(part.removeprefix("# "), styles["Heading1" if part[0] == "#" else "Normal"])
+            )
+
+    def footer(canvas, document):
+        canvas.drawString(72, 30, f"Confidential, page {document.page}")
+
+    buffer = io.BytesIO()
+    platypus.SimpleDocTemplate(buffer, encrypt=password).build(story, onFirstPage=footer, onLaterPages=footer)
+    return buffer.getvalue()
+
+
+def archive(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as packed:
+        for name, content in files.items():
+            packed.writestr(name, content)
+    return buffer.getvalue()
