@@ -98,7 +98,12 @@ def environment(monkeypatch, tmp_path, configure, embedder, travel, slack):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests/offline"))
     monkeypatch.setattr("deskmate.app.load_embedder", lambda n: embedder if n == embedder.name else load_embedder(n))
-    configure(home=tmp_path / "home", port=0, slack_api_url=f"{slack.url}/api/", weather_url=travel.url)
+    configure(
+        home=tmp_path / "home",
+        port=0,
+        slack_api_url=f"{slack.url}/api/",
+        **dict.fromkeys(("weather_url", "flights_url", "rates_url"), travel.url),
+    )
     handlers = logging.root.handlers[:]
     yield
     logging.root.handlers[:] = handlers

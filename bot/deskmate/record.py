@@ -76,6 +76,8 @@ class RunRecord(BaseModel):
     answer: str
     gist: str
     """What later runs in the thread are told of this reply."""
+    private_note: str = ""
+    """For the asker alone, so it is not stored with the run."""
     sources: list[Source] = []
     parts: dict[str, str] = {}
     notes: list[str] = []

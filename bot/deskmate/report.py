@@ -2,12 +2,11 @@
 
 import json
 import textwrap
-from urllib.parse import quote
 
 from deskmate.limits import Limits, dollars, micros
 from deskmate.record import Route, RunRecord, Source, Step, to_micros
 from deskmate_tools.handbook.passage import TRAIL
-from deskmate_tools.text import count, literal, shorten
+from deskmate_tools.text import count, link, literal, shorten
 
 _ROUTED_BY = {
     "request": "as requested",
@@ -23,14 +22,14 @@ _ROUTED_BY = {
 
 
 def answer_markdown(record: RunRecord) -> str:
-    if record.status != "answered" or not record.sources:  # Other endings already quote their sources.
-        return record.answer
-    return "\n".join([record.answer, "", "**Sources**", "", *map(_source_line, record.sources)])
+    # A passage that the answer quotes whole already has its source beside it.
+    lines = [_source_line(source) for source in record.sources if source_label(source) not in record.answer]
+    return "\n".join([record.answer, "", "**Sources**", "", *lines]) if lines else record.answer
 
 
 def source_label(source: Source) -> str:
-    heading = literal(TRAIL.join(dict.fromkeys([source.title, source.section])))
-    linked = f"[{heading}](<{quote(source.url, safe=':/?#=&%@+,;~()')}>)" if source.url else f"**{heading}**"
+    heading = TRAIL.join(dict.fromkeys([source.title, source.section]))
+    linked = link(heading, source.url) or f"**{literal(heading)}**"
     details = ", ".join(filter(None, ["" if source.url else source.document, source.remarks]))
     return f"[{source.n}] {linked}" + (f" ({literal(details)})" if details else "")
 

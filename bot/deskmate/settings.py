@@ -3,7 +3,6 @@
 import difflib
 import logging
 import os
-import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,7 +11,6 @@ from zoneinfo import ZoneInfo
 from dotenv import load_dotenv
 from pydantic import (
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     HttpUrl,
@@ -31,19 +29,12 @@ from pydantic_settings import (
 
 from deskmate.errors import SetupError
 from deskmate.limits import Dollars, Limits
+from deskmate_domains.contract import MemberIds
 
 log = logging.getLogger(__name__)
 
 SETTINGS_FILE = "deskmate.toml"
 PREFIX = "DESKMATE_"
-
-
-Names = Annotated[
-    list[Annotated[str, Field(pattern=r"^[UW][A-Z0-9]+$")]],
-    NoDecode,
-    BeforeValidator(lambda value: re.findall(r"[^\s,\[\]\"']+", value) if isinstance(value, str) else value),
-]
-"""Slack member IDs. In a variable they are separated by commas."""
 
 
 class _Section(BaseModel):
@@ -87,7 +78,7 @@ class Settings(BaseSettings):
     contact: str = "the People team"
     sensitive_contact: str | None = None
     country: Annotated[str, StringConstraints(to_upper=True)] | None = None
-    handbook_editors: Names = []
+    handbook_editors: Annotated[MemberIds, NoDecode] = []
     operator_contact: str | None = None
     limits: Limits = Limits()
     domains: dict[str, DomainSettings] = {}

@@ -33,6 +33,7 @@ async def test_the_model_reads_a_missing_fare_and_the_reply_says_so(ask, model):
         "Oslo will reach 19°C!",
     )
     record = await ask("Plan my trip to Oslo")
+    assert "https://www.google.com/travel/flights?q=Flights%20from%20London%20to%20Oslo%20on%20" in record.answer
     missing = "There is no fare from London, United Kingdom to Oslo, Norway"
     assert missing in model.requests[1].last
     assert missing in record.answer

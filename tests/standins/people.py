@@ -68,6 +68,22 @@ class People:
         await until(lambda: all(block["type"] != "actions" for block in message["blocks"]))
         return message["text"]
 
+    async def submit(self, values, *, user="UANN"):
+        """Fills in the last modal that was opened, over what it already holds."""
+        view = self.slack.calls_of("views.open")[-1]["view"]
+        state = {}
+        for block in view["blocks"]:
+            name, element = block["block_id"], block["element"]
+            if "options" in element:
+                state[name] = {
+                    name: {"selected_option": {"value": values.get(name, element["initial_option"]["value"])}}
+                }
+            else:
+                state[name] = {name: {"value": values.get(name, element.get("initial_value"))}}
+        filled = view | {"id": f"V{len(self.slack.calls_of('views.open'))}", "state": {"values": state}}
+        payload = {"type": "view_submission", "team": {"id": TEAM}, "user": {"id": user}, "view": filled}
+        return await self.slack.deliver("interactive", payload)
+
     def texts(self, thread):
         return [message["text"] for message in self.slack.thread(thread) if "files" not in message]
 

@@ -14,7 +14,7 @@ from aiohttp import web
 
 from deskmate.slack.manifest import SCOPES as MANIFEST_SCOPES
 from tests.standins.server import StandIn, hang
-from tests.standins.slack_rules import SCOPES, SlackError, check_message
+from tests.standins.slack_rules import SCOPES, SlackError, check_message, check_modal
 
 BOT_TOKEN, APP_TOKEN, SIGNING_SECRET = "xoxb-test-bot-token", "xapp-test-app-token", "test-signing-secret"
 TEAM, BOT = "T1", "UBOT"
@@ -127,6 +127,8 @@ class SlackServer(StandIn):
         method = request.match_info["method"]
         sent = await request.json() if request.content_type == "application/json" else await request.post()
         arguments = {**request.query, **sent}
+        if isinstance(arguments.get("blocks"), str):
+            arguments["blocks"] = json.loads(arguments["blocks"])
         self.calls.append((method, arguments, time.monotonic()))
         fault = self.faults[method].pop(0) if self.faults[method] else None
         if fault == 429:
@@ -200,6 +202,12 @@ class SlackServer(StandIn):
         check_message(arguments)
         self.messages.append(arguments | {"ts": self.next_ts()})
         return {"ts": self.messages[-1]["ts"], "channel": arguments["channel"]}
+
+    def chat_postephemeral(self, arguments):
+        check_message(arguments)
+
+    def views_open(self, arguments):
+        check_modal(arguments["view"])
 
     def chat_update(self, arguments):
         check_message(arguments)

@@ -4,6 +4,7 @@ import re
 
 SCOPES = {
     "chat.postMessage": "chat:write",
+    "chat.postEphemeral": "chat:write",
     "chat.update": "chat:write",
     "chat.delete": "chat:write",
     "conversations.history": "channels:history",
@@ -58,3 +59,10 @@ def pings(message):
 
 def unfurls(message):
     return message.get("unfurl_links") is not False or message.get("unfurl_media") is not False
+
+
+def check_modal(view):
+    inputs = any(block["type"] == "input" for block in view["blocks"])
+    if len(view["title"]["text"]) > 24 or len(view.get("private_metadata", "")) > 3000 or inputs != ("submit" in view):
+        raise SlackError("invalid_arguments")
+    check_blocks(view["blocks"], 100)

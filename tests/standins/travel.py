@@ -1,12 +1,15 @@
 """The travel services, with the rules that their documentation states."""
 
-from datetime import UTC, datetime, timedelta
+import re
+from datetime import UTC, date, datetime, timedelta
 from email.utils import format_datetime
+from itertools import pairwise
 
 from aiohttp import web
 
 from tests.standins.server import StandIn, hang
 
+KEY = "travel-key-0123456789"
 MODIFIED = "Thu, 01 Jan 2026 00:00:00 GMT"
 
 
@@ -23,6 +26,21 @@ def met_forecast(start):
     return {"type": "Feature", "properties": {"timeseries": series}}
 
 
+def flight_option(price, minutes, *stops, arrives="2031-03-12 10:05"):
+    """From LHR to LIS, leaving at 07:20."""
+    airports = ["LHR", *stops, "LIS"]
+    flights = [
+        {
+            "departure_airport": {"id": start, "time": "2031-03-12 07:20"},
+            "arrival_airport": {"id": end, "time": arrives},
+            "airline": "Test Air",
+            "travel_class": "Economy",
+        }
+        for start, end in pairwise(airports)
+    ]
+    return {"flights": flights, "total_duration": minutes} | ({"price": price} if price else {})
+
+
 class TravelServer(StandIn):
     def __init__(self):
         super().__init__()
@@ -31,6 +49,15 @@ class TravelServer(StandIn):
         """For the next requests: a status, "hang", "html", or an address to redirect to."""
         self.forecast = met_forecast(datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0))
         self.fresh_for = timedelta(minutes=30)
+        self.options = [flight_option(640, 165)]
+        self.recording = None
+        """Sent as it is, in place of a flight search's or Open-Meteo's own reply."""
+        self.has_archive = True
+        self.rates = {("CAD", "GBP"): 0.5, ("EUR", "USD"): 1.1, ("EUR", "GBP"): 0.8, ("GBP", "EUR"): 1.25}
+        self.app.router.add_get("/search", self._serpapi)
+        self.app.router.add_get("/account", self._serpapi_account)
+        self.app.router.add_get("/v1/{service:forecast|archive}", self._open_meteo)
+        self.app.router.add_get("/v2/rate/{base}/{quote}", self._frankfurter)
         self.app.middlewares.append(self._misbehave)
         self.app.router.add_get("/weatherapi/locationforecast/2.0/complete", self._met_norway)
 
@@ -59,3 +86,46 @@ class TravelServer(StandIn):
         if request.headers.get("If-Modified-Since") == MODIFIED:
             return web.Response(status=304, headers=headers)
         return web.json_response(self.forecast, headers=headers)
+
+    async def _serpapi_account(self, request):
+        return web.json_response({}, status=200 if request.query.get("api_key") == KEY else 401)
+
+    async def _serpapi(self, request):
+        query = request.query
+        if query.get("api_key") != KEY:
+            return web.json_response({"error": "Invalid API key."}, status=401)
+        airports = f"{query['departure_id']},{query['arrival_id']}".split(",")
+        well_formed = all(re.fullmatch("[A-Z]{3}", code) and code not in ("LON", "NYC", "PAR") for code in airports)
+        round_trip = query.get("type", "1") == "1"
+        if query["engine"] != "google_flights" or not well_formed or round_trip != ("return_date" in query):
+            return web.json_response({"error": "Wrong parameters."}, status=400)
+        if not self.options:
+            return web.json_response({"error": "Google Flights hasn't returned any results for this query."})
+        metadata = {"created_at": "2030-01-02 03:04:05 UTC", "google_flights_url": "https://flights.example/?a=1&b=2"}
+        body = {"search_metadata": metadata, "search_parameters": {"currency": query["currency"]}}
+        return web.json_response(self.recording or body | {"other_flights": self.options})
+
+    async def _open_meteo(self, request):
+        """Each day's high is 20°C in the forecast. In the archive it is 10°C in even years and 20°C in odd ones."""
+        query, archive = request.query, request.match_info["service"] == "archive"
+        start, end = date.fromisoformat(query["start_date"]), date.fromisoformat(query["end_date"])
+        latest = datetime.now(UTC).date() + timedelta(0 if archive else 15)
+        status = 401 if query.get("apikey") != KEY else 403 if archive and not self.has_archive else None
+        if status or end > latest or start > end or query.get("timezone") != "auto":
+            return web.json_response({"error": True, "reason": "Refused."}, status=status or 400)
+        days = [start + timedelta(n) for n in range((end - start).days + 1)]
+        daily = {
+            "time": [day.isoformat() for day in days],
+            "weather_code": [61] * len(days),
+            "temperature_2m_min": [5.0] * len(days),
+            "temperature_2m_max": [10.0 if archive and day.year % 2 == 0 else 20.0 for day in days],
+            "precipitation_sum": [1.0] * len(days),
+        }
+        return web.json_response(self.recording or {"daily": daily})
+
+    async def _frankfurter(self, request):
+        pair = request.match_info["base"], request.match_info["quote"]
+        if request.query or pair not in self.rates:
+            status = 422 if request.query else 404
+            return web.json_response({"status": status, "message": "No rate."}, status=status)
+        return web.json_response({"date": "2030-01-01", "base": pair[0], "quote": pair[1], "rate": self.rates[pair]})

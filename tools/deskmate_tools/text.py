@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from urllib.parse import quote
 
 import Stemmer
 from bm25s.stopwords import STOPWORDS_EN_PLUS
@@ -62,3 +63,8 @@ def literal(text: str) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def link(label: str, url: str | None) -> str:
+    """Markdown, or nothing without an address."""
+    return f"[{literal(label)}](<{quote(url, safe=':/?#=&%@+,;~()')}>)" if url else ""

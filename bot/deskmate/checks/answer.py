@@ -25,6 +25,9 @@ _DISTANCING = re.compile(
     r"\b(no|not|nothing|never|cannot|if|whether|rather than|instead of|you (mention|said|ask|quot)\w*)\b|n['’]t\b",
     re.IGNORECASE,
 )
+_A_CEILING = re.compile(
+    r"\b(under|below|over|above|within|exceeds?|than)( your| the)?( (budget|limit) of)?\W*$", re.IGNORECASE
+)
 _CIRCUMSTANCE = re.compile(
     r"\b(with|after|at|since|because|as|given|for|work|working|works|been|used|taken|on|from|of us|party of|in your)"
     r"\b(?:\s+[\w'’]+){0,2}\s*$",
@@ -82,7 +85,11 @@ def find_problems(reply: str, grounds: Grounds) -> list[Problem]:
     problems += [Problem(kind="a figure with no source", detail=d) for d in _figure_problems(reply, passages, grounds)]
     known_links = {url for passage in grounds.passages.values() for _, url in passage.links}
     known_links |= {passage.url for passage in grounds.passages.values() if passage.url}
-    texts = [*(p.text for p in grounds.passages.values()), *_results(grounds), *grounds.given]
+    texts = [
+        *(p.text for p in grounds.passages.values()),
+        *(c.result.text for c in grounds.calls if not c.result.computed),
+        *grounds.given,
+    ]
     known_links |= links("\n".join(texts))
     problems += [
         Problem(kind="a link with no source", detail=f"The link {link} is in no tool result.")
@@ -131,8 +138,10 @@ def _figure_problems(reply: str, passages: Sequence[Passage], grounds: Grounds) 
             if figure.value in inputs and figure.value in PLAIN_CONSTANTS and _shows_working(sentence, figure):
                 continue
             if any(message.backs(figure) for message in asker):
-                if grounds.must_cite and not _merely_repeats(sentence, figure, bool(backed), figure.value in inputs):
-                    yield f'"{figure.text}" comes only from the asker, so it cannot be stated as policy.'
+                # A trip's dates and party are the asker's to decide. A rule or a price is not.
+                is_a_claim = grounds.must_cite or figure.unit in vocabulary.CURRENCIES
+                if is_a_claim and not _merely_repeats(sentence, figure, bool(backed), figure.value in inputs):
+                    yield f'"{figure.text}" comes only from the asker, so it cannot be stated as a fact.'
             elif figure.value in unsourced:
                 yield f'"{figure.text}" was calculated from {unsourced[figure.value]}, which is in no cited passage.'
             else:
@@ -175,7 +184,9 @@ def _merely_repeats(sentence: Sentence, figure: Figure, beside_a_fact: bool, cal
     """Whether the asker's figure is doubted, or is given as their circumstance and not as a rule."""
     if sentence.is_question or _DISTANCING.search(sentence.text):
         return True
+    before = sentence.text.partition(figure.text)[0]
+    if figure.unit in vocabulary.CURRENCIES and _A_CEILING.search(before):
+        return True
     if figure.kind == "code" or not beside_a_fact:
         return False
-    before = sentence.text.partition(figure.text)[0]
     return calculated_with or (figure.unit not in vocabulary.CURRENCIES and bool(_CIRCUMSTANCE.search(before)))

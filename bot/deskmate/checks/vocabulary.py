@@ -1,5 +1,7 @@
 """The English words and signs that make up figures."""
 
+from deskmate_tools.travel import money
+
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
     "seventeen eighteen nineteen"
@@ -23,15 +25,7 @@ MONTH_PATTERNS = [
 ]
 
 DOLLARS = frozenset(("USD CAD AUD NZD SGD HKD MXN").split())
-CURRENCY_CODES = sorted(
-    DOLLARS
-    | set(
-        (
-            "GBP EUR CHF JPY CNY INR SEK NOK DKK PLN CZK HUF RON ISK TRY BRL ARS CLP COP ZAR NGN KES EGP AED SAR "
-            "ILS KRW THB IDR MYR PHP VND TWD PKR UAH"
-        ).split()
-    )
-)
+CURRENCY_CODES = sorted(money.CURRENCIES)
 SYMBOLS = {
     "$": "$",
     "£": "GBP",
@@ -71,7 +65,7 @@ _SPELLINGS = {
 }
 UNITS = (
     {spelling: unit for unit, spellings in _SPELLINGS.items() for spelling in spellings.split()}
-    | {code.lower(): code for code in CURRENCY_CODES if code not in ("TRY", "COP", "RON", "PHP")}
+    | {code.lower(): code for code in CURRENCY_CODES if code not in ("TRY", "COP", "RON", "PHP", "MAD", "PEN")}
     | {"per cent": "%", "degrees celsius": "°C", "degrees fahrenheit": "°F", "° c": "°C", "° f": "°F"}
     | {"us dollars": "USD", "canadian dollars": "CAD", "australian dollars": "AUD"}
 )

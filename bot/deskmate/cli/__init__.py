@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from deskmate.cli import asking, evaluating, handbook, operating, runs
+from deskmate.cli import asking, evaluating, handbook, operating, runs, travel
 from deskmate.cli.console import complain, start_logging
 from deskmate.errors import SetupError
 
@@ -25,6 +25,9 @@ for _command in (
     cli.command()(_command)
 cli.command("eval")(evaluating.evaluate)
 cli.add_typer(handbook.commands, name="handbook")
+cli.command()(travel.profile)
+cli.add_typer(travel.travellers, name="travellers")
+cli.add_typer(travel.fares, name="fares")
 cli.add_typer(runs.commands, name="runs")
 
 

@@ -36,6 +36,8 @@ async def _serve(sample: bool) -> None:
         require_room_for_one_call(app)
         warm_up(app)
         _trained = app.router.classifier, app.sensitivity.classifier  # Now, not during the first message.
+        for domain in app.domains.values():
+            domain.warm_up()
         stop = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)

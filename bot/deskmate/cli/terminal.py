@@ -22,10 +22,8 @@ from deskmate.runs.request import Request, new_id
 from deskmate.runs.routing import choose_route
 from deskmate.runs.turn import Watcher, new_guard, take_turn
 from deskmate.settings import load_settings
-from deskmate_domains.contract import Asker
+from deskmate_domains.contract import TERMINAL, Asker
 
-TERMINAL = "terminal"
-"""The channel and the user of every run that starts here."""
 _FLAGS = {
     "steps": "--max-steps",
     "cost": "--max-cost",

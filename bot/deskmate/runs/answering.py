@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from pydantic_ai.exceptions import UnexpectedModelBehavior
 
 from deskmate.checks.answer import Grounds, Problem, find_problems, says_not_found
-from deskmate.checks.reply import starts_with_not_found
+from deskmate.checks.reply import only_asks, starts_with_not_found
 from deskmate.limits import LimitReachedError
 from deskmate.models.provider import Provider
 from deskmate.record import REPLY, Mode
@@ -98,7 +98,9 @@ async def _check(run: DomainRun, draft: Draft) -> list[Problem]:
     )
 
     async def work() -> _Verdict:
-        return _Verdict(problems=await asyncio.to_thread(find_problems, draft.text, grounds))
+        own = [] if only_asks(draft.text) else await asyncio.to_thread(run.domain.review, run, draft.text)
+        problems = await asyncio.to_thread(find_problems, draft.text, grounds)
+        return _Verdict(problems=problems + [Problem(kind=f"a {run.agent_name} rule", detail=one) for one in own])
 
     problems = [] if _gave_up(run, draft) else (await run.guard.journal.once("check", _Verdict, work)).problems
     result, summary = draft.text, "NOT_FOUND" if _gave_up(run, draft) else shorten(draft.text, 300)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -72,14 +73,14 @@ class DomainRun:
         self.guard.need_step()
         tool, parsed, mistake = self.tools.get(name), None, "The arguments are not a JSON object."
         if tool is None:
-            name = shorten(name, 60)
+            name = _plain(name)
             mistake = f"The {self.domain.name} agent has no tool {name}. It has: {', '.join(self.tools)}."
         elif not unreadable:
             try:
                 parsed = tool.arguments.model_validate(arguments)
                 arguments = parsed.model_dump(mode="json", exclude_defaults=True)
             except ValidationError as error:
-                details = (f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors())
+                details = (f"{_plain(str(problem['loc'][0]))}: {problem['msg']}" for problem in error.errors())
                 mistake = f"Wrong arguments. {shorten('; '.join(details), 400)}."
 
         if earlier := self.guard.repeated_step(name, arguments):
@@ -137,6 +138,11 @@ class DomainRun:
             self.agent_name, name, arguments, outcome, text, shorten(summary, _SUMMARY_LENGTH), fruitless
         )
         return self.calls[-1]
+
+
+def _plain(name: str) -> str:
+    """A name that the model chose, safe to repeat in an error: it cannot be a link."""
+    return re.sub(r"[^\w-]", "_", name[:60])
 
 
 def _body(passage: Passage) -> str:

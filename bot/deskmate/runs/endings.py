@@ -40,11 +40,14 @@ def answered(run: DomainRun, draft: Draft) -> Ending:
     parts = [draft.text]
     if draft.cut_short:
         parts.append(f"_This reply was cut short at the limit of {run.guard.limits.max_tokens:,} tokens._")
-    if run.domain.card:
-        parts.append(run.domain.card(run))
     cited = sorted(citations(draft.text))
     sources = [_source(n, run.passages[n], supporting_quote(draft.text, n, run.passages[n])) for n in cited]
-    return Ending("answered", _paragraphs(*parts), gist, sources)
+    card = run.domain.card(run)
+    quotes, quoted_sources = quote_passages(
+        {n: p for n, p in run.passages.items() if p in card.passages and n not in cited}
+    )
+    parts += [card.text, "From the handbook, word for word:" if quotes else "", quotes]
+    return Ending("answered", _paragraphs(*parts), gist, sources + quoted_sources)
 
 
 def not_found(run: DomainRun) -> Ending:

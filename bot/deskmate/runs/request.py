@@ -1,6 +1,7 @@
 """A message to answer, whichever way it came."""
 
 import secrets
+from datetime import datetime
 
 from pydantic import BaseModel, Field
 
@@ -21,6 +22,8 @@ class Request(BaseModel):
     channel: str
     asker: Asker
     private: bool
+    sent_at: datetime | None = None
+    """What "tomorrow" is counted from, if the message waited in the queue."""
     outsiders_can_read: bool = False
     borrows_context: bool = False
     """Whether the channel's recent runs count as history, as for a new message in a DM."""

@@ -23,7 +23,7 @@ from deskmate.store.ledger import Account
 
 log = logging.getLogger(__name__)
 
-SAMPLE_LABEL = "_Sample company: the handbook, traveller and fares are made up._"
+SAMPLE_LABEL = "_Sample company: its handbook, traveller and fare table are made up._"
 _TOO_LONG = f"That message is longer than the {MAX_MESSAGE_LENGTH:,} characters that I can read. Please shorten it."
 _SHARED_CHANNEL = (
     "People from another organisation can read this channel, so I don't use the handbook here. "
@@ -94,7 +94,7 @@ def _domain_run(app: App, request: Request, context: Context, guard: Guard, name
         asker=request.asker,
         private=request.private,
         outsiders_can_read=request.outsiders_can_read,
-        today=context.now.astimezone(ZoneInfo(request.asker.timezone)).date(),
+        today=(request.sent_at or context.now).astimezone(ZoneInfo(request.asker.timezone)).date(),
         history=context.history,
         contact=settings.contact or app.settings.contact,
         house_rules=settings.house_rules,
@@ -132,6 +132,7 @@ def _record(
         stop_reason=ending.stop_reason,
         answer=f"{SAMPLE_LABEL}\n\n{ending.answer}" if app.sample and (run or ending.sources) else ending.answer,
         gist=ending.gist,
+        private_note=run.domain.private_note(run) if run and not run.private else "",
         sources=ending.sources,
         notes=[" ".join(map(str, c.args.values())) for c in run.calls_that("draft") if c.outcome == "ok"]
         if run

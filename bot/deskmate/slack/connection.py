@@ -15,8 +15,9 @@ from deskmate.slack.api import SlackRefusedError, patiently, web_client
 from deskmate.slack.incoming import Click, SlackMessage, SlashCommand
 from deskmate.slack.intake import Intake
 from deskmate.slack.manifest import EVENTS_PATH, SCOPES
+from deskmate.slack.modals import Modals
 from deskmate.slack.replies import Replies
-from deskmate.slack.workspace import Identity, identify
+from deskmate.slack.workspace import Identity, Workspace, identify
 from deskmate.work_queue import WorkQueue
 
 
@@ -58,11 +59,12 @@ async def verify_slack(settings: Settings) -> Identity:
 async def connect_slack(app: App, identity: Identity, queue: WorkQueue, web: FastAPI) -> AsyncIterator[None]:
     """Runs the queue and receives events. In HTTP mode they arrive through `web`."""
     client = web_client(app.settings)
-    replies = Replies(app, client, identity, queue)
+    workspace = Workspace(client, identity, app.settings)
+    replies = Replies(app, client, workspace, queue)
     queue.handle(SlackMessage, replies.answer)
     queue.handle(SlashCommand, replies.start_thread)
     queue.handle(Click, replies.click)
-    bolt = Intake(app, identity, queue).bolt_app(client)
+    bolt = Intake(app, identity, queue, Modals(app, client, workspace, queue)).bolt_app(client)
     async with queue.running():
         if not app.settings.slack_app_token:
             handler = AsyncSlackRequestHandler(bolt)

@@ -14,6 +14,7 @@ from deskmate.routing.small_talk import is_question
 from deskmate.runs.request import MAX_MESSAGE_LENGTH
 from deskmate.slack.editing import CANCEL, CONFIRM
 from deskmate.slack.incoming import Click, SlackMessage, SlashCommand, mentions, plain_text
+from deskmate.slack.modals import CALLBACK, Modals
 from deskmate.slack.threads import Threads
 from deskmate.slack.workspace import Identity
 from deskmate.work_queue import WorkQueue
@@ -25,7 +26,8 @@ _WRITTEN_BY_A_PERSON = (None, "thread_broadcast", "file_share", "me_message")
 
 
 class Intake:
-    def __init__(self, app: App, identity: Identity, queue: WorkQueue) -> None:
+    def __init__(self, app: App, identity: Identity, queue: WorkQueue, modals: Modals) -> None:
+        self._modals = modals
         self._app = app
         self._bot_user = identity.bot_user
         self._queue = queue
@@ -49,6 +51,7 @@ class Intake:
                 bolt.command(f"/{command.name}")(self._command_listener(domain.name, command))
         for action in (CONFIRM, CANCEL):
             bolt.action(action)(self.on_click)
+        bolt.view(CALLBACK)(self.on_form)
         bolt.error(_log_failure)
         return bolt
 
@@ -88,6 +91,9 @@ class Intake:
         await self._queue.put(click.work_id, "handbook", click)
         await ack()
 
+    async def on_form(self, ack: AsyncAck, body: dict[str, Any]) -> None:
+        await ack(**await self._modals.submit(body))
+
     def _accept(self, message: SlackMessage, mentioned: set[str]) -> SlackMessage | None:
         if message.in_dm:
             return message
@@ -106,6 +112,9 @@ class Intake:
     def _command_listener(self, domain: str, command: Command) -> Callable[..., Awaitable[None]]:
         async def on_command(ack: AsyncAck, body: dict[str, Any]) -> None:
             text = self._bounded(body.get("text") or "")
+            if text.lower() in command.forms:
+                await ack(await self._modals.open(f"{command.name} {text.lower()}", body))
+                return
             if text.lower() in ("", "help") or len(text) > MAX_MESSAGE_LENGTH // 4:
                 await ack(f"{command.description}. Try `/{command.name} {command.usage}`.")
                 return

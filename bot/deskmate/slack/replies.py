@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from contextlib import suppress
+from datetime import UTC, datetime
 
 from pydantic import BaseModel
 from slack_sdk.web.async_client import AsyncWebClient
@@ -20,10 +21,11 @@ from deskmate.slack.api import SlackRefusedError, patiently
 from deskmate.slack.editing import Editing, is_editing
 from deskmate.slack.incoming import Click, SlackMessage, SlashCommand
 from deskmate.slack.mrkdwn import code_block, escape, to_mrkdwn
-from deskmate.slack.outbox import Outbox, Target
+from deskmate.slack.outbox import Outbox, Target, section
 from deskmate.slack.progress import Progress, UpdatePace
+from deskmate.slack.splitting import split
 from deskmate.slack.threads import Threads
-from deskmate.slack.workspace import Identity, Workspace
+from deskmate.slack.workspace import Workspace
 from deskmate.work_queue import WorkQueue
 from deskmate_tools.text import shorten
 
@@ -38,12 +40,16 @@ class _Admission(BaseModel):
     refusal: str = ""
 
 
+class _Sent(BaseModel):
+    pass
+
+
 class Replies:
-    def __init__(self, app: App, client: AsyncWebClient, identity: Identity, queue: WorkQueue) -> None:
+    def __init__(self, app: App, client: AsyncWebClient, workspace: Workspace, queue: WorkQueue) -> None:
         self._app = app
         self._client = client
         self._queue = queue
-        self._workspace = Workspace(client, identity, app.settings)
+        self._workspace = workspace
         self._outbox = Outbox(client, app.engine)
         self._threads = Threads(app.engine)
         self._pace = UpdatePace()
@@ -103,7 +109,23 @@ class Replies:
             await asyncio.to_thread(self._threads.addressed, message)
         footer = escape(report.footer(record)) if ran else ""
         await self._outbox.post_long(key, target, to_mrkdwn(report.answer_markdown(record)), footer)
+        if note := record.private_note:
+            await journal.once("whisper", _Sent, lambda: self._whisper(message, note))
         return record if ran else None
+
+    async def _whisper(self, message: SlackMessage, markdown: str) -> _Sent:
+        text = split(to_mrkdwn(markdown))[0]
+        with suppress(SlackRefusedError):
+            await patiently(
+                lambda: self._client.chat_postEphemeral(
+                    channel=message.channel,
+                    user=message.user,
+                    thread_ts=message.thread_ts,
+                    text=text,
+                    blocks=[section(text)],
+                )
+            )
+        return _Sent()
 
     async def _admit(self, message: SlackMessage) -> _Admission:
         try:
@@ -127,6 +149,7 @@ class Replies:
             channel=message.channel,
             asker=asker,
             private=message.in_dm,
+            sent_at=datetime.fromtimestamp(float(message.ts), UTC),
             outsiders_can_read=outsiders,
             borrows_context=message.in_dm,
             domain=message.domain,

@@ -55,11 +55,13 @@ class Workspace:
         self._settings = settings
         self._ours = {identity.team, identity.enterprise} - {None}
 
-    async def colleague(self, user_id: str, claimed_team: str | None = None) -> Asker | None:
+    async def colleague(self, user_id: str, claimed_team: str | None = None, patience: float = 60) -> Asker | None:
         """None for someone from another organisation. Raises when Slack will not say."""
         if claimed_team and claimed_team not in self._ours and len(self._ours) == 1:
             return None
-        user: dict[str, Any] = (await patiently(lambda: self._client.users_info(user=user_id)))["user"]
+        user: dict[str, Any] = (await patiently(lambda: self._client.users_info(user=user_id), patience=patience))[
+            "user"
+        ]
         ours = self._ours & {user.get("team_id"), user.get("enterprise_user", {}).get("enterprise_id")}
         guest = user.get("is_restricted") or user.get("is_ultra_restricted")
         if not ours or user.get("is_stranger") or (guest and not self._settings.allow_guests):

@@ -32,7 +32,7 @@ class RunStore:
             withheld=record.concern is not None,
             steps=len(record.steps),
             cost_micros=to_micros(record.cost_usd),
-            record=record.model_dump(mode="json"),
+            record=record.model_dump(mode="json", exclude={"private_note"}),
         )
         with Session(self._engine) as session, session.begin():
             session.exec(row.on_conflict_do_nothing())

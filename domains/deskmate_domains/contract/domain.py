@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from pydantic_ai import Agent
 from sqlalchemy import Engine
 
+from deskmate_domains.contract.form import Form
 from deskmate_domains.contract.run import Resources, Run
 from deskmate_domains.contract.tool import Tool
 from deskmate_tools.handbook import Passage
@@ -37,6 +38,8 @@ class Command:
     description: str
     usage: str
     goal: str
+    forms: Mapping[str, Form] = field(default_factory=dict)
+    """By the text after the command that opens each. The empty text is the command alone."""
 
 
 @dataclass(frozen=True)
@@ -85,8 +88,12 @@ class Domain:
     """Direct mode's tool calls. It may start mid-run. Without one, the domain needs a model."""
     findings: Callable[[Run], Findings] = plain_findings
     """Shown in direct mode, after a failed check and in a stop message."""
-    card: Callable[[Run], str] | None = None
-    """Markdown that code puts under a checked answer."""
+    card: Callable[[Run], Findings] = lambda _: Findings()
+    """What code puts under a checked answer."""
+    private_note: Callable[[Run], str] = lambda _: ""
+    """Markdown for the asker's eyes only, when the run is not private."""
+    review: Callable[[Run, str], Sequence[str]] = lambda _run, _reply: ()
+    """The domain's own reasons to reject a reply, beside the answer check's. It runs in a thread."""
     not_found: Callable[[Run], str] = lambda _: "I couldn't find an answer to that."
     needs_handbook: bool = False
     """Answers must cite it, and the domain does not run where people from another organisation can read."""
@@ -95,6 +102,8 @@ class Domain:
     """Settings of its own. Each field is read from `DESKMATE_<FIELD>` or the domain's table in the file."""
     hosts: Callable[[Any], Iterable[str]] = lambda _: ()
     """Given the options, the base URLs that its tools may reach."""
+    warm_up: Callable[[], object] = lambda: None
+    """Loads what would otherwise hold up the first message, when the bot starts to serve."""
     recognises: Callable[[Resources, str], bool] | None = None
     """Whether the company's own data speaks of this message. Asked, in a thread, when examples leave doubt."""
     has_data: Callable[[Engine], bool] = lambda _: False

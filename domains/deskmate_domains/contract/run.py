@@ -1,17 +1,27 @@
 """What a domain's code can see and do during a run."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
-from typing import Any, Literal, Protocol, TypeVar, cast
+from typing import Annotated, Any, Literal, Protocol, TypeVar, cast
 
 import httpx
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator, Field
 from sqlalchemy import Engine
 
 from deskmate_tools.embedding import Embedder
 from deskmate_tools.handbook import Handbook, Passage
+
+TERMINAL = "terminal"
+"""The channel and the user of every run that starts in the terminal."""
+
+MemberIds = Annotated[
+    list[Annotated[str, Field(pattern=r"^[UW][A-Z0-9]+$")]],
+    BeforeValidator(lambda value: re.findall(r"[^\s,\[\]\"']+", value) if isinstance(value, str) else value),
+]
+"""For a setting that names people by their Slack member IDs. In a variable they are separated by commas."""
 
 T = TypeVar("T")
 Outcome = Literal["ok", "repeat", "error", "timeout", "refused"]
@@ -107,6 +117,10 @@ class Run(Protocol):
 
     @property
     def resources(self) -> Resources: ...
+
+    @property
+    def tools(self) -> Collection[str]:
+        """The names of those that this run may use."""
 
     @property
     def calls(self) -> Sequence[Call]: ...

@@ -2,10 +2,11 @@
 
 from deskmate_domains.common.tools import calculate, search_documents
 from deskmate_domains.contract import Command, Domain
-from deskmate_domains.tripmate import card, desk, plan
+from deskmate_domains.tripmate import card, desk, forms, plan, review
 from deskmate_domains.tripmate.agent import AGENT
 from deskmate_domains.tripmate.examples import EXAMPLES
 from deskmate_domains.tripmate.tools import get_flights, get_weather, lookup_traveller
+from deskmate_tools.travel import places
 
 DOMAIN = Domain(
     name="travel",
@@ -14,13 +15,24 @@ DOMAIN = Domain(
     agent=AGENT,
     tools=[lookup_traveller, get_weather, get_flights, search_documents, calculate],
     limits={"steps": 16},
-    commands=[Command("tripmate", "Pitch a trip", usage="Lisbon", goal="Plan my trip to {text}")],
+    commands=[
+        Command(
+            "tripmate",
+            "Pitch a trip, or edit your profile",
+            usage="Lisbon 12-15 March",
+            goal="Plan my trip to {text}",
+            forms={"": forms.TRIP, "profile": forms.PROFILE},
+        )
+    ],
     plan=plan.gather_facts,
     findings=plan.findings,
     card=card.render,
+    private_note=card.budget_note,
+    review=review.problems,
     not_found=plan.not_found,
     options=desk.TravelOptions,
     hosts=desk.TravelOptions.hosts,
+    warm_up=lambda: places.resolve("Lisbon"),
     has_data=desk.has_data,
-    health_checks={"Weather": desk.check_weather, "Flights": desk.check_fares},
+    health_checks={"Weather": desk.check_weather, "Flights": desk.check_fares, "Currency": desk.check_rates},
 )

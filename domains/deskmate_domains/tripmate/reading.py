@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
-from deskmate_tools.text import content_words
+from deskmate_tools.text import content_words, sentences
 from deskmate_tools.travel import places
 
 _WEATHER = re.compile(r"\b(weather|forecast|rain\w*|snow\w*|warm|hot|cold|sunny|temperature|pack)\b", re.IGNORECASE)
@@ -12,6 +13,17 @@ _FLIGHTS = re.compile(r"\b(flights?|fly|flying|fares?|tickets?|cost|price)\b", r
 _WHOLE_TRIP = re.compile(r"\b(plan|pitch|trip|getaway)\b", re.IGNORECASE)
 _BEFORE_A_PLACE = {"to", "in", "for", "at", "about", "visit", "visiting", "from", "on"}
 _NEVER_A_PLACE = {
+    "christmas",
+    "easter",
+    "dates",
+    "sun",
+    "mon",
+    "mar",
+    "jan",
+    "sat",
+    "nov",
+    "dec",
+    "sep",
     "march",
     "may",
     "august",
@@ -37,12 +49,21 @@ class TripRequest:
     wants_flights: bool
 
 
-def read_request(messages: Sequence[str]) -> TripRequest:
-    """Later messages amend earlier ones."""
+def read_request(messages: Sequence[str], replies_before: Sequence[str] = (), from_where: str = "") -> TripRequest:
+    """Later messages amend earlier ones. What the bot had just asked tells which place a bare name is."""
     origin = destination = None
     weather = flights = True
-    for message in messages:
+    for message, asked_for in zip_longest(messages, replies_before, fillvalue=""):
         found = _place_names(message)
+        if origin and asked_for.startswith(f"Which {origin} "):
+            origin = _narrowed(origin, message, found)
+            continue
+        if destination and asked_for.startswith(f"Which {destination} "):
+            destination = _narrowed(destination, message, found)
+            continue
+        if found and from_where and asked_for == from_where:
+            origin = found[0][1]
+            continue
         origins = [name for before, name, after in found if before == "from" or (after == "to" and len(found) > 1)]
         others = sorted((pair for pair in found if pair[1] not in origins), key=lambda p: p[0] not in _BEFORE_A_PLACE)
         origin = origins[0] if origins else origin
@@ -51,6 +72,25 @@ def read_request(messages: Sequence[str]) -> TripRequest:
         if any(asked) and not _WHOLE_TRIP.search(message):
             weather, flights = asked
     return TripRequest(origin, destination, weather, flights)
+
+
+def well_known_places(text: str) -> list[str]:
+    """The cities that a text names. A sentence's first word has a capital anyway, so it must be very well known."""
+    found = [
+        name
+        for sentence in sentences(text)[:50]
+        for before, name, _ in _place_names(sentence)
+        if name[0].isupper() and not name.isupper() and places.prominence(name) >= _WELL_KNOWN * (1 if before else 5)
+    ]
+    return list(dict.fromkeys(found))
+
+
+def _narrowed(name: str, answer: str, found: list[tuple[str, str, str]]) -> str:
+    """The answer to "Which Portland?" may be "Maine" or "Portland, Maine"."""
+    for words in (answer, *reversed(answer.split())):
+        if places.prominence(f"{name}, {words}"):
+            return f"{name}, {words.strip('.!')}"
+    return found[0][1] if found else name
 
 
 def _place_names(message: str) -> list[tuple[str, str, str]]:

@@ -1,49 +1,49 @@
 """TripMate's own tools."""
 
-import asyncio
 from datetime import date, timedelta
 from typing import Annotated
 
 from pydantic import BaseModel, Field
 
 from deskmate_domains.contract import Run, ToolError, ToolResult, tool
-from deskmate_domains.tripmate import wording
+from deskmate_domains.tripmate import party, wording
+from deskmate_domains.tripmate.choices import Choice, choose
 from deskmate_domains.tripmate.desk import TravelDesk
-from deskmate_tools.travel import places
-from deskmate_tools.travel.fares import FlightQuery, Quote
-from deskmate_tools.travel.places import Place
-from deskmate_tools.travel.weather import DayWeather
+from deskmate_tools.travel.dates import spell
+from deskmate_tools.travel.fares import FlightQuery, search_link
 
 PlaceName = Annotated[str, Field(description="A city, with its state or country if the asker gave one")]
-_ASSUMED_NIGHTS = 3
-_MOST_DAYS = 16
+_MOST_DAYS = 14
 
 
 class WeatherReport(BaseModel):
     heading: str
-    days: list[DayWeather]
+    rows: list[list[str]]
     remark: str
     credit: str
 
 
 class FlightReport(BaseModel):
     heading: str
-    quote: Quote
+    choices: list[Choice]
+    source: str
+    link: str | None
 
 
 @tool("read", name="lookupTraveler")
 async def lookup_traveller(run: Run) -> ToolResult:
-    """Get the asker's name, home city and interests. Use it to plan or pitch a trip, and whenever you need to
-    know where they fly from. Do not use it for a question about weather alone. It knows nobody else."""
-    traveller = await run.resources.shared(TravelDesk).traveller(run.asker.id)
-    if traveller is None:
-        raise ToolError(f"{run.asker.name} has no traveller profile, so the home city is unknown.")
-    facts = {"Name": traveller.name, "Home city": traveller.home_city, "Interests": traveller.interests}
-    if run.private and traveller.budget:
-        facts["Budget"] = str(traveller.budget)
+    """Get the traveller's name, home city and interests. Use it to plan or pitch a trip, and whenever you need
+    to know where they fly from. Do not use it for a question about weather alone."""
+    profile = await party.traveller(run)
+    if profile is None:
+        who = "That colleague" if party.colleague(run) else run.asker.name
+        raise ToolError(f"{who} has no traveller profile, so the home city is unknown.")
+    facts = {"Name": profile.name, "Home city": profile.home_city, "Interests": profile.interests}
+    if run.private and profile.budget:
+        facts["Budget"] = str(profile.budget)
     return ToolResult(
         text=" ".join(f"{label}: {value or 'unknown'}." for label, value in facts.items()),
-        data={"name": traveller.name, "home_city": traveller.home_city},
+        data={"name": profile.name, "home_city": profile.home_city},
     )
 
 
@@ -51,24 +51,29 @@ async def lookup_traveller(run: Run) -> ToolResult:
 async def get_weather(
     run: Run, place: PlaceName, start_date: date | None = None, end_date: date | None = None
 ) -> ToolResult:
-    """Get the day-by-day forecast for a place. Use it to pitch a trip or to answer a question about weather.
+    """Get the day-by-day weather for a place. Use it to pitch a trip or to answer a question about weather.
     Leave the dates out if the asker gave none. Do not use it for a question about fares alone."""
-    where = await _resolve(run, place)
-    start, end = _dates(run, start_date, end_date)
-    end = min(end or start, start + timedelta(_MOST_DAYS - 1))
-    source = run.resources.shared(TravelDesk).weather
-    days = await source.days(where, start, end)
+    desk = run.resources.shared(TravelDesk)
+    reader = await desk.traveller(run.asker.id)
+    where, dates = await party.place(place, reader), party.trip_dates(run, start_date, end_date)
+    end = dates.end or dates.start
+    last_asked = min(end, dates.start + timedelta(_MOST_DAYS - 1))
+    days = await desk.weather.days(where, dates.start, last_asked)
     if not days:
-        raise ToolError(f"There is no forecast yet for {where.label} on {wording.dates(start, end)}.")
+        raise ToolError(f"There is no forecast yet for {where.label}, {wording.when(dates)}.")
+    remarks = {
+        "Typical days are a ten-year average, not a forecast.": any(day.typical for day in days),
+        f"There is no forecast yet after {spell(days[-1].day)}.": days[-1].day < last_asked,
+        f"Only the first {_MOST_DAYS} days are shown.": days[-1].day == last_asked < end,
+    }
     report = WeatherReport(
-        heading=f"Weather in {where.label}",
-        days=days,
-        remark=f"There is no forecast yet after {wording.day(days[-1].day)}." if days[-1].day < end else "",
-        credit=source.credit,
+        heading=f"Weather in {where.label}, {wording.when(dates)}",
+        rows=[wording.weather_cells(day, reader.units if reader else "metric") for day in days],
+        remark=" ".join(remark for remark, applies in remarks.items() if applies),
+        credit=desk.weather.credit,
     )
-    lines = ["{}: {}, {}, rain {}".format(*wording.weather_cells(day)) for day in days]
-    text = "\n".join([f"{report.heading}:", *lines, report.remark]).strip()
-    return ToolResult(text=text, data=report.model_dump(mode="json"))
+    lines = [f"{report.heading}:", *("{}: {}, {}, rain {}".format(*row) for row in report.rows), report.remark]
+    return ToolResult(text="\n".join(lines).strip(), data=report.model_dump(mode="json"))
 
 
 @tool("read", name="getFlights")
@@ -79,33 +84,29 @@ async def get_flights(
     depart_date: date | None = None,
     return_date: date | None = None,
 ) -> ToolResult:
-    """Get fares between two places. Use it to pitch a trip or to answer a question about flights. The origin
-    is the city that the asker named, or else their home city: never guess it. Leave the dates out if the
-    asker gave none. Do not use it for a question about weather alone. It books nothing."""
-    depart, back = _dates(run, depart_date, return_date)
-    query = FlightQuery(await _resolve(run, origin), await _resolve(run, destination), depart, back)
-    quote = await run.resources.shared(TravelDesk).fares.quote(query)
-    route = f"from {query.origin.label} to {query.destination.label}"
-    if not quote.fares:
-        raise ToolError(f"There is no fare {route} in {quote.source}.")
-    quote.fares = sorted(quote.fares, key=lambda fare: (fare.price.currency, fare.price.amount))[:3]
-    assumed = "" if depart_date else " (dates assumed)"
-    report = FlightReport(heading=f"Flights {route}, {wording.dates(depart, back)}{assumed}", quote=quote)
-    lines = [f"{report.heading}:", *map(wording.fare, quote.fares), f"Source: {quote.source}."]
-    return ToolResult(text="\n".join(lines), data=report.model_dump(mode="json"))
-
-
-async def _resolve(run: Run, name: str) -> Place:
-    traveller = await run.resources.shared(TravelDesk).traveller(run.asker.id)
-    return await asyncio.to_thread(places.resolve, name, traveller.country if traveller else None)
-
-
-def _dates(run: Run, start: date | None, end: date | None) -> tuple[date, date | None]:
-    if start is None:
-        start = run.today + timedelta(1)
-        end = end or start + timedelta(_ASSUMED_NIGHTS)
-    if start < run.today:
-        raise ToolError(f"{wording.day(start)} is in the past. Which dates do you mean?")
-    if end and end < start:
-        raise ToolError(f"{wording.day(end)} is before {wording.day(start)}. Which dates do you mean?")
-    return start, end
+    """Get fares for one adult between two places. Use it to pitch a trip or to answer a question about flights.
+    The origin is the city that the asker named, or else the home city: never guess it. Leave the dates out if
+    the asker gave none. Do not use it for a question about weather alone. It books nothing."""
+    desk, profile = run.resources.shared(TravelDesk), await party.traveller(run)
+    start, end = await party.place(origin, profile), await party.place(destination, profile)
+    dates = party.trip_dates(run, depart_date, return_date)
+    route = f"from {start.label} to {end.label}"
+    if not (start.airports and end.airports) or start.airports == end.airports:
+        raise ToolError(f"There is no flight {route}: they do not have an airport each.")
+    query = FlightQuery(start, end, dates.start, dates.end)
+    try:
+        quote = await desk.fares.quote(query)
+        if not quote.fares:
+            raise ToolError(f"There is no fare {route} in {quote.source}, {wording.when(dates)}.")
+    except ToolError as error:
+        raise ToolError(f"{error} Search for it here: {search_link(query)}") from None
+    report = FlightReport(
+        heading=f"Flights {route}, {wording.when(dates)}",
+        choices=await choose(quote.fares, profile.budget if profile else None, desk.rates),
+        source=wording.source(quote),
+        link=quote.link,
+    )
+    lines = [choice.line(with_verdict=run.private) for choice in report.choices]
+    return ToolResult(
+        text="\n".join([f"{report.heading}:", *lines, report.source]), data=report.model_dump(mode="json")
+    )

@@ -165,6 +165,7 @@ async def test_a_command_where_the_bot_is_absent_is_answered_in_the_dm(bot, peop
         await people.command("/tripmate", "Lisbon", channel="CELSEWHERE")
     assert {message["channel"] for message in slack.messages} == {"DUANN"}
     assert "£142" in slack.messages[1]["text"]
+    assert "files" in slack.messages[2]
     assert [response["response_type"] for response in slack.responses] == ["ephemeral"]
 
 

@@ -86,7 +86,8 @@ def test_a_sync_embeds_only_what_changed(add, sources, handbook, folder, embedde
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [(lambda: b"%PDF-1.4 broken", "corrupt"), (lambda: pdf("scan"), "only scanned pages (1)")]
+    ("content", "cause"),
+    [(lambda: b"%PDF-1.4 broken", "corrupt"), (bytes, "empty"), (lambda: pdf("scan"), "only scanned pages (1)")],
 )
 def test_an_unreadable_file_is_named_and_keeps_its_earlier_version(add, sources, handbook, folder, content, cause):
     (folder / "pay.pdf").write_bytes(pdf("Paid monthly."))

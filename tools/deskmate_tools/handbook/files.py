@@ -140,6 +140,8 @@ def _read_entry(
             reading.skipped.append(path)
         elif (digest := hashlib.sha256(_READERS_VERSION + (data := load())).hexdigest()) == known.get(path):
             reading.untouched.append(path)
+        elif not data and path in known:
+            raise ToolError("it is empty, as a failed export leaves it; delete it to remove it")
         else:
             content = read_content(path, data)
             passages = split(path, content)

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import bm25s
 import numpy as np
+from numpy.typing import NDArray
 
 from deskmate_tools.embedding import Embedder, Vectors
 from deskmate_tools.handbook.meaning import Meaning, Texts
@@ -64,7 +65,7 @@ class Index:
         best = matches[np.argsort(-scores[matches], kind="stable")[:limit]]
         return [Hit(self.passages[i], float(scores[i]), float(by_meaning[i])) for i in best]
 
-    def _word_scores(self, query: str) -> tuple[Vectors, Vectors]:
+    def _word_scores(self, query: str) -> tuple[NDArray[np.bool], Vectors]:
         """Which passages hold a word of the query, and BM25 in which a synonym counts for a little less."""
         spellings = {stem(word): word for word in content_words(query)[:_MOST_EXPANDED] if word.isalpha()}
         total = np.zeros(len(self.passages), dtype=np.float32)

@@ -1,11 +1,22 @@
 """An amount that never travels without its currency."""
 
+import re
 from decimal import Decimal
 
 from pydantic import BaseModel, ConfigDict
 
+from deskmate_tools.errors import ToolError
+
 # The dollar sign is left out: too many currencies use it.
-SYMBOLS = {"GBP": "£", "EUR": "€"}
+_SYMBOLS = {"GBP": "£", "EUR": "€"}
+_TYPED = {"£": "GBP", "€": "EUR", "₹": "INR", "US$": "USD", "C$": "CAD", "CA$": "CAD", "A$": "AUD", "AU$": "AUD"}
+_AMOUNT = re.compile(r"(?P<before>[^\d\s.,()+−-]*)\s*(?P<digits>\d[\d.,'’\s]*?)(?:[.,]-)?\s*(?P<after>[^\d\s.,()+−-]*)")
+CURRENCIES = frozenset(
+    (
+        "AED ARS AUD BDT BGN BRL CAD CHF CLP CNY COP CRC CZK DKK EGP EUR GBP GHS HKD HUF IDR ILS INR ISK JPY KES KRW "
+        "KWD LKR MAD MXN MYR NGN NOK NZD PEN PHP PKR PLN QAR RON RSD SAR SEK SGD THB TRY TWD UAH USD UYU VND ZAR"
+    ).split()
+)
 
 
 class Money(BaseModel):
@@ -16,4 +27,27 @@ class Money(BaseModel):
 
     def __str__(self) -> str:
         digits = f"{self.amount:,.0f}" if self.amount == int(self.amount) else f"{self.amount:,.2f}"
-        return f"{SYMBOLS.get(self.currency, self.currency + ' ')}{digits}"
+        return f"{_SYMBOLS.get(self.currency, self.currency + ' ')}{digits}"
+
+
+def read_money(text: str, currency: str = "") -> Money:
+    """As people type it: £1,200.50, 1.200,50 €, CAD 640. The messages leave the amount out, as it may be private."""
+    match = _AMOUNT.fullmatch(text.strip())
+    if not match or len(match["digits"]) > 20:
+        raise ToolError("write an amount with its currency, such as 450 GBP")
+    signs = [sign.upper() for sign in (match["before"], match["after"], currency.strip()) if sign]
+    named = {_TYPED.get(sign, sign) for sign in signs if sign not in ("$", "¥")}
+    if len(named) > 1 or ("$" in signs and named & _SYMBOLS.keys()):
+        raise ToolError("two different currencies are given")
+    if not named <= CURRENCIES or not named:
+        raise ToolError("name the currency by its code, such as USD, CAD or EUR")
+    return Money(amount=_number(re.sub(r"['’\s]", "", match["digits"])), currency=named.pop())
+
+
+def _number(digits: str) -> Decimal:
+    if re.fullmatch(r"\d{1,3}\.\d{3}", digits):
+        raise ToolError("a full stop before three digits could be thousands or decimals; write it without one")
+    for thousands, point in (",.", ".,"):
+        if re.fullmatch(rf"(\d+|\d{{1,3}}(\{thousands}\d{{2,3}})*\{thousands}\d{{3}})(\{point}\d{{1,2}})?", digits):
+            return Decimal(digits.replace(thousands, "").replace(point, "."))
+    raise ToolError("the amount is not a number")

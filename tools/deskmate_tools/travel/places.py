@@ -52,6 +52,21 @@ def resolve(text: str, home_country: str | None = None) -> Place:
     return _atlas().resolve(text, home_country)
 
 
+def resolve_in(text: str, country: str | None) -> Place:
+    """In that country, if it has such a place."""
+    try:
+        return resolve(f"{text}, {country_name(country)}" if country else text)
+    except AmbiguousPlaceError:
+        raise
+    except ToolError:
+        return resolve(text, country)
+
+
+def labels(text: str) -> list[str]:
+    """Of the best-known places with this name."""
+    return _atlas().labels(text)
+
+
 def prominence(text: str) -> float:
     """How well known the best place of this name is: about a million for a large city, 0 for none."""
     return _atlas().prominence(text)
@@ -90,6 +105,9 @@ class _Atlas:
             return 1e6
         return max((weight for weight, _ in self._candidates(text, None)), default=0)
 
+    def labels(self, text: str) -> list[str]:
+        return [self._place(row).label for _, row in self._candidates(text, None)[:3]]
+
     def resolve(self, text: str, home_country: str | None) -> Place:
         candidates = self._candidates(text, home_country)
         code = text.strip().upper()
@@ -102,7 +120,8 @@ class _Atlas:
                 return self._airport(code)
         if (labelled := re.search(r"\(([A-Z]{3})\)", text)) and labelled[1] in self._airports:
             return self._airport(labelled[1])
-        shown = shorten(text, 60)
+        # The text may be a model's, and an error is shown to people, so nothing like a link is repeated.
+        shown = shorten(re.sub(r"[^\w ,'’-]", " ", text), 60)
         country = self.country_codes.get(_key(text)) if len(_key(text)) > 2 or not candidates else None
         if country and not any(row[3] == country and _key(row[0]) == _key(text) for _, row in candidates):
             raise AmbiguousPlaceError(f"Which city in {shown} do you mean?")

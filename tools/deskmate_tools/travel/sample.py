@@ -48,4 +48,4 @@ class SampleFares:
             for origin, destination, pounds, departs, arrives, stops, minutes in _FARES
             if origin in query.origin.airports and destination in query.destination.airports
         ]
-        return Quote(source="the sample fare table, not real prices", fares=fares)
+        return Quote(source="the made-up sample fare table", fares=fares)

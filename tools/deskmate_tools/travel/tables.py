@@ -23,3 +23,10 @@ class FareRow(SQLModel, table=True):
     valid_until: date | None = None
     fare: dict[str, object] = Field(sa_type=JSON)
     imported_at: datetime
+
+
+class FlightSearchesRow(SQLModel, table=True):
+    __tablename__ = "flight_searches"
+
+    month: str = Field(primary_key=True)
+    used: int

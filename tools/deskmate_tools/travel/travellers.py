@@ -1,13 +1,21 @@
 """Travellers' profiles."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Literal
 
 from pydantic import BaseModel
 from sqlalchemy import Engine
 from sqlmodel import Session, select
 
-from deskmate_tools.travel.money import Money
+from deskmate_tools.errors import ToolError
+from deskmate_tools.travel import places
+from deskmate_tools.travel.money import Money, read_money
 from deskmate_tools.travel.tables import TravellerRow
+
+Units = Literal["metric", "imperial"]
+LONGEST_FIELD = 200
+_UNITS: dict[str, Units] = dict.fromkeys(("metric", "c", "°c", "celsius", "si"), "metric")
+_UNITS |= dict.fromkeys(("imperial", "f", "°f", "fahrenheit", "us"), "imperial")
 
 
 class Traveller(BaseModel):
@@ -17,6 +25,57 @@ class Traveller(BaseModel):
     interests: str | None = None
     budget: Money | None = None
     """Private: it may be used only where nobody but the traveller can read."""
+    units: Units = "metric"
+
+    def as_text(self) -> dict[str, str]:
+        """The fields as a person would type them."""
+        fields = {name: str(value or "") for name, value in self}
+        return fields | {"country": places.country_name(self.country) if self.country else ""}
+
+
+class ProfileError(ToolError):
+    def __init__(self, problems: dict[str, str]) -> None:
+        super().__init__("; ".join(f"{name.replace('_', ' ')}: {problem}" for name, problem in problems.items()))
+        self.problems = problems
+
+
+def read_profile(fields: Mapping[str, str]) -> Traveller:
+    """From a form, a spreadsheet's row or a command's flags."""
+    typed = {name: " ".join(fields.get(name, "").split()) for name in [*Traveller.model_fields, "currency"]}
+    values: dict[str, object] = {}
+    problems = {} if typed["name"] else {"name": "it is empty"}
+    readers: dict[str, Callable[[str], object]] = {
+        "name": str,
+        "country": _country,
+        "home_city": lambda text: places.resolve_in(text, str(values.get("country") or "") or None).label,
+        "interests": str,
+        "budget": lambda text: read_money(text, typed["currency"]),
+        "units": _units,
+    }
+    for name, read in readers.items():
+        try:
+            if len(typed[name]) > LONGEST_FIELD:
+                raise ToolError(f"it is longer than {LONGEST_FIELD} characters")
+            values |= {name: read(typed[name])} if typed[name] else {}
+        except ToolError as error:
+            problems[name] = str(error)
+    if problems:
+        raise ProfileError(problems)
+    if "country" not in values and "home_city" in values:
+        values["country"] = places.resolve(str(values["home_city"])).country
+    return Traveller.model_validate(values)
+
+
+def _country(text: str) -> str:
+    if not (code := places.country_code(text)):
+        raise ToolError("use the country's English name or its code")
+    return code
+
+
+def _units(text: str) -> Units:
+    if text.lower() not in _UNITS:
+        raise ToolError("write metric or imperial")
+    return _UNITS[text.lower()]
 
 
 class Travellers:
@@ -33,6 +92,6 @@ class Travellers:
             for user_id, profile in profiles.items():
                 session.merge(TravellerRow(user_id=user_id, profile=profile.model_dump(mode="json")))
 
-    def is_empty(self) -> bool:
+    def any_but(self, user_id: str) -> bool:
         with Session(self._engine) as session:
-            return session.exec(select(TravellerRow.user_id).limit(1)).first() is None
+            return session.exec(select(TravellerRow.user_id).where(TravellerRow.user_id != user_id)).first() is not None

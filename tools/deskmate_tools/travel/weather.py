@@ -14,6 +14,8 @@ class DayWeather(BaseModel):
     high_celsius: float
     rain_mm: float | None
     sky: str
+    typical: bool = False
+    """An average of earlier years, not a forecast."""
 
 
 class WeatherSource(Protocol):

@@ -26,6 +26,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
+        "flight_searches",
+        sa.Column("month", sa.String(), nullable=False),
+        sa.Column("used", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("month"),
+    )
+    op.create_table(
         "handbook_embedding",
         sa.Column("digest", sa.String(), nullable=False),
         sa.Column("vector", sa.LargeBinary(), nullable=False),

@@ -1,0 +1,169 @@
+"""The pitch and its card, with live fares, dates, colleagues and the travel policy."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from deskmate.report import answer_markdown
+from tests.scripts import LISBON, LISBON_SCRIPT, outcomes_of, tools_of
+from tests.standins.model import batch, call, citing
+from tests.standins.travel import KEY, flight_option
+
+FLIGHTS = LISBON_SCRIPT[2]
+
+
+@pytest.fixture
+def live(configure):
+    configure(serpapi_key=KEY, currency="CAD")
+
+
+async def test_the_card_shows_three_kinds_of_best_fare_against_the_budget(ask, model, travel, live):
+    travel.options = [
+        flight_option(990, 400),
+        flight_option(640, 900, "MAD", "OPO"),
+        flight_option(700, 950, "MAD"),
+        flight_option(920, 300, "OPO"),
+    ]
+    model.script(FLIGHTS, "A return starts at CAD 640.")
+    lines = (await ask("Flights to Lisbon?")).answer.splitlines()
+    cheapest, fastest, direct = (line for line in lines if line.startswith("- "))
+    assert cheapest.startswith("- Cheapest: CAD 640 return for one adult, LHR to LIS, Test Air, Economy, out 07:20")
+    assert cheapest.endswith(
+        "2 stops, 15 h 0 min: within your budget (about £320, at Frankfurter's rate of 2030-01-01)"
+    )
+    assert (fastest[:18], direct[:23], "over your budget" in fastest) == (
+        "- Fastest: CAD 920",
+        "- Fewest stops: CAD 990",
+        True,
+    )
+    assert lines[-1] == (
+        "Source: Google Flights, through SerpApi, as of Wed 2 Jan 2030, 03:04 UTC. Nothing is booked. "
+        "[See these flights](<https://flights.example/?a=1&b=2>)"
+    )
+
+
+async def test_the_pitch_goes_on_when_the_search_fails(ask, model, travel, live, caplog):
+    travel.faults = [None, 429]
+    model.script(*LISBON_SCRIPT[:3], "Hi Alex! Lisbon will reach 19°C, but I have no fares.")
+    record = await ask(LISBON)
+    assert (record.status, "limiting our requests" in record.answer, "google.com/travel" in record.answer) == (
+        "answered",
+        True,
+        True,
+    )
+    assert KEY not in record.model_dump_json() + "".join(
+        r.getMessage() for r in caplog.records if r.levelname != "INFO"
+    )
+
+
+@pytest.mark.parametrize(
+    ("reply", "passes"),
+    [
+        (
+            "Alex, Lisbon is great for a walk by the sea. Nice weather too! Nothing is booked, and I can't book it.",
+            True,
+        ),
+        ("Alex, Barcelona is yours for £142.", False),
+        ("I've booked you on the £142 flight.", False),
+        ("It is £284 there and back.", False),
+        ("It costs £300.", False),
+        ("At £142 it is under £300.", True),
+    ],
+)
+async def test_the_prose_is_checked(ask, model, reply, passes):
+    model.script(*LISBON_SCRIPT[:3], then=reply)
+    assert (await ask(f"{LISBON} for under £300")).status == ("answered" if passes else "quoted")
+
+
+async def test_tomorrow_is_counted_from_the_askers_evening(ask):
+    sent = datetime(2031, 1, 1, 2, tzinfo=UTC)  # 18:00 on 31 December in Los Angeles.
+    record = await ask("Flights to Lisbon tomorrow", timezone="America/Los_Angeles", sent_at=sent)
+    assert "Lisbon, Portugal, Wed 1 Jan 2031**" in record.answer
+
+
+@pytest.mark.parametrize("dates", ["yesterday", "15-12 March 2099"])
+async def test_impossible_dates_get_a_question_and_then_go_on(ask, dates):
+    first = await ask(f"{LISBON} {dates}", thread="t")
+    assert (first.status, first.answer.endswith("Which dates do you mean?")) == ("needs_input", True)
+    assert "Thu 12 Mar 2099 to Sun 15 Mar 2099" in (await ask("12-15 March 2099", thread="t")).answer
+
+
+async def test_dates_that_the_asker_did_not_give_are_called_assumed(ask, model):
+    model.script(call("getFlights", origin="London", destination="Lisbon", depart_date="2099-03-12"), "It is £142.")
+    assert "Thu 12 Mar 2099 (dates assumed)" in (await ask(LISBON)).answer
+
+
+async def test_an_ambiguous_city_is_settled_in_the_thread(ask):
+    await ask("What's the weather in Portland?", thread="t")
+    assert "Weather in Portland, Maine, United States" in (await ask("Maine", thread="t")).answer
+
+
+async def test_a_follow_up_changes_the_origin(ask):
+    await ask(LISBON, thread="t")
+    assert "£168" in (await ask("And from Manchester?", thread="t")).answer
+
+
+async def test_candidates_are_compared_with_typical_weather(ask, model, configure):
+    configure(open_meteo_key=KEY)
+    cities = ("Lisbon", "Tenerife", "Athens")
+    weather = (call("getWeather", place=city, start_date="2099-03-12") for city in cities)
+    flights = (call("getFlights", origin="London", destination=city) for city in cities)
+    model.script(
+        batch(*weather, *flights), "Lisbon at £142 and Tenerife at £236 are both under £300, and typically reach 15°C."
+    )
+    record = await ask("Somewhere warm in March under £300")
+    assert record.status == "answered"
+    assert (
+        record.answer.count("Typical days are a ten-year average, not a forecast. Weather data from [Open-Meteo.com]")
+        == 3
+    )
+    assert "no fare from London, United Kingdom to Athens, Greece" in record.answer
+
+
+async def test_a_group_is_totalled_through_calculate(ask, model):
+    berlin = call("getFlights", origin="Berlin", destination="Lisbon")
+    model.script(
+        batch(FLIGHTS, berlin), call("calculate", expression="4 * 142 + 3 * 174"), "The flights come to £1,090."
+    )
+    record = await ask("Flights to Lisbon for four of us from London and three from Berlin")
+    assert (outcomes_of(record), record.status) == (["ok"] * 4, "answered")
+
+
+async def test_a_work_trip_must_look_up_the_policy_and_shows_its_clause(ask, model):
+    search = call("search_documents", query="flight cabin fare limit and approval")
+    model.script(
+        FLIGHTS, "It is £142.", search, citing("It is £142. A return within Europe may cost up to £300 {Flights}.")
+    )
+    record = await ask("Plan my work trip to Lisbon")
+    assert (outcomes_of(record), record.status) == (["ok", "refused", "ok", "ok"], "answered")
+    for expected in (
+        "“A return fare within Europe may cost up to £300.”",
+        "> Get your manager's approval before you book",
+    ):
+        assert expected in answer_markdown(record)
+
+
+async def test_direct_mode_shows_the_policy_or_says_that_there_is_none(ask, deskmate, tmp_path):
+    question = "Flights from London to Lisbon for a client meeting"
+    record = await ask(question, domain="travel")
+    assert (tools_of(record), "Fly economy" in record.answer) == (["getFlights", "search_documents"], True)
+    (tmp_path / "a.md").write_text("Lunch is free.")
+    deskmate("handbook", "add", "a.md")
+    assert "I found no clause" in (await ask(question, domain="travel")).answer
+
+
+async def test_only_coordinators_plan_for_a_colleague_and_never_see_the_budget(
+    ask, model, deskmate, tmp_path, configure
+):
+    (tmp_path / "people.csv").write_text("id,name,city,budget\nUBOB,Bob Baker,Berlin,7777 EUR")
+    deskmate("travellers", "import", "people.csv")
+    configure(travel_coordinators="UCAT")
+    model.script(call("lookupTraveler"), "NOT_FOUND", call("lookupTraveler"), "Bob flies from Berlin.")
+    refused = await ask(f"{LISBON} for @UBOB")
+    assert ("Only travel coordinators" in refused.answer, "Berlin" in refused.model_dump_json()) == (True, False)
+    allowed = await ask(f"{LISBON} for @UBOB", user="UCAT")
+    assert (allowed.status, "Bob Baker" in allowed.steps[0].result, "7,777" in allowed.model_dump_json()) == (
+        "answered",
+        True,
+        False,
+    )

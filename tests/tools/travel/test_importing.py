@@ -1,0 +1,116 @@
+from datetime import date, time
+
+import pytest
+
+from deskmate_tools.errors import ToolError
+from deskmate_tools.travel.importing import read_fares
+from deskmate_tools.travel.money import read_money
+from tests.documents import workbook
+
+CLEAN = (
+    "from,to,price,currency,trip,departs,arrives,valid from\nLondon,Lisbon,1142.50,EUR,return,22:20,01:05,2031-03-25\n"
+)
+
+
+@pytest.fixture
+def fares(tmp_path):
+    def read(content, name="fares.csv", **options):
+        (tmp_path / name).write_bytes(content.encode("cp1252") if isinstance(content, str) else content)
+        imported = read_fares(tmp_path / name, **options)
+        return imported.bad_rows or [row.model_dump(exclude={"imported_at"}) for row in imported.items]
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("text", "money"),
+    [
+        ("£1,200.5", "£1,200.50"),
+        ("1.200,50 €", "€1,200.50"),
+        ("cad 640", "CAD 640"),
+        ("1'200.- CHF", "CHF 1,200"),
+        ("1 200 eur", "€1,200"),
+        ("1,20,000 INR", "INR 120,000"),
+    ],
+)
+def test_money_is_read_as_typed(text, money):
+    assert str(read_money(text)) == money
+
+
+@pytest.mark.parametrize("text", ["$400", "400", "€1.200", "£4 EUR", "-5 EUR", "lots", "1,2,3 EUR"])
+def test_doubtful_money_is_refused(text):
+    with pytest.raises(ToolError):
+        read_money(text)
+
+
+def test_a_clean_table_gives_the_right_fare(fares):
+    [row] = fares(CLEAN)
+    assert (row["valid_from"], row["destination_airports"], row["fare"]["days_later"]) == (
+        date(2031, 3, 25),
+        ["LIS"],
+        1,
+    )
+    assert row["fare"]["price"] == {"amount": "1142.50", "currency": "EUR"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Fares 2031;;\n\nORIGIN;Destination;Price (€);Type;Departure;Arrival;Valid_From\n;;\n london ;LISBOA;1.142,50;Round trip;10:20 PM;1:05 am;25.03.2031",
+        'To,From,Fare,Return?,Departs,Arrives,Start,Notes\nLisbon,"London, UK","€1,142.50",yes,22:20:00,01:05+1,"March 25, 2031",hi',
+    ],
+)
+def test_a_table_as_people_save_it_gives_the_same(fares, text):
+    assert fares(text) == fares(CLEAN)
+
+
+def test_a_workbook_gives_the_same(fares):
+    header, row = (
+        CLEAN.splitlines()[0].split(","),
+        ["London", "Lisbon", "1142.50", "EUR", "return", time(22, 20), time(1, 5), date(2031, 3, 25)],
+    )
+    assert fares(workbook([["Fares"], [], header, row]), "fares.xlsx") == fares(CLEAN)
+
+
+def test_a_date_that_could_go_either_way_needs_a_flag(fares):
+    text = CLEAN.replace("2031-03-25", "03/04/2031")
+    assert "--day-first" in fares(text)[2]
+    assert [fares(text, day_first=flag)[0]["valid_from"].month for flag in (True, False)] == [4, 3]
+
+
+def test_bad_rows_leave_the_old_fares_in_place(deskmate, tmp_path):
+    (tmp_path / "good.csv").write_text(CLEAN.replace("2031-03-25", ""))
+    (tmp_path / "bad.csv").write_text(
+        "from,to,price,trip\nLondon,Lisbon,£9,return\n\nLondon,Portland,£1,return\nLondon,Oslo,£1,maybe"
+    )
+    assert deskmate("fares", "import", "good.csv").code == 0
+    done = deskmate("fares", "import", "bad.csv")
+    assert (done.code, [line[:6] for line in done.err.splitlines()[:2]]) == (1, ["Row 4:", "Row 5:"])
+    answer = deskmate("ask", "Flights from London to Lisbon", "--json").json["answer"]
+    for expected in (
+        "€1,142.50 return for one adult",
+        "01:05 the next day",
+        "the company's fare table, as of",
+        "not live prices",
+    ):
+        assert expected in answer
+    assert "1 fare" in deskmate("fares", "import", "bad.csv", "--skip-bad").out
+
+
+def test_travellers_are_imported_and_bad_rows_named_without_their_budget(deskmate, tmp_path):
+    text = "Slack ID;Full name;City;Country;Budget;Units\nUANN;Zoë;Manchester;UK;450 £;F\nUBOB;Bob;Paris;;7777;\nbob@example.com;Bob;;;;\n"
+    (tmp_path / "people.csv").write_text(text, encoding="cp1252")
+    done = deskmate("travellers", "import", "people.csv")
+    assert (done.code, done.out) == (1, "Imported 1 traveller; 2 bad rows left out.\n")
+    assert "Row 3: budget: name the currency" in done.err
+    assert "Row 4: the Slack ID" in done.err
+    assert "7777" not in done.err
+
+
+def test_the_terminal_profile_can_be_edited_without_ending_the_sample(deskmate):
+    deskmate("profile", "--home-city", "Berlin", "--units", "imperial", "--budget", "200 EUR")
+    assert deskmate("profile", "--interests", "jazz", "--json").json["home_city"] == "Berlin, Germany"
+    assert deskmate("profile", "--budget", "200").code == 2
+    answer = deskmate("ask", "Plan my trip to Lisbon", "--json").json["answer"]
+    for expected in ("£174", "52°F to 66°F", "over your budget (about €217.50"):
+        assert expected in answer
