@@ -89,6 +89,7 @@ class RunRecord(BaseModel):
     limits: Limits
     thread_steps_left: int
     thread_cost_left_usd: float
+    saw_handbook: bool = False
     restricted_to: list[str] = []
     """The user groups whose sources this run, or its history, has seen."""
     concern: Literal["harassment", "crisis"] | None = None

@@ -9,7 +9,8 @@ from decimal import Decimal
 from pydantic import BaseModel, ConfigDict
 
 from deskmate.checks import vocabulary
-from deskmate.checks.claims import only_disclaims, unsupported
+from deskmate.checks.assertions import only_disclaims
+from deskmate.checks.claims import unsupported
 from deskmate.checks.evidence import Calculated, Evidence, units_of
 from deskmate.checks.figures import Figure, find_figures
 from deskmate.checks.lexicon import Lexicon
@@ -108,7 +109,7 @@ def _claim_problems(reply: str, grounds: Grounds) -> Iterator[str]:
         calendars = [c.result.text for c in grounds.calls if c.result.computed and c.result.computed.counts_days]
         context = "\n".join([*_results(grounds), *grounds.given, *calendars, *(p.remarks for p in cited.values())])
         question = grounds.question if grounds.must_cite else ""
-        yield from unsupported(claims, cited, context, question, Lexicon(grounds.embedder))
+        yield from unsupported(claims, grounds.passages, context, question, Lexicon(grounds.embedder))
 
 
 def _results(grounds: Grounds) -> list[str]:

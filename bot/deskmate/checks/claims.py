@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from deskmate.checks import vocabulary
+from deskmate.checks.assertions import asserted, claim_words, disclaims
+from deskmate.checks.contradictions import denial, opposite
 from deskmate.checks.evidence import Evidence
 from deskmate.checks.figures import find_figures
-from deskmate.checks.lexicon import Lexicon, telling_words
+from deskmate.checks.lexicon import Lexicon
 from deskmate.checks.reply import Sentence
 from deskmate_tools.handbook import Passage
-from deskmate_tools.text import sentences, shorten, stem
+from deskmate_tools.text import keywords, sentences, shorten, stem
 
 # Shares of a sentence's words, and cosines for the default embedding model.
 _MOST_WORDS = 0.7
@@ -22,46 +23,25 @@ _PLAINLY_RELEVANT = 0.55
 _RELEVANT = 0.42
 _RELATED = 0.25
 
-_DISCLAIMER = re.compile(
-    r"\b(?:I (?:can(?:not|['’]t)|could ?n[o'’]t|do ?n[o'’]t|did ?n[o'’]t|found no|have no|am unable|see no)|"
-    r"(?:handbook|passages?|policy|documents?|results?|text) (?:provided )?(?:says nothing|has no|makes no|gives no|"
-    r"do(?:es)? ?n[o'’]t (?:\w+ly )?(?:say|mention|specify|state|address|list|give|contain|provide|explain|cover))|"
-    r"no (?:mention|information))\b.*?(?=[;:]|,? (?:but|however|though|so)\b|$)",
-    re.IGNORECASE,
-)
-_NOT_THERE = re.compile(
-    r".*\b(?:(?:is|are|was|were)(?: not|n['’]t) (?:\w+ly )?(?:mentioned|specified|found|stated|addressed)|"
-    r"not (?:provided|included|covered|listed|available) in (?:the|these|this|our|any) (?:\w+ )?"
-    r"(?:handbook|passage|document|text|result|information))[^,;]*",
-    re.IGNORECASE,
-)
-_NEGATOR = r"\b(?:not|never|cannot|no)\b|n['’]t\b"
-_RESTRICTS = re.compile(
-    rf"{_NEGATOR}|\b(?:only|unless|except|without|must|need|avoid|nobody|none|nor|prohibit|forbid|ban|exclu|"
-    r"ineligible|unpaid|lose|lapse|expire|own|yourself|limit|max|cap|up to|at most|at least|optional|free)",
-    re.IGNORECASE,
-)
-_COURTESY = re.compile(
-    r"\bsorry (?:for|about|to hear)\b[^,;]*|(?:^(?:if|for)\b[^,;]*, (?:please )?)?"
-    r"\b(?:ask|contact|check with|talk to|reach out to) (?:the )?(?:people|hr)\b(?: team| department)?",
-    re.IGNORECASE,
-)
-_LINK_TARGET = re.compile(r"\]\([^\s]*\)|https?://\S+")
+_WEEKDAYS = {f"{start}day{s}" for start in ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun") for s in ("", "s")}
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]\w+")
 
 
 def unsupported(
-    reply: Sequence[Sentence], cited: Mapping[int, Passage], context: str, question: str, lexicon: Lexicon
+    reply: Sequence[Sentence], seen: Mapping[int, Passage], context: str, question: str, lexicon: Lexicon
 ) -> Iterator[str]:
     """`context` is what a sentence may rest on besides passages, such as other tools' results."""
+    cited = {n: seen[n] for sentence in reply for n in sentence.cites if n in seen}
+    seen_text = "\n".join(passage.text for passage in seen.values())
     relevance = _likeness(question, cited.values(), lexicon)
     everything = "\n".join([*(passage.full_text for passage in cited.values()), context])
-    asked = _claim_words(question)[:40]
+    asked = claim_words(question)[:40]
     uncovered = lexicon.absent(asked, everything, strict=True) if lexicon.knows_meaning else []
     for sentence in reply:
         # A sentence with no citation of its own passes when a passage cited elsewhere supports it.
         passages = [cited[n] for n in sentence.cites if n in cited] or list(cited.values())
-        claim = _asserted(sentence)
-        words = _claim_words(claim)
+        claim = asserted(sentence)
+        words = claim_words(claim)
         if sentence.is_question or not words:
             continue
         source = "\n".join(passage.full_text for passage in passages)
@@ -75,10 +55,14 @@ def unsupported(
         if echoed or not _is_close(claim, len(words), len(absent), passages, lexicon):
             where = "the passage that it cites" if sentence.cites else "any cited passage"
             yield f"{shown} is not supported by {where}, which says nothing of: {', '.join((echoed or absent)[:5])}."
-        elif denied := _denial(claim, source):
+        elif names := _unknown_names(claim, f"{everything}\n{question}"):
+            yield f"{shown} names what no cited passage does: {', '.join(names)}."
+        elif denied := denial(claim, source):
             yield f'{shown} drops a negation. The passage says "{denied}".'
+        elif other := opposite(claim, "\n".join([*(passage.text for passage in passages), context]), seen_text):
+            yield f'{shown} may have it the wrong way round. The passages say "{other}".'
 
-    if not cited or any(map(_disclaims, reply)):
+    if not cited or any(map(disclaims, reply)):
         return
     if _is_copied(reply, everything):
         # Copying shows no judgement that the passage answers, and quoting it in the reply's place loses nothing.
@@ -104,27 +88,6 @@ def _is_copied(reply: Sequence[Sentence], source: str) -> bool:
     return len(own & triples(source)) >= max(_FEWEST_COPIED, _COPIED * len(own))
 
 
-def only_disclaims(reply: Sequence[Sentence]) -> bool:
-    """Such as "The handbook does not mention that", which is NOT_FOUND in other words."""
-    return any(map(_disclaims, reply)) and not any(
-        _claim_words(_asserted(s)) or find_figures(_asserted(s)) for s in reply
-    )
-
-
-def _disclaims(sentence: Sentence) -> bool:
-    return bool(_DISCLAIMER.search(sentence.text) or _NOT_THERE.match(sentence.text))
-
-
-def _asserted(sentence: Sentence) -> str:
-    text = _LINK_TARGET.sub("", sentence.text)
-    absence = _NOT_THERE.match(text)
-    return _COURTESY.sub("", _DISCLAIMER.sub("", text[absence.end() if absence else 0 :]))
-
-
-def _claim_words(text: str) -> list[str]:
-    return [word for word in telling_words(text) if word not in vocabulary.FIGURE_WORDS]
-
-
 def _likeness(text: str, passages: Iterable[Passage], lexicon: Lexicon) -> float:
     parts = [part for p in passages for part in (p.full_text, p.section, *sentences(p.text))]
     return float(lexicon.likeness([text], parts).max()) if parts else 0
@@ -140,15 +103,8 @@ def _is_close(claim: str, words: int, absent: int, passages: Sequence[Passage], 
     return share >= _FEW_WORDS and share + _likeness(claim, passages, lexicon) >= _WORDS_PLUS_MEANING
 
 
-def _denial(claim: str, source: str) -> str | None:
-    """The source's words, if it denies the very thing that the claim affirms."""
-    if _RESTRICTS.search(claim):
-        return None
-    claimed = set(map(stem, telling_words(claim)))
-    denials = list(re.finditer(rf"(?:{_NEGATOR})[^.,;:\n]*", source, re.IGNORECASE))
-    affirmed = set(map(stem, telling_words(re.sub(rf"(?:{_NEGATOR})[^.;\n]*", "", source, flags=re.IGNORECASE))))
-    for denial in denials:
-        denied = {stem(word) for word in telling_words(denial[0])[:2]}
-        if denied and denied <= claimed and not denied <= affirmed:
-            return shorten(denial[0], 80)
-    return None
+def _unknown_names(claim: str, known: str) -> list[str]:
+    """Of people, teams and tools. To an embedding model, one such name is a synonym of the next."""
+    stems = set(keywords(known))
+    words = claim_words(" ".join(_NAME.findall(claim)))
+    return [word for word in words if stem(word) not in stems and word not in _WEEKDAYS]

@@ -9,8 +9,8 @@ CITATION = re.compile(r"\[(\d{1,4}(?:\s*[,–-]\s*\d{1,4})*)\](?!\()")
 _LINK = re.compile(r"(?:https?://|mailto:|www\.)[^\s<>\"`|\]]+|[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.IGNORECASE)
 _LEADING_CITATIONS = re.compile(rf"([.!?])((?:[ \t]*{CITATION.pattern})+)")
 _ASIDE = re.compile(
-    r"[-*](?: \S+){1,6}|(?:(?:hi|hello|hey)(?: \w+){0,2}|sure|of course|okay|great|thanks|sorry|it depends|"
-    r"(?:I'd be |I'm )?(?:happy|glad) to help|good question|[\s,.!:])+",
+    r"[-*](?: \S+){1,6}|(?:(?:hi|hello|hey)(?: \w+){0,2})?(?:sure|of course|okay|great|thanks|sorry|it depends|"
+    r"(?:I'd be |I'm )?(?:happy|glad) to help|good question|[\s,.!:])*",
     re.IGNORECASE,
 )
 _NOT_FOUND = re.compile(r"\W*NOT\\?_FOUND")

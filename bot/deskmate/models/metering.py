@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
-from pydantic_ai import ModelMessage, ModelResponse, ModelSettings
+from pydantic_ai import ModelMessage, ModelResponse, ModelSettings, TextPart
 from pydantic_ai.exceptions import ModelAuthenticationError, ModelHTTPError
 from pydantic_ai.models import ModelRequestParameters
 
@@ -79,6 +79,9 @@ async def call_model(provider: Provider, ledger: Ledger, budgets: Sequence[Budge
             log.warning("Model call failed: %s (%s)", fault.failure.text, type(error).__name__)
         else:
             await asyncio.to_thread(ledger.settle, budgets, hold, _charge(provider, response, hold))
+            for part in response.parts:
+                if isinstance(part, TextPart):  # JSON can carry half a character, which nothing else can.
+                    part.content = part.content.encode(errors="replace").decode()
             return Metered(response=response, retries=result.retries)
         await asyncio.to_thread(ledger.settle, budgets, hold, hold if fault.maybe_billed else 0)
         result.failure = fault.failure

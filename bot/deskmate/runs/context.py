@@ -20,6 +20,7 @@ class Context(BaseModel):
     now: datetime
     history: list[Exchange] = []
     steps_used: int = 0
+    saw_handbook: bool = False
     restricted_to: list[str] = []
     concern: Concern | None = None
     """Of this message, or of a personal report that it follows in the thread."""
@@ -42,12 +43,13 @@ def load_context(app: App, request: Request) -> Context:
         ],
         steps_used=app.runs.steps_in(request.thread),
         restricted_to=sorted({group for record in usable for group in record.restricted_to}),
+        saw_handbook=any(record.saw_handbook for record in usable),
         concern=concern,
     )
 
 
 def _may_be_recalled(record: RunRecord, request: Request) -> bool:
     """Since then, the channel may have been shared with outsiders, or the asker may have left a group."""
-    if record.concern or (request.outsiders_can_read and record.sources):
+    if record.concern or (request.outsiders_can_read and record.saw_handbook):
         return False
     return request.asker.groups.issuperset(record.restricted_to)

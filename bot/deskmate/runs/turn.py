@@ -120,6 +120,7 @@ def _record(
         started_at=context.now,
         goal=WITHHELD if context.concern else request.text[:MAX_MESSAGE_LENGTH],
         concern=context.concern,
+        saw_handbook=context.saw_handbook or bool(run and run.passages),
         restricted_to=sorted(
             {*context.restricted_to, *(p.group for p in (run.passages.values() if run else ()) if p.group)}
         ),

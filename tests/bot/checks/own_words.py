@@ -186,6 +186,7 @@ FAITHFUL = [
 ]
 
 INVENTED = [
+    ("How do I book leave?", ["Annual leave"], "Ask your manager in the Workday portal, or in Bamboo [1]."),
     (
         "Are pets allowed in the office?",
         ["Raising a concern"],

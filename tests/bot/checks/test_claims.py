@@ -6,9 +6,9 @@ import pytest
 
 from deskmate.checks.answer import Grounds, find_problems, says_not_found
 from deskmate.checks.reply import without_citations
-from deskmate_tools.handbook import SampleHandbook
+from deskmate_tools.handbook import Passage, SampleHandbook
 from deskmate_tools.handbook.files import read_location
-from tests.bot.checks import own_words, own_words_held_out
+from tests.bot.checks import own_words, own_words_held_out, own_words_manual
 
 SECTIONS = {passage.section: passage for passage in SampleHandbook(None).index().passages}
 
@@ -34,12 +34,38 @@ def test_correct_replies_pass(problems):
 def test_correct_replies_about_another_handbook_pass(problems, shared):
     [manual] = read_location(shared / "handbooks/office-files/opengov-hr-manual.docx").documents
     alarms = {}
-    for question, section, reply in own_words_held_out.FAITHFUL:
+    for question, section, reply in own_words_manual.FAITHFUL:
         passages = [passage for passage in manual.passages if passage.section.endswith(section)]
         if found := problems(question, passages, reply.replace("[1]", f"[1-{len(passages)}]")):
             alarms[without_citations(reply)] = found
-    print(f"{len(alarms)} false alarms in {len(own_words_held_out.FAITHFUL)}")
+    print(f"{len(alarms)} false alarms in {len(own_words_manual.FAITHFUL)}")
+    assert len(alarms) <= 0.05 * len(own_words_manual.FAITHFUL), alarms
+
+
+def test_the_rates_hold_on_replies_that_set_no_threshold(problems, shared):
+    def failures(cases):
+        for question, file, section, reply in cases:
+            [path] = (shared / "handbooks/tts").rglob(f"{file}.md")
+            passages = [p for p in read_location(path).documents[0].passages if p.section.endswith(section)]
+            assert passages
+            yield from problems(question, passages, reply.replace("[1]", f"[1-{len(passages)}]"))[:1]
+
+    alarms, caught = list(failures(own_words_held_out.FAITHFUL)), list(failures(own_words_held_out.INVENTED))
+    print(f"{len(alarms)} false alarms in 30; {len(caught)} of 10 inventions caught")
     assert len(alarms) <= 0.05 * len(own_words_held_out.FAITHFUL), alarms
+    assert len(caught) >= 5
+
+
+def test_paid_is_not_unpaid(problems):
+    def passage(section, text):
+        return Passage(document="a", title="Study leave", section=section, text=text)
+
+    unpaid = passage("Length", "Study leave is unpaid and lasts a term.")
+    headed = passage("Paid holiday and study leave", "Study leave reduces your holiday.")
+    assert problems("Is study leave paid?", [unpaid], "Yes, study leave is paid [1].")
+    assert problems("Is study leave paid?", [headed, unpaid], "Yes, study leave is paid [1].")
+    assert problems("Is sick leave paid?", [SECTIONS["Sick leave"]], "Sick leave is unpaid [1].")
+    assert not problems("Is study leave paid?", [unpaid], "No, study leave is not paid [1].")
 
 
 def test_inventions_with_a_real_citation_fail(problems):

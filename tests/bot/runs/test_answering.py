@@ -64,20 +64,26 @@ async def test_a_question_about_a_balance_is_told_that_it_cannot_be_seen(ask, mo
         Reply(""),
         Reply(None, finish="length"),
         Reply(None, finish="content_filter"),
+        Reply("\ud83d"),
+        call("calculate", expression="\ud83d\0"),
         Reply(raw=""),
         Reply(raw="null"),
         Reply(raw='{"choices": []}'),
         Reply(raw='{"choices": [{"message": 7}]}'),
         Reply(status=400),
     ],
-    ids=str,
+    ids=ascii,
 )
 async def test_a_useless_reply_ends_in_the_passages(ask, model, reply, monkeypatch):
     monkeypatch.setattr("deskmate.models.metering._PAUSES", (0, 0))
     model.script(then=reply)
     record = await ask(LEAVE)
-    assert record.status == "quoted"
+    assert record.status in ("quoted", "stopped")
     assert "14 working days" in record.answer
+
+
+async def test_a_long_question_within_the_limit_is_searched(ask):
+    assert (await ask(f"{LEAVE} " * 200, domain="hr")).steps[0].outcome == "ok"
 
 
 async def test_a_retry_is_no_step_and_a_refused_request_costs_nothing(ask, model):

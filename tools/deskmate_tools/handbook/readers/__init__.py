@@ -20,6 +20,8 @@ def read_content(name: str, data: bytes) -> Content:
         raise
     except Exception as error:  # One odd file must not stop the others from being indexed.
         raise ToolError(f"it is corrupt ({type(error).__name__})") from None
+    for block in content.blocks:  # A PDF gives these for letters that it cannot name, and PostgreSQL refuses them.
+        block.text, block.table_header = block.text.replace("\0", ""), block.table_header.replace("\0", "")
     content.dated = content.dated or stated_date([block.text for block in content.blocks])
     return content
 
