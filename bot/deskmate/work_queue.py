@@ -25,6 +25,7 @@ Handler = Callable[[M, Journal], Awaitable[None]]
 class _StoredJournal(Journal):
     async def once(self, name: str, kind: type[M], work: Callable[[], Awaitable[M]]) -> M:
         # As JSON, not as pickled objects, so that moving a class does not strand work in flight.
+        # Unset fields are left out, because a layer of limits counts only what it sets.
         async def step() -> str:
             return (await work()).model_dump_json(exclude_unset=True)
 

@@ -1,11 +1,13 @@
-"""Indexing time, memory and search speed for a handbook, and for copies of it made different.
+"""Indexing time, memory and search speed for a handbook, and then for ten different copies of it.
 
-    python -m tests.bench.search FOLDER [COPIES]
+    python -m tests.bench.search FOLDER [--reuse-vectors]
 
-It prints one JSON object. Each size needs its own process, so that peak memory is its own.
+With --reuse-vectors, the later copies borrow the first one's vectors. That leaves the model's time out of their
+indexing, and changes nothing else.
 """
 
 import json
+import re
 import resource
 import statistics
 import sys
@@ -14,6 +16,8 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from deskmate.app import configured_embedder
 from deskmate.settings import Settings
 from deskmate.store.database import open_database
@@ -21,7 +25,26 @@ from deskmate_domains.hr.examples import EXAMPLES
 from deskmate_tools.handbook import Sources, StoredHandbook
 from deskmate_tools.text import sentences
 
-TAGS = "alpha bravo charlie delta echo foxtrot golf hotel india juliet".split()
+TAGS = [f"Copy{letter}" for letter in "abcdefghij"]
+
+
+class Metered:
+    """Counts what indexing asks the model for, and how long the model takes."""
+
+    def __init__(self, embedder, reuse):
+        self.name, self.dimensions, self._real = embedder.name, embedder.dimensions, embedder
+        self._known = {} if reuse else None
+        self.characters = self.seconds = 0
+
+    def embed(self, texts):
+        self.characters += sum(map(len, texts))
+        start = time.perf_counter()
+        known = {} if self._known is None else self._known
+        keys = [re.sub(r"Copy[a-j]\b", "", text) for text in texts]
+        new = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}
+        known.update(zip(new, self._real.embed(list(new.values())), strict=True))
+        self.seconds += time.perf_counter() - start
+        return np.array([known[key] for key in keys])
 
 
 def made_different(document, tag):
@@ -39,35 +62,43 @@ def median_ms(function, queries):
         start = time.perf_counter()
         function(query)
         times.append(time.perf_counter() - start)
-    return round(1000 * statistics.median(times), 2)
+    return round(1000 * statistics.median(times), 1)
 
 
-def main(folder, copies=1):
-    with (
-        tempfile.TemporaryDirectory() as home,
-        open_database(settings := Settings(home=home, database_url=None)) as engine,
-    ):
+def search_figures(engine, embedder):
+    start = time.perf_counter()
+    index = StoredHandbook(engine, embedder).index()
+    return {
+        "passages": len(index.passages),
+        "load_s": round(time.perf_counter() - start, 1),
+        "first_search_ms": median_ms(index.search, EXAMPLES),
+        "warm_search_ms": median_ms(index.search, EXAMPLES * 3),
+        "embed_query_ms": median_ms(lambda query: embedder.embed([query]), EXAMPLES * 3),
+        "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
+    }
+
+
+def main(folder, *flags):
+    with tempfile.TemporaryDirectory() as home:
+        settings = Settings(home=home, database_url=None)
         embedder = configured_embedder(settings)
-        sources = Sources(engine, embedder)
-        start, start_cpu = time.perf_counter(), time.process_time()
-        for tag in TAGS[: int(copies)]:
-            changes = sources.preview(Path(folder))
-            changes.source.name, changes.source.location = tag, None
-            changes.documents = [made_different(document, tag) for document in changes.documents]
-            sources.apply(changes)
-        indexed, indexed_cpu = time.perf_counter(), time.process_time()
-        index = StoredHandbook(engine, embedder).index()
-        figures = {
-            "passages": len(index.passages),
-            "index_s": round(indexed - start),
-            "index_cpu_s": round(indexed_cpu - start_cpu),
-            "load_s": round(time.perf_counter() - indexed, 1),
-            "first_search_ms": median_ms(index.search, EXAMPLES),
-            "warm_search_ms": median_ms(index.search, EXAMPLES * 3),
-            "embed_query_ms": median_ms(lambda query: embedder.embed([query]), EXAMPLES * 3),
-            "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
-        }
-    print(json.dumps(figures))
+        metered, seconds = Metered(embedder, "--reuse-vectors" in flags), 0
+        with open_database(settings) as engine:
+            sources = Sources(engine, metered)
+            for tag in TAGS:
+                start = time.perf_counter()
+                changes = sources.preview(Path(folder))
+                changes.source.name, changes.source.location = tag, None
+                changes.documents = [made_different(document, tag) for document in changes.documents]
+                sources.apply(changes)
+                seconds += time.perf_counter() - start
+                if tag in (TAGS[0], TAGS[-1]):
+                    indexing = {
+                        "model_s": round(metered.seconds),
+                        "other_indexing_s": round(seconds - metered.seconds, 1),
+                        "characters_embedded": metered.characters,
+                    }
+                    print(json.dumps(indexing | search_figures(engine, embedder)), flush=True)
 
 
 if __name__ == "__main__":

@@ -70,7 +70,7 @@ async def call_model(provider: Provider, ledger: Ledger, budgets: Sequence[Budge
         except LimitReachedError as refusal:
             return result if result.failure else Metered(refused_by=refusal.reason)
         if result.failure:
-            result.retries.append(result.failure.text)
+            result.retries = [*result.retries, result.failure.text]
         try:
             async with asyncio.timeout(deadline - time.monotonic()):
                 response = await provider.model.request(call.messages, settings, call.parameters)

@@ -22,6 +22,8 @@ from deskmate_domains.contract import Command
 
 log = logging.getLogger(__name__)
 
+_MEDIA = ("image/", "video/", "audio/")
+"""A screenshot beside a question is no upload to the handbook."""
 _WRITTEN_BY_A_PERSON = (None, "thread_broadcast", "file_share", "me_message")
 
 
@@ -69,7 +71,7 @@ class Intake:
             text=self._bounded(raw),
             user_team=event.get("user_team"),
             in_dm=event.get("channel_type") == "im" or event["channel"].startswith("D"),
-            files=[file["id"] for file in event.get("files", [])],
+            files=[file["id"] for file in event.get("files", []) if not file.get("mimetype", "").startswith(_MEDIA)],
             groups=sorted(name.partition("^")[2] for name in mentions(raw) if "^" in name),
             shared=body.get("is_ext_shared_channel"),
         )

@@ -59,6 +59,13 @@ async def test_only_admins_and_named_editors_may_edit(bot, people, slack, editor
         assert texts(app) == ["Yes."]
 
 
+async def test_a_screenshot_beside_a_question_is_no_upload(bot, people, slack, editor):
+    async with bot():
+        file = slack.share("a.png", b"x") | {"mimetype": "image/png"}
+        thread = await people.say("When is payday?", channel="DUANN", files=[file], subtype="file_share")
+    assert "25th" in people.texts(thread)[0]
+
+
 async def test_the_token_goes_to_slacks_file_host_only(bot, people, slack, editor, travel):
     async with bot(sample=False):
         file = slack.share("a.md", b"Text.")

@@ -105,6 +105,14 @@ def test_a_broken_export_removes_nothing(sources, handbook):
     assert texts(handbook) == ["Kept."]
 
 
+def test_a_broken_archive_in_a_folder_keeps_only_its_own_documents(add, handbook, folder):
+    (folder / "wiki.zip").write_bytes(archive({"a.md": "Kept."}))
+    add(folder)
+    (folder / "wiki.zip").write_bytes(b"broken")
+    (folder / "cars.md").unlink()
+    assert (add(folder).removed, "Kept." in texts(handbook)) == (["cars.md"], True)
+
+
 def test_a_link_out_of_the_folder_is_not_followed(add, folder, tmp_path):
     (tmp_path / "salaries.txt").write_text("Secret.")
     (folder / "link.md").symlink_to(tmp_path / "salaries.txt")

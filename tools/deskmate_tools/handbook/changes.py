@@ -63,11 +63,8 @@ def compare(source: SourceRow, reading: Reading, stored: Mapping[str, DocumentRo
             changes.documents.append(document)
             if document.scanned_pages:
                 changes.scanned[path] = document.scanned_pages
-    # What could not be read may still be there. An archive that failed could hold anything.
-    if not any(path == "." or path.lower().endswith(".zip") for path in changes.failed):
-        unread = tuple(f"{path}/" for path in changes.failed)
-        gone = stored.keys() - {*changes.unchanged, *changes.changed, *changes.failed}
-        changes.removed = sorted(path for path in gone if not path.startswith(unread))
+    gone = stored.keys() - {*changes.unchanged, *changes.changed, *changes.failed}
+    changes.removed = sorted(path for path in gone if not path.startswith(tuple(reading.unseen)))
     return changes
 
 

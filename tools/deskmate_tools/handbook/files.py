@@ -47,6 +47,8 @@ class Reading:
     """Why each unreadable file, folder or archive was not read, by its path."""
     skipped: list[str] = field(default_factory=list)
     """Files of other types."""
+    unseen: list[str] = field(default_factory=list)
+    """The start of every path inside a folder or archive that could not be read. Such files may still be there."""
 
 
 def read_location(
@@ -89,7 +91,9 @@ def _is_hidden(name: str) -> bool:
 
 def _walk(root: Path, leave_out: Collection[Path], reading: Reading) -> Iterator[_Entry]:
     def unreadable(error: OSError) -> None:
-        reading.failed[Path(error.filename).relative_to(root).as_posix()] = f"it cannot be read ({error.strerror})"
+        path = Path(error.filename).relative_to(root).as_posix()
+        reading.failed[path] = f"it cannot be read ({error.strerror})"
+        reading.unseen.append(f"{path}/".removeprefix("./"))
 
     for folder, folders, names in os.walk(root, onerror=unreadable):
         for listed in (folders, names):
@@ -154,6 +158,8 @@ def _read_entry(
         reading.failed[path] = f"it cannot be read ({error.strerror})"
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
         reading.failed[path] = "it is corrupt"
+    if _is_zip(path) and path in reading.failed:
+        reading.unseen.append(prefix)
 
 
 def _unzip(data: bytes, left: _Allowance) -> Iterator[_Entry]:
