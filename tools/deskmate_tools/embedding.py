@@ -65,11 +65,13 @@ def load_embedder(name: str) -> Embedder | None:
 
 
 def _download(name: str) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
     cached = [try_to_load_from_cache(name, file) for file in _FILES]
     if all(isinstance(path, str) for path in cached):
         return Path(str(cached[-1])).parent
+    # One quick look first: with no network, the download itself would retry for half a minute.
+    get_hf_file_metadata(hf_hub_url(name, "config.json"), timeout=15)
     log.info("Downloading the embedding model %s. This happens once.", name)
     return Path([hf_hub_download(name, file) for file in _FILES][-1]).parent
 
