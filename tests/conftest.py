@@ -35,14 +35,18 @@ hypothesis_settings.load_profile("seeded")
 
 
 class RememberingEmbedder(Embedder):
-    """The real model, but each text is embedded only once in the whole test run."""
+    """The real model, but each text is embedded only once in the whole test run.
+
+    A vector shifts a little with the other texts in its batch. Each goes alone here, so that the tests' order
+    cannot matter.
+    """
 
     def __init__(self, real):
-        self.name, self.dimensions, self._real, self._known = real.name, real.dimensions, real, {}
+        self.name, self.dimensions, self.real, self._known = real.name, real.dimensions, real, {}
 
     def embed(self, texts):
         new = [text for text in dict.fromkeys(texts) if text not in self._known]
-        self._known.update(zip(new, self._real.embed(new), strict=True))
+        self._known.update((text, self.real.embed([text])[0]) for text in new)
         return np.array([self._known[text] for text in texts], dtype=np.float32)
 
 

@@ -6,6 +6,7 @@ from deskmate.settings import load_settings
 from deskmate.store.database import open_database
 from deskmate_tools.errors import ToolError
 from deskmate_tools.handbook import Reader, Sources, StoredHandbook, Tags
+from deskmate_tools.handbook.files import read_location
 from tests.documents import archive, pdf
 
 MANAGER = Reader(groups=frozenset({"SMGR"}))
@@ -111,6 +112,11 @@ def test_a_broken_archive_in_a_folder_keeps_only_its_own_documents(add, handbook
     (folder / "wiki.zip").write_bytes(b"broken")
     (folder / "cars.md").unlink()
     assert (add(folder).removed, "Kept." in texts(handbook)) == (["cars.md"], True)
+
+
+def test_a_folder_reached_through_a_link_is_read(folder, tmp_path):
+    (tmp_path / "shortcut").symlink_to(folder)
+    assert len(read_location(tmp_path / "shortcut").documents) == 2
 
 
 def test_a_link_out_of_the_folder_is_not_followed(add, folder, tmp_path):

@@ -60,7 +60,7 @@ def read_location(
     """`known` has each file's digest from last time."""
     if not location.exists():
         raise ToolError(f"{location} does not exist, so nothing was changed.")
-    reading = Reading()
+    location, reading = location.resolve(), Reading()
     if location.is_dir():
         entries = list(_walk(location, leave_out, reading))
     else:

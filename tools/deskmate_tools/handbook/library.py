@@ -31,7 +31,7 @@ class SampleHandbook:
 
     def __init__(self, embedder: Embedder | None) -> None:
         self._embedder = embedder
-        self._documents = read_location(Path(__file__).resolve().parent / "sample").documents
+        self._documents = read_location(Path(__file__).parent / "sample").documents
 
     @cached_property
     def _index(self) -> Index:
