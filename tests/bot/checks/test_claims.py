@@ -5,7 +5,6 @@ from datetime import date
 import pytest
 
 from deskmate.checks.answer import Grounds, find_problems, says_not_found
-from deskmate.checks.reply import without_citations
 from deskmate_tools.handbook import Passage, SampleHandbook
 from deskmate_tools.handbook.files import read_location
 from tests.bot.checks import own_words, own_words_held_out, own_words_manual
