@@ -1,13 +1,14 @@
 """Says whether passages support a reply's sentences, and whether they are about what was asked."""
 
+import calendar
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from deskmate.checks.assertions import asserted, claim_words, disclaims
-from deskmate.checks.contradictions import denial, opposite
+from deskmate.checks.assertions import asserted, claim_words
+from deskmate.checks.contradictions import adds_negation, denial, opposite
 from deskmate.checks.evidence import Evidence
 from deskmate.checks.figures import find_figures
-from deskmate.checks.lexicon import Lexicon
+from deskmate.checks.lexicon import Lexicon, telling_words
 from deskmate.checks.reply import Sentence
 from deskmate_tools.handbook import Passage
 from deskmate_tools.text import keywords, sentences, shorten, stem
@@ -24,6 +25,7 @@ _RELEVANT = 0.42
 _RELATED = 0.25
 
 _WEEKDAYS = {f"{start}day{s}" for start in ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun") for s in ("", "s")}
+_MONTHS = {name.lower() for name in calendar.month_name[1:]} - {"may"}
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]\w+")
 
 
@@ -35,12 +37,15 @@ def unsupported(
     seen_text = "\n".join(passage.text for passage in seen.values())
     relevance = _likeness(question, cited.values(), lexicon)
     everything = "\n".join([*(passage.full_text for passage in cited.values()), context])
-    asked = claim_words(question)[:40]
+    asked = [word for word in telling_words(question)[:40] if word in _MONTHS or claim_words(word)]
+    subject = asked[int(lexicon.likeness([question], asked).argmax())] if asked else ""
     uncovered = lexicon.absent(asked, everything, strict=True) if lexicon.knows_meaning else []
     for sentence in reply:
         # A sentence with no citation of its own passes when a passage cited elsewhere supports it.
         passages = [cited[n] for n in sentence.cites if n in cited] or list(cited.values())
         claim = asserted(sentence)
+        for passage in passages:  # A repeated heading would pad the claim with words that are sure to be found.
+            claim = re.sub(rf"^\W*(?:{re.escape(passage.heading)}|{re.escape(passage.title)})(?=\W+[A-Z])", "", claim)
         words = claim_words(claim)
         if sentence.is_question or not words:
             continue
@@ -51,6 +56,8 @@ def unsupported(
             [word for word in words if stem(word) in map(stem, uncovered)] if cited and relevance < _RELEVANT else []
         )
         echoed = echoed if len(echoed) >= _ECHOED * len(words) else []
+        if subject in uncovered and stem(subject) in map(stem, words) and cited and relevance < _PLAINLY_RELEVANT:
+            echoed = [subject] if len(absent) > 1 else echoed
         shown = f'"{shorten(sentence.text, 120)}"'
         if echoed or not _is_close(claim, len(words), len(absent), passages, lexicon):
             where = "the passage that it cites" if sentence.cites else "any cited passage"
@@ -59,14 +66,15 @@ def unsupported(
             yield f"{shown} names what no cited passage does: {', '.join(names)}."
         elif denied := denial(claim, source):
             yield f'{shown} drops a negation. The passage says "{denied}".'
+        elif cited and adds_negation(claim, f"{source}\n{context}"):
+            yield f"{shown} denies something, and the passage does not."
         elif other := opposite(claim, "\n".join([*(passage.text for passage in passages), context]), seen_text):
             yield f'{shown} may have it the wrong way round. The passages say "{other}".'
 
-    if not cited or any(map(disclaims, reply)):
+    if not cited:
         return
     if _is_copied(reply, everything):
         # Copying shows no judgement that the passage answers, and quoting it in the reply's place loses nothing.
-        subject = asked[int(lexicon.likeness([question], asked).argmax())] if asked else ""
         beside_the_point = relevance < _PLAINLY_RELEVANT and (subject in uncovered or 2 * len(uncovered) > len(asked))
     else:
         # An acronym means nothing to the embedding model, so it cannot show that a passage is beside the point.

@@ -45,3 +45,9 @@ def opposite(claim: str, cited_text: str, seen_text: str) -> str | None:
             if other in seen:
                 return other
     return None
+
+
+def adds_negation(claim: str, source: str) -> bool:
+    """Whether the claim denies something, when its source forbids and limits nothing. A leading "No," is no claim."""
+    denies = re.search(_NEGATOR, re.sub(r"(?i)^\W*no\b", "", claim), re.IGNORECASE)
+    return bool(denies) and not _RESTRICTS.search(source)

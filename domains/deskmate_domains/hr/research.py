@@ -10,8 +10,8 @@ from deskmate_domains.contract import Findings, Resources, Run
 from deskmate_tools.handbook import fitting
 from deskmate_tools.text import keywords, literal, shorten
 
-_QUOTED_PASSAGES = 4
-_QUOTED_LENGTH = 1600
+_QUOTED_PASSAGES = 5
+_QUOTED_LENGTH = 2000
 _SAME_SUBJECT = 0.45
 _MOST_WORDS = 0.75
 _LONGEST_PLACE = 6

@@ -186,6 +186,12 @@ FAITHFUL = [
 ]
 
 INVENTED = [
+    ("Is there a limit on pension payments?", ["Salary reviews"], "Salary reviews do not affect pay [1]."),
+    (
+        "Do we get a clothing allowance?",
+        ["Payday"],
+        "[1] Salaries are paid on the 25th of each month, or on the Friday before when that falls on a weekend. There is no mention of clothing.",
+    ),
     ("How do I book leave?", ["Annual leave"], "Ask your manager in the Workday portal, or in Bamboo [1]."),
     (
         "Are pets allowed in the office?",
