@@ -70,19 +70,19 @@ def find_problems(reply: str, grounds: Grounds) -> list[Problem]:
     """A reply with no problem may be posted."""
     if not re.search(r"\w", reply):
         return [Problem(kind="an empty reply", detail="The reply is empty.")]
-    cited = citations(reply)
+    cited, asks = citations(reply), only_asks(reply)
     problems = [
         Problem(kind="a wrong citation", detail=f"There is no passage [{n}].")
         for n in cited
         if n not in grounds.passages
     ]
     counted_days = any(c.result.computed and c.result.computed.counts_days for c in grounds.calls)
-    if grounds.must_cite and not cited and not only_asks(reply) and not counted_days:
+    if grounds.must_cite and not cited and not asks and not counted_days:
         problems.append(Problem(kind="no citation", detail="The reply cites no passage."))
-    if not grounds.must_cite and not grounds.calls and not only_asks(reply):
+    if not grounds.must_cite and not grounds.calls and not asks:
         problems.append(Problem(kind="no tool result", detail="No tool was called, so nothing backs the reply."))
     # A question to the asker cites nothing, but may offer choices from any passage.
-    passages = [grounds.passages[n] for n in (grounds.passages if only_asks(reply) else cited) if n in grounds.passages]
+    passages = [grounds.passages[n] for n in (grounds.passages if asks else cited) if n in grounds.passages]
     problems += [Problem(kind="a figure with no source", detail=d) for d in _figure_problems(reply, passages, grounds)]
     known_links = {url for passage in grounds.passages.values() for _, url in passage.links}
     known_links |= {passage.url for passage in grounds.passages.values() if passage.url}

@@ -51,13 +51,7 @@ def unsupported(
             continue
         source = "\n".join(passage.full_text for passage in passages)
         absent = lexicon.absent(words, f"{source}\n{context}")
-        # The commonest invention puts the question's subject into a sentence about something else.
-        echoed = (
-            [word for word in words if stem(word) in map(stem, uncovered)] if cited and relevance < _RELEVANT else []
-        )
-        echoed = echoed if len(echoed) >= _ECHOED * len(words) else []
-        if subject in uncovered and stem(subject) in map(stem, words) and cited and relevance < _PLAINLY_RELEVANT:
-            echoed = [subject] if len(absent) > 1 else echoed
+        echoed = _echoed(words, len(absent), uncovered, subject, relevance) if cited else []
         shown = f'"{shorten(sentence.text, 120)}"'
         if echoed or not _is_close(claim, len(words), len(absent), passages, lexicon):
             where = "the passage that it cites" if sentence.cites else "any cited passage"
@@ -85,6 +79,14 @@ def unsupported(
     said = Evidence(" ".join([everything, *(sentence.text for sentence in reply)]))
     for code in (figure for figure in find_figures(question) if figure.kind == "code" and not said.backs(figure)):
         yield f"No cited passage mentions {code.text}, and the reply does not say so."
+
+
+def _echoed(words: list[str], absent: int, uncovered: list[str], subject: str, relevance: float) -> list[str]:
+    """The commonest invention puts the question's words into a sentence about something else."""
+    if subject in uncovered and stem(subject) in map(stem, words) and absent > 1 and relevance < _PLAINLY_RELEVANT:
+        return [subject]
+    echoed = [word for word in words if stem(word) in map(stem, uncovered)]
+    return echoed if relevance < _RELEVANT and len(echoed) >= _ECHOED * len(words) else []
 
 
 def _is_copied(reply: Sequence[Sentence], source: str) -> bool:

@@ -59,9 +59,7 @@ class Workspace:
         """None for someone from another organisation. Raises when Slack will not say."""
         if claimed_team and claimed_team not in self._ours and len(self._ours) == 1:
             return None
-        user: dict[str, Any] = (await patiently(lambda: self._client.users_info(user=user_id), patience=patience))[
-            "user"
-        ]
+        user = await self._user(user_id, patience)
         ours = self._ours & {user.get("team_id"), user.get("enterprise_user", {}).get("enterprise_id")}
         guest = user.get("is_restricted") or user.get("is_ultra_restricted")
         if not ours or user.get("is_stranger") or (guest and not self._settings.allow_guests):
@@ -74,7 +72,7 @@ class Workspace:
         return Asker(id=user_id, name=name, timezone=zone.key)
 
     async def is_editor(self, user_id: str) -> bool:
-        user = (await patiently(lambda: self._client.users_info(user=user_id)))["user"]
+        user = await self._user(user_id)
         is_admin = user.get("team_id") in self._ours and (user.get("is_admin") or user.get("is_owner"))
         return bool(is_admin) or user_id in self._settings.handbook_editors
 
@@ -105,3 +103,6 @@ class Workspace:
         except SlackRefusedError:
             return message.shared is None
         return bool(channel.get("is_ext_shared") or channel.get("is_pending_ext_shared"))
+
+    async def _user(self, user_id: str, patience: float = 60) -> dict[str, Any]:
+        return dict((await patiently(lambda: self._client.users_info(user=user_id), patience=patience))["user"])
