@@ -8,16 +8,18 @@ from sqlalchemy import Engine
 
 from deskmate.egress import granted_client
 from deskmate.errors import SetupError
-from deskmate.limits import Limits
+from deskmate.limits import DELEGATING_STEPS, Limits
 from deskmate.models.provider import Provider, load_provider
+from deskmate.record import DELEGATE, HAND_OFF
 from deskmate.registry import load_domains
 from deskmate.routing.router import Router
 from deskmate.routing.sensitive import Sensitivity
 from deskmate.settings import Settings, domain_options, suggestion, warn_of_misspelt_variables
+from deskmate.store.approvals import Approvals
 from deskmate.store.database import open_database
 from deskmate.store.ledger import Ledger
 from deskmate.store.runs import RunStore
-from deskmate_domains.contract import Domain, Resources
+from deskmate_domains.contract import Domain, Offer, Resources
 from deskmate_tools.embedding import Embedder, load_embedder
 from deskmate_tools.handbook import Handbook, SampleHandbook, StoredHandbook
 from deskmate_tools.travel.travellers import Travellers
@@ -38,15 +40,30 @@ class App:
     sensitivity: Sensitivity
     ledger: Ledger
     runs: RunStore
+    approvals: Approvals
 
-    def limits(self, domain: str | None, channel: str = "", overrides: Limits | None = None) -> Limits:
+    def limits(
+        self, domain: str | None, channel: str = "", overrides: Limits | None = None, *, delegating: bool = False
+    ) -> Limits:
         known = self.domains.get(domain or "")
-        return Limits(**(known.limits if known else {})).overridden_by(
+        defaults = dict(known.limits if known else {})
+        if delegating:
+            defaults["steps"] = max(DELEGATING_STEPS, defaults.get("steps", 0))
+        return Limits(**defaults).overridden_by(
             self.settings.limits,
             self.settings.domain(domain or "").limits,
             self.settings.channel(channel).limits,
             overrides or Limits(),
         )
+
+    def offers(self) -> dict[str, Offer]:
+        """By domain: those whose act is set up."""
+        return {
+            name: domain.offer
+            for name, domain in self.domains.items()
+            for tool in domain.tools
+            if domain.offer and tool.name == domain.offer.tool and tool.offered(self.resources[name].options)
+        }
 
     def country_of(self, user_id: str) -> str | None:
         profile = Travellers(self.engine).find(user_id)
@@ -58,7 +75,7 @@ class App:
             raise SetupError(f'{setting}: there is no domain "{name}". Use {" or ".join(names)}.')
 
     def require_known_quotas(self, limits: Limits, setting: str) -> None:
-        known = ["model", *(tool.name for domain in self.domains.values() for tool in domain.tools)]
+        known = ["model", DELEGATE, HAND_OFF, *(tool.name for domain in self.domains.values() for tool in domain.tools)]
         for name in limits.quota:
             if name.lower() not in map(str.lower, known):
                 raise SetupError(f'{setting}: there is no tool "{name}".{suggestion(name, known)}')
@@ -99,8 +116,8 @@ async def open_app(settings: Settings, *, sample: bool | None) -> AsyncIterator[
             http = granted_client(name, domain.hosts(options[name]), settings.operator_contact)
             await stack.enter_async_context(http)
             resources[name] = Resources(engine, handbook, embedder, http, options[name], sample, settings.country)
-        if provider:
-            await stack.enter_async_context(provider.model)
+        for one in filter(None, [provider, provider and provider.fallback]):
+            await stack.enter_async_context(one.model)
         app = App(
             settings=settings,
             engine=engine,
@@ -114,6 +131,7 @@ async def open_app(settings: Settings, *, sample: bool | None) -> AsyncIterator[
             sensitivity=Sensitivity(embedder, [text for domain in domains.values() for text in domain.examples]),
             ledger=Ledger(engine),
             runs=RunStore(engine),
+            approvals=Approvals(engine),
         )
         _check_names(app)
         yield app

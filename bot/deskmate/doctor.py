@@ -52,7 +52,7 @@ async def diagnose(settings: Settings) -> AsyncIterator[Diagnosis]:
         load_provider(settings)
         unusable_model = None
     except SetupError as error:
-        unusable_model, settings = str(error), settings.model_copy(update={"model": None})
+        unusable_model, settings = str(error), settings.model_copy(update={"model": None, "fallback_model": None})
     try:
         async with open_app(settings, sample=False) as app:
             where = app.engine.url.render_as_string()

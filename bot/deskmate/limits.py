@@ -16,10 +16,12 @@ StopReason = Literal[
     "fuel",
     "quota",
     "loop",
+    "user",
 ]
 Dollars = Annotated[Decimal, Field(ge=0, le=10**9)]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
 
+DELEGATING_STEPS = 16
 MICROS = 1_000_000
 MODEL_FUEL = 100
 TOOL_FUEL = 1

@@ -7,11 +7,13 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from deskmate.limits import MICROS, Limits, StopReason
-from deskmate_domains.contract import Outcome
+from deskmate_domains.contract import Outcome, Proposal, Written
 
 Status = Literal["answered", "quoted", "not_found", "needs_input", "awaiting_approval", "stopped", "failed"]
 Mode = Literal["agent", "direct"]
-REPLY = "reply"
+REPLY, DELEGATE, HAND_OFF = "reply", "delegate", "hand_off"
+EVAL = "eval"
+"""The channel of the runs that `deskmate eval` starts."""
 
 
 class Step(BaseModel):
@@ -29,6 +31,14 @@ class Step(BaseModel):
     ms: int
     fruitless: bool = False
     """A search that found no passage which the run did not have already."""
+    depth: int = 0
+    """Of a sub-agent's step: how many delegations led to it."""
+    passages: list[int] = []
+    """The numbers of those that it found."""
+    faults: list[str] = []
+    """For a reply: the kinds of problem that the check found."""
+    waste: str | None = None
+    """Why the step was wasted, if it was."""
 
 
 class Source(BaseModel):
@@ -45,9 +55,16 @@ class Source(BaseModel):
     """The page, date and country in words."""
 
 
+class Part(BaseModel):
+    domain: str
+    text: str
+
+
 class Route(BaseModel):
     domain: str
-    by: Literal["request", "pinned", "thread", "greeting", "examples", "data", "model", "guess", "sensitive"]
+    by: Literal["request", "pinned", "thread", "greeting", "examples", "data", "model", "guess", "sensitive", "handoff"]
+    parts: list[Part] = []
+    """Of a message that spans domains. The first is for `domain`, which delegates the others."""
     tokens: int = 0
     cost_usd: float = 0
 
@@ -59,17 +76,25 @@ class Event(BaseModel):
     text: str
 
 
+class Approval(BaseModel):
+    id: str
+    proposal: Proposal
+
+
 class RunRecord(BaseModel):
     run_id: str
     thread: str
     channel: str
     user: str
+    user_name: str = ""
     started_at: datetime
     goal: str
     domain: str
     routing: Route
     mode: Mode
     model: str | None
+    prompt_version: str | None = None
+    """A digest of the instructions, house rules and tools that the model was given."""
     sample: bool
     status: Status
     stop_reason: StopReason | None = None
@@ -80,7 +105,14 @@ class RunRecord(BaseModel):
     """For the asker alone, so it is not stored with the run."""
     sources: list[Source] = []
     parts: dict[str, str] = {}
+    written: Written | None = None
     notes: list[str] = []
+    approval: Approval | None = None
+    """What the run is waiting for."""
+    handed_to: str | None = None
+    """The domain that took over, in a run of its own."""
+    handed_from: str | None = None
+    """The id of the run that this one took over from."""
     model_calls: int
     cost_usd: float
     seconds: float
@@ -95,14 +127,22 @@ class RunRecord(BaseModel):
     concern: Literal["harassment", "crisis"] | None = None
     """Set for a personal report. Such a run is kept out of review."""
 
+    @property
+    def in_dm(self) -> bool:
+        return self.channel.startswith("D")
+
+    def is_open_to(self, groups: Collection[str]) -> bool:
+        return set(self.restricted_to) <= set(groups)
+
     def as_seen_by(self, groups: Collection[str]) -> "RunRecord":
         """A reviewer outside the groups gets the run's shape and cost, and none of its words."""
-        if set(self.restricted_to) <= set(groups):
+        if self.is_open_to(groups):
             return self
         hidden = f"(Hidden: restricted to {', '.join(self.restricted_to)}.)"
         steps = [step.model_copy(update={"args": {}, "result": hidden, "summary": hidden}) for step in self.steps]
+        routing = self.routing.model_copy(update={"parts": []})
         words = {"goal": hidden, "answer": hidden, "gist": hidden, "sources": [], "parts": {}, "notes": []}
-        return self.model_copy(update=words | {"steps": steps})
+        return self.model_copy(update=words | {"steps": steps, "routing": routing, "written": None, "approval": None})
 
 
 def to_micros(usd: float) -> int:

@@ -17,6 +17,7 @@ _ROUTED_BY = {
     "data": "because the company's own data covers it",
     "model": "by the model",
     "sensitive": "as a personal report",
+    "handoff": "by a hand-off",
     "guess": "as the best guess",
 }
 
@@ -51,7 +52,8 @@ def call_text(step: Step, length: int) -> str:
 
 def routing_text(route: Route) -> str:
     cost = f" ({count(route.tokens, 'token')}, {_usd(route.cost_usd)})" if route.tokens or route.cost_usd else ""
-    return f"{route.domain}, {_ROUTED_BY[route.by]}{cost}"
+    others = "".join(f", with a part for {part.domain}" for part in route.parts[1:])
+    return f"{route.domain}, {_ROUTED_BY[route.by]}{cost}{others}"
 
 
 def list_line(record: RunRecord) -> str:
@@ -77,10 +79,12 @@ def step_log(record: RunRecord, *, full: bool = False) -> str:
         + (", sample company" if record.sample else ""),
         "Goal": shorten(record.goal, 2000),
         "Routing": routing_text(record.routing),
-        "Mode": record.mode + (f", {record.model}" if record.mode == "agent" else ""),
+        "Mode": record.mode
+        + (f", {record.model}, prompt {record.prompt_version or '-'}" if record.mode == "agent" else ""),
         "Limits": _limits(record.limits),
     }
-    closing = {"Result": record.status + (f" by the {record.stop_reason} limit" if record.stop_reason else "")}
+    stopper = "the asker" if record.stop_reason == "user" else f"the {record.stop_reason} limit"
+    closing = {"Result": record.status + (f" by {stopper}" if record.stop_reason else "")}
     closing |= {"Total": f"{count(record.model_calls, 'model call')} · {footer(record)}"}
     closing |= {f"Note {n}": note for n, note in enumerate(record.notes, 1)}
     return "\n".join([*_fields(heading), "", steps_text(record, full=full), "", *_fields(closing), ""])
@@ -88,17 +92,17 @@ def step_log(record: RunRecord, *, full: bool = False) -> str:
 
 def steps_text(record: RunRecord, *, full: bool = False) -> str:
     lines = [f"    ! {event.text}" for event in record.events if event.after_step == 0]
+    several_agents = len({step.agent for step in record.steps}) > 1
     for step in record.steps:
-        lines += [
-            f"{step.n:>2}. {call_text(step, 400)}",
-            *(
-                _wrap(line, "    ")
-                for line in f"{step.outcome}: {step.result if full else step.summary}".splitlines()
-                if line
-            ),
+        result = f"{step.outcome}: {step.result if full else step.summary}"
+        own = [
+            f"{step.n:>2}. {f'[{step.agent}] ' if several_agents else ''}{call_text(step, 400)}",
+            *(_wrap(line, "    ") for line in result.splitlines() if line),
             f"    {count(step.tokens, 'token')} · {_usd(step.running_cost_usd)} so far · {step.ms:,} ms",
+            *([f"    Wasted: {step.waste}"] if step.waste else []),
             *(f"    ! {event.text}" for event in record.events if event.after_step == step.n),
         ]
+        lines.append(textwrap.indent("\n".join(own), "    " * step.depth))
     return "\n".join(lines) or "No steps were taken."
 
 

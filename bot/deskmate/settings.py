@@ -5,7 +5,7 @@ import logging
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 from dotenv import load_dotenv
@@ -14,6 +14,7 @@ from pydantic import (
     ConfigDict,
     Field,
     HttpUrl,
+    PositiveInt,
     SecretStr,
     StringConstraints,
     ValidationError,
@@ -29,7 +30,7 @@ from pydantic_settings import (
 
 from deskmate.errors import SetupError
 from deskmate.limits import Dollars, Limits
-from deskmate_domains.contract import MemberIds
+from deskmate_domains.contract import ChannelId, MemberIds
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +47,8 @@ class Price(_Section):
 
     input: Dollars
     output: Dollars
+    cached: Dollars | None = None
+    """For input that the provider read from its prompt cache. By default the same as `input`."""
 
 
 class ChannelSettings(_Section):
@@ -61,6 +64,8 @@ class DomainSettings(BaseModel):
 
     contact: str | None = None
     house_rules: str = ""
+    reviewers: Annotated[MemberIds, NoDecode] = []
+    admins_review: bool = True
     limits: Limits = Limits()
 
 
@@ -73,6 +78,8 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     model: str | None = None
     price: Price | None = None
+    fallback_model: str | None = None
+    fallback_price: Price | None = None
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     timezone: ZoneInfo = ZoneInfo("UTC")
     contact: str = "the People team"
@@ -84,6 +91,14 @@ class Settings(BaseSettings):
     domains: dict[str, DomainSettings] = {}
     channels: dict[Annotated[str, Field(pattern=r"^[CGcg][A-Za-z0-9]+$")], ChannelSettings] = {}
     allow_guests: bool = False
+    messages_per_minute: PositiveInt = 30
+
+    show_dm_names: bool = False
+    retention_days: int = Field(default=90, ge=1, le=36_500)
+    review_channel: ChannelId | None = None
+
+    log_format: Literal["text", "json"] = "text"
+    otlp_url: HttpUrl | None = None
 
     host: str = "127.0.0.1"
     port: int = Field(default=3000, ge=0, le=65_535)
@@ -138,8 +153,11 @@ def explain(error: ValidationError, table: str = "") -> str:
             reason = f"there is no such setting.{suggestion(path[-1], known)}"
         elif problem["type"] == "string_pattern_mismatch" and path[-1].isdigit():
             path, reason = path[:-1], "use member IDs, such as U0123ABCD, from each person's Slack profile"
-        elif path[-1] == "[key]":
-            path, reason = path[:-1], "use the channel's ID, such as C0123ABCD, from its details in Slack"
+        elif path[-1] == "[key]" or (problem["type"] == "string_pattern_mismatch" and path[-1].endswith("_channel")):
+            path, reason = (
+                [part for part in path if part != "[key]"],
+                "use the channel's ID, such as C0123ABCD, from its details in Slack",
+            )
         lines.append(f"{PREFIX}{'__'.join(path).upper()} ({table}{'.'.join(path)} in {SETTINGS_FILE}): {reason}")
     return "\n".join(lines)
 

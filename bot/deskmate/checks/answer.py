@@ -22,6 +22,8 @@ from deskmate_tools.handbook import Passage
 PLAIN_CONSTANTS = frozenset(map(Decimal, ("0 0.5 1 2 4 5 7 8 12 24 52 60 100 365").split()))
 """Numbers that a calculation may use without a source: halves, and the calendar's and the clock's own."""
 
+MENTAL_ARITHMETIC = "arithmetic done without calculate"
+
 _DISTANCING = re.compile(
     r"\b(no|not|nothing|never|cannot|if|whether|rather than|instead of|you (mention|said|ask|quot)\w*)\b|n['’]t\b",
     re.IGNORECASE,
@@ -83,7 +85,14 @@ def find_problems(reply: str, grounds: Grounds) -> list[Problem]:
         problems.append(Problem(kind="no tool result", detail="No tool was called, so nothing backs the reply."))
     # A question to the asker cites nothing, but may offer choices from any passage.
     passages = [grounds.passages[n] for n in (grounds.passages if asks else cited) if n in grounds.passages]
-    problems += [Problem(kind="a figure with no source", detail=d) for d in _figure_problems(reply, passages, grounds)]
+    problems += figure_problems(reply, passages, grounds)
+    problems += link_problems(reply, grounds)
+    if cited or counted_days:
+        problems += [Problem(kind="a claim with no support", detail=d) for d in _claim_problems(reply, grounds)]
+    return list(dict.fromkeys(problems))[:10]
+
+
+def link_problems(reply: str, grounds: Grounds) -> list[Problem]:
     known_links = {url for passage in grounds.passages.values() for _, url in passage.links}
     known_links |= {passage.url for passage in grounds.passages.values() if passage.url}
     texts = [
@@ -92,22 +101,19 @@ def find_problems(reply: str, grounds: Grounds) -> list[Problem]:
         *grounds.given,
     ]
     known_links |= links("\n".join(texts))
-    problems += [
+    return [
         Problem(kind="a link with no source", detail=f"The link {link} is in no tool result.")
         for link in sorted(links(reply) - known_links)
     ]
-    if cited or counted_days:
-        problems += [Problem(kind="a claim with no support", detail=d) for d in _claim_problems(reply, grounds)]
-    return list(dict.fromkeys(problems))[:10]
 
 
 def _claim_problems(reply: str, grounds: Grounds) -> Iterator[str]:
-    cited = {n: grounds.passages[n] for n in citations(reply) if n in grounds.passages}
+    cited = [grounds.passages[n] for n in citations(reply) if n in grounds.passages]
     # Where citing is optional, as in a trip's pitch, only the sentences that cite are claims about the handbook.
     claims = [sentence for sentence in read_sentences(reply) if grounds.must_cite or sentence.cites]
     if cited or (grounds.must_cite and not only_asks(reply)):
         calendars = [c.result.text for c in grounds.calls if c.result.computed and c.result.computed.counts_days]
-        context = "\n".join([*_results(grounds), *grounds.given, *calendars, *(p.remarks for p in cited.values())])
+        context = "\n".join([*_results(grounds), *grounds.given, *calendars, *(p.remarks for p in cited)])
         question = grounds.question if grounds.must_cite else ""
         yield from unsupported(claims, grounds.passages, context, question, Lexicon(grounds.embedder))
 
@@ -116,7 +122,7 @@ def _results(grounds: Grounds) -> list[str]:
     return [c.result.text for c in grounds.calls if c.outcome == "ok" and not c.result.computed]
 
 
-def _figure_problems(reply: str, passages: Sequence[Passage], grounds: Grounds) -> Iterator[str]:
+def figure_problems(reply: str, passages: Sequence[Passage], grounds: Grounds) -> Iterator[Problem]:
     facts = [
         *(f"{p.full_text}\n{p.remarks}" for p in passages),
         *_results(grounds),
@@ -142,11 +148,28 @@ def _figure_problems(reply: str, passages: Sequence[Passage], grounds: Grounds) 
                 # A trip's dates and party are the asker's to decide. A rule or a price is not.
                 is_a_claim = grounds.must_cite or figure.unit in vocabulary.CURRENCIES
                 if is_a_claim and not _merely_repeats(sentence, figure, bool(backed), figure.value in inputs):
-                    yield f'"{figure.text}" comes only from the asker, so it cannot be stated as a fact.'
+                    yield _unsourced(figure, "comes only from the asker, so it cannot be stated as a fact")
             elif figure.value in unsourced:
-                yield f'"{figure.text}" was calculated from {unsourced[figure.value]}, which is in no cited passage.'
+                yield _unsourced(figure, f"was calculated from {unsourced[figure.value]}, which is in no cited passage")
             else:
-                yield f'"{figure.text}" is in no cited passage or tool result, with that unit.'
+                yield _unsourced(figure, "is in no cited passage or tool result, with that unit")
+                if _follows_from(figure, [*sources, *asker]):
+                    yield Problem(kind=MENTAL_ARITHMETIC, detail=f'Work out "{figure.text}" with `calculate`.')
+
+
+def _unsourced(figure: Figure, why: str) -> Problem:
+    return Problem(kind="a figure with no source", detail=f'"{figure.text}" {why}.')
+
+
+def _follows_from(figure: Figure, sources: Sequence[Evidence]) -> bool:
+    """Whether it is the sum, difference or product of two known amounts, one of them in its own unit."""
+    amounts = [(f.value, f.unit) for s in sources for f in s.figures if isinstance(f.value, Decimal)]
+    return any(
+        figure.value in ((a + b, abs(a - b)) if other == unit else ()) or (figure.value == a * b and 1 not in (a, b))
+        for position, (a, unit) in enumerate(amounts)
+        if unit == figure.unit
+        for b, other in amounts[:position] + amounts[position + 1 :]
+    )
 
 
 def _calculations(

@@ -1,9 +1,9 @@
 """Says whether passages support a reply's sentences, and whether they are about what was asked."""
 
-import calendar
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from deskmate.checks import vocabulary
 from deskmate.checks.assertions import asserted, claim_words
 from deskmate.checks.contradictions import adds_negation, denial, opposite
 from deskmate.checks.evidence import Evidence
@@ -23,9 +23,9 @@ _FEWEST_COPIED = 4
 _PLAINLY_RELEVANT = 0.55
 _RELEVANT = 0.42
 _RELATED = 0.25
+_CLEARLY_CLOSER = 0.08
 
 _WEEKDAYS = {f"{start}day{s}" for start in ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun") for s in ("", "s")}
-_MONTHS = {name.lower() for name in calendar.month_name[1:]} - {"may"}
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]\w+")
 
 
@@ -37,7 +37,7 @@ def unsupported(
     seen_text = "\n".join(passage.text for passage in seen.values())
     relevance = _likeness(question, cited.values(), lexicon)
     everything = "\n".join([*(passage.full_text for passage in cited.values()), context])
-    asked = [word for word in telling_words(question)[:40] if word in _MONTHS or claim_words(word)]
+    asked = [word for word in telling_words(question)[:40] if word in vocabulary.MONTH_WORDS or claim_words(word)]
     subject = asked[int(lexicon.likeness([question], asked).argmax())] if asked else ""
     uncovered = lexicon.absent(asked, everything, strict=True) if lexicon.knows_meaning else []
     for sentence in reply:
@@ -70,6 +70,8 @@ def unsupported(
     if _is_copied(reply, everything):
         # Copying shows no judgement that the passage answers, and quoting it in the reply's place loses nothing.
         beside_the_point = relevance < _PLAINLY_RELEVANT and (subject in uncovered or 2 * len(uncovered) > len(asked))
+        if question and (skipped := _skipped_sentence(reply, seen.values(), question, lexicon)):
+            yield f'The reply copies other words, but this is closer to the question: "{shorten(skipped, 120)}"'
     else:
         # An acronym means nothing to the embedding model, so it cannot show that a passage is beside the point.
         uncovered = [word for word in uncovered if word.upper() not in question]
@@ -96,6 +98,18 @@ def _is_copied(reply: Sequence[Sentence], source: str) -> bool:
 
     own = {triple for sentence in reply for triple in triples(sentence.text)}
     return len(own & triples(source)) >= max(_FEWEST_COPIED, _COPIED * len(own))
+
+
+def _skipped_sentence(reply: Sequence[Sentence], seen: Iterable[Passage], question: str, lexicon: Lexicon) -> str:
+    """One that holds a word of the question which the reply lacks, and is clearly closer to it in meaning."""
+    said = [sentence.text for sentence in reply]
+    lacking = set(map(stem, lexicon.absent(telling_words(question), " ".join(said))))
+    rivals = [part for passage in seen for part in sentences(passage.text) if lacking & set(keywords(part))]
+    if not rivals:
+        return ""
+    likeness = lexicon.likeness([question], rivals)[0]
+    closer = likeness.max() >= lexicon.likeness([question], said).max() + _CLEARLY_CLOSER
+    return rivals[int(likeness.argmax())] if closer else ""
 
 
 def _likeness(text: str, passages: Iterable[Passage], lexicon: Lexicon) -> float:

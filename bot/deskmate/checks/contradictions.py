@@ -11,6 +11,10 @@ _RESTRICTS = re.compile(
     r"ineligible|unpaid|lose|lapse|expire|own|yourself|limit|max|cap|up to|at most|at least|optional|free)",
     re.IGNORECASE,
 )
+_LIFTS_A_LIMIT = re.compile(
+    rf"(?:{_NEGATOR})(?: \w+){{0,3}} (?:caps?|capped|limits?|limited|maximum|deadline|expires?|restrictions?)\b|unlimited",
+    re.IGNORECASE,
+)
 _PREFIXES = ("un", "in", "non")
 _SHORTEST_ROOT = 4
 
@@ -50,4 +54,6 @@ def opposite(claim: str, cited_text: str, seen_text: str) -> str | None:
 def adds_negation(claim: str, source: str) -> bool:
     """Whether the claim denies something, when its source forbids and limits nothing. A leading "No," is no claim."""
     denies = re.search(_NEGATOR, re.sub(r"(?i)^\W*no\b", "", claim), re.IGNORECASE)
+    if _LIFTS_A_LIMIT.search(claim):  # A source that speaks of a limit is no support for there being none.
+        return not re.search(rf"(?i){_NEGATOR}|unlimited|\bany\b|\bas (many|much|long)\b", source)
     return bool(denies) and not _RESTRICTS.search(source)

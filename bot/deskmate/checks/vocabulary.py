@@ -16,6 +16,7 @@ NUMBERS = (
 ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()
 
 _MONTH_NAMES = ("January February March April May June July August September October November December").split()
+MONTH_WORDS = frozenset(map(str.lower, _MONTH_NAMES)) - {"may"}
 MONTHS = [name[:3].lower() for name in _MONTH_NAMES]
 # In lower case "may" and "march" are verbs more often than months.
 MONTH_PATTERNS = [

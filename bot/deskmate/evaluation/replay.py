@@ -10,13 +10,11 @@ from deskmate.app import App
 from deskmate.evaluation.cases import Case
 from deskmate.evaluation.scoring import Result, score_run
 from deskmate.limits import Limits, dollars
-from deskmate.record import to_micros
+from deskmate.record import EVAL, to_micros
 from deskmate.runs.request import Request, new_id
 from deskmate.runs.turn import take_turn
 from deskmate_domains.contract import Asker
 from deskmate_tools.embedding import Progress
-
-EVAL = "eval"
 
 
 class Tally(BaseModel):

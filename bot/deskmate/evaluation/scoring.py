@@ -48,7 +48,7 @@ def score_run(case: Case, record: RunRecord) -> Result:
         run_id=record.run_id,
         answer=record.answer,
         steps=len(record.steps),
-        wasted_steps=wasted_steps(record),
+        wasted_steps=sum(step.waste is not None for step in record.steps),
         tokens=record.routing.tokens + sum(step.tokens for step in record.steps),
         cost_usd=record.cost_usd,
     )
@@ -59,11 +59,6 @@ def score_search(case: Case, passages: Sequence[Passage]) -> Result:
     found = [_words(entry.quote) in _words(window) for entry in case.evidence]
     right = (all(found) if case.kind == "multi" else any(found)) if found else _holds(case, window)
     return Result(question=case.question, kind=case.kind, answerable=True, right=right)
-
-
-def wasted_steps(record: RunRecord) -> int:
-    """Repeats, errors, replies that failed the check, and searches that found nothing new."""
-    return sum(step.outcome != "ok" or step.fruitless for step in record.steps)
 
 
 def _holds(case: Case, text: str) -> bool:

@@ -11,10 +11,12 @@ from pydantic import BaseModel, ConfigDict
 from pydantic_ai import ModelMessage, ModelResponse, ModelSettings, TextPart
 from pydantic_ai.exceptions import ModelAuthenticationError, ModelHTTPError
 from pydantic_ai.models import ModelRequestParameters
+from sqlalchemy.exc import DBAPIError
 
 from deskmate.limits import LimitReachedError, StopReason
 from deskmate.models.pricing import most_input_tokens
 from deskmate.models.provider import Provider
+from deskmate.store.database import persistently
 from deskmate.store.ledger import Budget, Ledger
 
 log = logging.getLogger(__name__)
@@ -60,13 +62,15 @@ class _Fault:
 
 async def call_model(provider: Provider, ledger: Ledger, budgets: Sequence[Budget], call: ModelCall) -> Metered:
     deadline = time.monotonic() + call.timeout
-    hold = provider.pricing.ceiling(most_input_tokens(call.messages, call.parameters), call.max_tokens)
+    hold = provider.pricing.ceiling(
+        most_input_tokens(call.messages, call.parameters, trust_counts=not provider.is_fallback), call.max_tokens
+    )
     # The SDKs' own retries would go unreserved.
     settings = provider.settings | call.settings | ModelSettings(max_tokens=call.max_tokens, max_retries=0)
     result = Metered()
     for pause in (*_PAUSES, None):
         try:
-            await asyncio.to_thread(ledger.reserve, budgets, hold)
+            await persistently(ledger.reserve, budgets, hold)
         except LimitReachedError as refusal:
             return result if result.failure else Metered(refused_by=refusal.reason)
         if result.failure:
@@ -78,12 +82,12 @@ async def call_model(provider: Provider, ledger: Ledger, budgets: Sequence[Budge
             fault = _classify(error, provider)
             log.warning("Model call failed: %s (%s)", fault.failure.text, type(error).__name__)
         else:
-            await asyncio.to_thread(ledger.settle, budgets, hold, _charge(provider, response, hold))
+            await _settle(ledger, budgets, hold, _charge(provider, response, hold))
             for part in response.parts:
                 if isinstance(part, TextPart):  # JSON can carry half a character, which nothing else can.
                     part.content = part.content.encode(errors="replace").decode()
             return Metered(response=response, retries=result.retries)
-        await asyncio.to_thread(ledger.settle, budgets, hold, hold if fault.maybe_billed else 0)
+        await _settle(ledger, budgets, hold, hold if fault.maybe_billed else 0)
         result.failure = fault.failure
         if pause is None or fault.retry_after is None:
             break
@@ -92,6 +96,13 @@ async def call_model(provider: Provider, ledger: Ledger, budgets: Sequence[Budge
             break
         await asyncio.sleep(pause)
     return result
+
+
+async def _settle(ledger: Ledger, budgets: Sequence[Budget], hold: int, charged: int) -> None:
+    try:
+        await asyncio.to_thread(ledger.settle, budgets, hold, charged)
+    except DBAPIError:  # It may have gone through, and a second try would give the money back twice.
+        log.warning("A model call may stay charged at its reservation: the database was unavailable.")
 
 
 def _charge(provider: Provider, response: ModelResponse, hold: int) -> int:
@@ -109,7 +120,7 @@ def _classify(error: Exception, provider: Provider) -> _Fault:
     if isinstance(error, ModelAuthenticationError) or status in (401, 403):
         return _Fault(Failure(kind="setup", text=f"the model provider rejected the key in {provider.key_variable}"))
     if status == 404:
-        return _Fault(Failure(kind="setup", text="the provider does not know the model in DESKMATE_MODEL"))
+        return _Fault(Failure(kind="setup", text=f"the provider does not know the model in {provider.variable}"))
     if isinstance(error, ModelHTTPError):
         failure = Failure(kind="down", text=f"the model provider answered HTTP {status}")
         passing = status in (408, 409, 429) or error.status_code >= 500

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 
 from genai_prices import calc_price
 from pydantic_ai import ModelMessage, ModelResponse, RequestUsage
@@ -42,9 +43,9 @@ class Pricing:
         return f"${read:.2f} in and ${written:.2f} out for a million tokens" if read or written else "free"
 
 
-def find_pricing(model: Model, price: Price | None) -> Pricing:
+def find_pricing(model: Model, price: Price | None, variable: str = "DESKMATE_PRICE") -> Pricing:
     if price:
-        return Pricing(lambda use: (use.input_tokens * price.input + use.output_tokens * price.output) / 10**6)
+        return Pricing(partial(_at_set_price, price))
     if is_local(model):
         return Pricing(lambda _: Decimal(0))
     for pricing in (
@@ -57,9 +58,15 @@ def find_pricing(model: Model, price: Price | None) -> Pricing:
         except LookupError:
             continue
     raise SetupError(
-        f"No price is known for {model.model_name}, so the budgets could not be kept. Set DESKMATE_PRICE__INPUT "
-        "and DESKMATE_PRICE__OUTPUT, in US dollars for a million tokens (0 for a model that you host)."
+        f"No price is known for {model.model_name}, so the budgets could not be kept. Set {variable}__INPUT "
+        f"and {variable}__OUTPUT, in US dollars for a million tokens (0 for a model that you host)."
     )
+
+
+def _at_set_price(price: Price, use: RequestUsage) -> Decimal:
+    cached = min(use.cache_read_tokens, use.input_tokens) if price.cached is not None else 0
+    read = (use.input_tokens - cached) * price.input + cached * (price.cached or 0)
+    return (read + use.output_tokens * price.output) / 10**6
 
 
 def is_local(model: Model) -> bool:
@@ -67,11 +74,13 @@ def is_local(model: Model) -> bool:
     return model.system == "ollama" and not hosted
 
 
-def most_input_tokens(messages: Sequence[ModelMessage], parameters: ModelRequestParameters) -> int:
-    """An upper bound. No token is shorter than a byte, and what the provider has counted need not be guessed."""
+def most_input_tokens(
+    messages: Sequence[ModelMessage], parameters: ModelRequestParameters, *, trust_counts: bool = True
+) -> int:
+    """An upper bound. No token is shorter than a byte, and what this same model has counted need not be guessed."""
     total = 0
     for message in reversed(messages):
-        if isinstance(message, ModelResponse) and message.usage.input_tokens:
+        if trust_counts and isinstance(message, ModelResponse) and message.usage.input_tokens:
             return total + message.usage.total_tokens + _FRAMING_TOKENS * len(message.parts)
         for part in message.parts:
             content = getattr(part, "content", None) or getattr(part, "args", None)

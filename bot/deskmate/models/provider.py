@@ -1,13 +1,13 @@
 """Loads the configured model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic_ai import ModelSettings, UserError
 from pydantic_ai.models import Model, infer_model
 
 from deskmate.errors import SetupError
 from deskmate.models.pricing import Pricing, find_pricing, is_local
-from deskmate.settings import Settings
+from deskmate.settings import Price, Settings
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,12 @@ class Provider:
     model: Model
     pricing: Pricing
     settings: ModelSettings
+    fallback: "Provider | None" = None
+    is_fallback: bool = False
+
+    @property
+    def variable(self) -> str:
+        return f"{_prefix(self.is_fallback)}MODEL"
 
     @property
     def key_variable(self) -> str:
@@ -24,15 +30,29 @@ class Provider:
 
 def load_provider(settings: Settings) -> Provider | None:
     if not settings.model:
+        if settings.fallback_model:
+            raise SetupError("DESKMATE_FALLBACK_MODEL needs a DESKMATE_MODEL to stand in for.")
         return None
-    if ":" not in settings.model:
-        raise SetupError("DESKMATE_MODEL must name a provider and a model, such as anthropic:claude-haiku-4-5.")
+    provider = _load(settings.model, settings.price, is_fallback=False)
+    if settings.fallback_model:
+        return replace(provider, fallback=_load(settings.fallback_model, settings.fallback_price, is_fallback=True))
+    return provider
+
+
+def _prefix(is_fallback: bool) -> str:
+    return "DESKMATE_FALLBACK_" if is_fallback else "DESKMATE_"
+
+
+def _load(name: str, price: Price | None, *, is_fallback: bool) -> Provider:
+    prefix = _prefix(is_fallback)
+    if ":" not in name:
+        raise SetupError(f"{prefix}MODEL must name a provider and a model, such as anthropic:claude-haiku-4-5.")
     try:
-        model = infer_model(settings.model)
+        model = infer_model(name)
     except (UserError, ImportError, ValueError) as error:
         # The library's advice goes on to name Python arguments, which are no use to an operator.
         advice = str(error).split(" or pass it via")[0].split(" or pass the")[0].rstrip(".")
-        raise SetupError(f"DESKMATE_MODEL={settings.model} cannot be used: {advice}.") from None
+        raise SetupError(f"{prefix}MODEL={name} cannot be used: {advice}.") from None
     # Small models ramble at a server's default temperature. Hosted ones may refuse any other.
     tuning = ModelSettings(temperature=0) if is_local(model) else ModelSettings()
-    return Provider(settings.model, model, find_pricing(model, settings.price), tuning)
+    return Provider(name, model, find_pricing(model, price, f"{prefix}PRICE"), tuning, is_fallback=is_fallback)

@@ -1,5 +1,6 @@
 """Learns from example messages which label a new message is like."""
 
+import re
 import zlib
 from collections.abc import Mapping, Sequence
 
@@ -39,9 +40,15 @@ class Classifier:
     def _features(self, texts: Sequence[str]) -> Vectors:
         words = np.zeros((len(texts), _WORD_SLOTS), dtype=np.float32)
         for row, text in enumerate(texts):
-            slots = list({zlib.crc32(word.encode()) % _WORD_SLOTS for word in keywords(text)})
+            slots = list({zlib.crc32(word.encode()) % _WORD_SLOTS for word in [*keywords(text), *_form(text)]})
             words[row, slots] = 1 / np.sqrt(len(slots) or 1)
         return np.hstack([self._embedder.embed(texts), _WORD_WEIGHT * words]) if self._embedder else words
+
+
+def _form(text: str) -> list[str]:
+    """Keywords give the subject. Whether it is asked about, or is to be written about, shows in the small words."""
+    words = re.findall(r"\w+", text.lower())
+    return [f"^{' '.join(words[:length])}" for length in (1, 2)] + (["?"] if "?" in text else [])
 
 
 def _softmax(scores: Vectors) -> Vectors:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 
-from deskmate.record import Route
+from deskmate.record import Part, Route
 from deskmate.registry import NO_DOMAIN
 from deskmate.routing.classifier import Classifier
 from deskmate.routing.small_talk import OFF_TOPIC, is_greeting, is_thanks
@@ -15,6 +15,12 @@ from deskmate_tools.embedding import Embedder
 _SURE = 0.6
 _CLEARLY = 0.75
 _CERTAIN = 0.9
+_MOST_CLAUSES = 4
+_ASKS = r"(?:who|what|when|where|how|which|can|could|do|does|is|are|am|will|would|plan|find|show|draft|write|tell)\b"
+_NEXT_REQUEST = re.compile(rf"(?i)(?:(?<=[?.;]) +(?:and |also,? )*|,? +(?:and|plus) (?:also )?)(?={_ASKS})")
+_REQUEST = re.compile(rf"(?i)\W*(?:please )?{_ASKS}(?:\S* +\S+){{2}}")
+_REFERS_BACK = re.compile(r"(?i)\b(about|for|of|do|does|is|expense|claim) (that|this|them)\b|\b(it|there)\W*$")
+"""Such a clause makes no sense alone, so the message stays whole."""
 
 
 class Router:
@@ -43,6 +49,8 @@ class Router:
             return Route(domain=pinned, by="pinned")
         chances = self.classifier.probabilities(text)
         best = next(iter(chances))
+        if not expected and (parts := self._parts(text)):
+            return Route(domain=parts[0].domain, by="examples", parts=parts)
         if current in self._domains:
             continues = expected or leans_on_context(text)
             if (
@@ -62,6 +70,19 @@ class Router:
         if chances[best] >= _SURE:
             return Route(domain=best, by="examples")
         return Route(domain=likeliest if chances[NO_DOMAIN] < 0.5 else NO_DOMAIN, by="guess")
+
+    def _parts(self, text: str) -> list[Part]:
+        """Of a message whose requests clearly belong to different domains."""
+        clauses = _NEXT_REQUEST.split(text)
+        if not 1 < len(clauses) <= _MOST_CLAUSES or not all(map(_REQUEST.match, clauses)):
+            return []
+        texts: dict[str, list[str]] = {}
+        for clause in clauses:
+            name, chance = next(iter(self.classifier.probabilities(clause).items()))
+            if name == NO_DOMAIN or chance < _SURE or _REFERS_BACK.search(clause):
+                return []
+            texts.setdefault(name, []).append(clause)
+        return [Part(domain=name, text=" ".join(own)) for name, own in texts.items()] if len(texts) > 1 else []
 
     def instructions(self) -> str:
         choices = "\n".join(f"{name}: {domain.description}" for name, domain in self._domains.items())

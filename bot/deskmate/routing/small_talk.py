@@ -51,6 +51,15 @@ OFF_TOPIC = (
     "What is the square root of 144?",
     "How do you say apple in French?",
     "I'm bored",
+    "What is the population of Brazil?",
+    "Which language do they speak in Switzerland?",
+    "When was the Great Wall built?",
+    "Why is the sky blue?",
+    "Got any plans for the weekend?",
+    "Write a function that reverses a string",
+    "Give me a riddle",
+    "Congratulations everyone, great job today!",
+    "Where can I get a good pizza around here?",
     "you are useless",
 )
 

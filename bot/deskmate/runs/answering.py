@@ -1,56 +1,56 @@
-"""Gets from a routed message to an ending: by the agent when there is a model, and else by direct mode."""
+"""Gets one domain from its goal to an ending: by the agent when there is a model, and else by direct mode."""
 
-import asyncio
-import logging
+from dataclasses import replace
 
-from pydantic import BaseModel
 from pydantic_ai.exceptions import UnexpectedModelBehavior
 
-from deskmate.checks.answer import Grounds, Problem, find_problems, says_not_found
-from deskmate.checks.reply import only_asks, starts_with_not_found
+from deskmate.checks.answer import Problem, find_problems, says_not_found
+from deskmate.checks.reply import citations, only_asks, starts_with_not_found
 from deskmate.limits import LimitReachedError
 from deskmate.models.provider import Provider
-from deskmate.record import REPLY, Mode
+from deskmate.record import Mode
 from deskmate.runs import endings
+from deskmate.runs.acts import DeclinedError, PausedError
+from deskmate.runs.checking import checked, grounds_of, log_reply
 from deskmate.runs.conversation import Conversation, Draft
 from deskmate.runs.domain_run import DomainRun
 from deskmate.runs.endings import Ending
 from deskmate.runs.guard import ModelFailedError
-from deskmate_domains.common.follow_ups import question_chain
+from deskmate.runs.pipeline import run_pipeline
 from deskmate_tools.text import literal, shorten
 
-log = logging.getLogger(__name__)
 
-_UNCHECKED = "I couldn't write an answer that passed my checks, so here is what I found."
-
-
-class _Verdict(BaseModel):
-    problems: list[Problem]
-
-
-async def answer(run: DomainRun, provider: Provider | None) -> tuple[Mode, Ending]:
-    mode: Mode = "agent" if provider else "direct"
+async def answer(run: DomainRun, provider: Provider | None, *, takes_offer: bool = False) -> tuple[Mode, Ending]:
+    mode: Mode = "agent" if provider and not takes_offer else "direct"
     why = "No model is set"
     try:
+        if takes_offer and (offer := run.domain.offer):
+            call = await run.call(offer.tool, **{offer.argument: run.goal})
+            return mode, endings.acted(run) or endings.failed(literal(call.result.text))
         if provider:
             try:
-                return mode, await _by_agent(run, provider)
+                return mode, await (run_pipeline if run.domain.pipeline else _by_agent)(run, provider)
             except ModelFailedError as error:
-                if error.failure.kind == "setup":
-                    return mode, endings.failed(
-                        f"I can't answer: {literal(error.failure.text)}. An admin needs to fix it."
-                    )
                 why = f"The model is unavailable ({error.failure.text})"
+                if error.failure.kind == "setup":
+                    fault = f"I can't answer: {literal(error.failure.text)}. An admin needs to fix it."
+                    return mode, endings.acted(run) or endings.failed(fault)
             except UnexpectedModelBehavior:
                 why = "The model's reply could not be used"
             mode = "direct"
             run.guard.log_event(f"{why}. Direct mode took over.")
+        if acted := endings.acted(run):
+            return mode, acted
         if not run.domain.plan:
             return mode, endings.failed(f"{why}, and I need one for this. An admin can check DESKMATE\\_MODEL.")
         await run.domain.plan(run)
         return mode, endings.quoted(run, f"{why}, so this is what my tools found, as it is.")
     except LimitReachedError as stop:
-        return mode, endings.stopped(run, stop)
+        return mode, endings.stopped(run, stop, endings.acted(run))
+    except PausedError as pause:
+        return mode, _after_acts(run, endings.awaiting(pause.approval))
+    except DeclinedError as refusal:
+        return mode, _after_acts(run, endings.declined(refusal.expired))
 
 
 async def _by_agent(run: DomainRun, provider: Provider) -> Ending:
@@ -58,20 +58,30 @@ async def _by_agent(run: DomainRun, provider: Provider) -> Ending:
         await run.domain.opening(run)
         if run.domain.findings(run).question:
             return endings.quoted(run, "")
-    conversation = Conversation(run, provider)
+    conversation = Conversation(run, provider, run.domain.agent)
     draft = await conversation.open()
     if problems := await _check(run, draft):
+        if acted := endings.acted(run):
+            return acted
         steps = len(run.guard.steps)
         try:
             draft = await conversation.say(_retry_prompt(run, problems))
         except LimitReachedError as stop:
-            if len(run.guard.steps) > steps:
+            if len(run.guard.steps) > steps or stop.reason == "user":
                 raise
             run.guard.log_event(f"No retry: {endings.describe_limit(stop, run.guard.limits)}.")
-            return endings.quoted(run, _UNCHECKED)
+            return endings.quoted(run, endings.UNCHECKED)
         if await _check(run, draft):
-            return await _in_place_of_the_reply(run)
-    return endings.not_found(run) if _gave_up(run, draft) else endings.answered(run, draft)
+            return endings.acted(run) or await _in_place_of_the_reply(run)
+    if (acted := endings.acted(run)) and (acted.status == "failed" or _adds_nothing(run, draft)):
+        return acted
+    return endings.not_found(run) if _gave_up(run, draft) else _after_acts(run, endings.answered(run, draft))
+
+
+def _after_acts(run: DomainRun, ending: Ending) -> Ending:
+    """Code says what was done, whatever the model makes of it."""
+    acted = endings.acted(run)
+    return replace(ending, answer=endings.paragraphs(acted.answer, ending.answer)) if acted else ending
 
 
 async def _in_place_of_the_reply(run: DomainRun) -> Ending:
@@ -81,35 +91,30 @@ async def _in_place_of_the_reply(run: DomainRun) -> Ending:
             await run.domain.plan(run)
         except LimitReachedError as stop:
             run.guard.log_event(f"Nothing more was fetched: {endings.describe_limit(stop, run.guard.limits)}.")
-    return endings.quoted(run, _UNCHECKED)
+    return endings.quoted(run, endings.UNCHECKED)
 
 
 async def _check(run: DomainRun, draft: Draft) -> list[Problem]:
     """Check the reply, and log it as a step whether or not it passes."""
-    grounds = Grounds(
-        calls=run.calls_that("read"),
-        passages=run.passages,
-        asked=[*(earlier.question for earlier in run.history), run.goal],
-        given=[run.contact, run.house_rules],
-        today=run.today,
-        must_cite=run.domain.needs_handbook,
-        question=" ".join(question_chain(run)),
-        embedder=run.resources.embedder,
-    )
 
-    async def work() -> _Verdict:
-        own = [] if only_asks(draft.text) else await asyncio.to_thread(run.domain.review, run, draft.text)
-        problems = await asyncio.to_thread(find_problems, draft.text, grounds)
-        return _Verdict(problems=problems + [Problem(kind=f"a {run.agent_name} rule", detail=one) for one in own])
+    def check() -> list[Problem]:
+        own = [] if only_asks(draft.text) else run.domain.review(run, draft.text)
+        rules = [Problem(kind=f"a {run.agent_name} rule", detail=one) for one in own]
+        return find_problems(draft.text, grounds_of(run)) + rules
 
-    problems = [] if _gave_up(run, draft) else (await run.guard.journal.once("check", _Verdict, work)).problems
-    result, summary = draft.text, "NOT_FOUND" if _gave_up(run, draft) else shorten(draft.text, 300)
-    if problems:
-        # The summary is posted with the log, where words that failed the check could be taken for an answer.
-        summary = f"Failed the check, so not posted: {', '.join(dict.fromkeys(p.kind for p in problems))}."
-        result = "\n".join([*(f"Failed the check: {problem.detail}" for problem in problems), "", draft.text])
-    run.guard.log_step(run.agent_name, REPLY, {}, "refused" if problems else "ok", result, summary)
+    if _gave_up(run, draft):
+        problems, summary = [], "NOT_FOUND"
+    elif endings.acted(run) and _adds_nothing(run, draft):
+        problems, summary = [], "Not posted: the action's own result is the answer."
+    else:
+        problems, summary = await checked(run, check), shorten(draft.text, 300)
+    log_reply(run, run.agent_name, draft.text, summary, problems)
     return problems
+
+
+def _adds_nothing(run: DomainRun, draft: Draft) -> bool:
+    """After an act, a handbook agent's words without a citation can only say again that it was done."""
+    return _gave_up(run, draft) or (run.domain.needs_handbook and not citations(draft.text))
 
 
 def _gave_up(run: DomainRun, draft: Draft) -> bool:

@@ -3,39 +3,48 @@
 import asyncio
 import logging
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from deskmate.limits import LimitReachedError
+from deskmate.record import REPLY, Approval, Step
+from deskmate.runs import acts
 from deskmate.runs.guard import Guard, timed
+from deskmate.runs.results import show_result
+from deskmate.store.approvals import Approvals
+from deskmate.store.database import persistently
+from deskmate.tracing import span
 from deskmate_domains.contract import (
     Asker,
     Call,
     Domain,
     Exchange,
+    Expects,
     Outcome,
+    Proposal,
     Resources,
     Tool,
     ToolError,
     ToolResult,
 )
 from deskmate_tools.handbook import Passage
-from deskmate_tools.text import count, shorten
+from deskmate_tools.text import shorten
 
 log = logging.getLogger(__name__)
 
-_SUMMARY_LENGTH = 300
-_LINKS_SHOWN = 2
+_IN_DOUBT = "A restart cut this action off, so I don't know whether it happened. I did not try it again."
 
 
 class _ToolEntry(BaseModel):
     outcome: Outcome
     result: ToolResult
     seconds: float
+    stopped: bool = False
 
 
 @dataclass
@@ -43,6 +52,8 @@ class DomainRun:
     domain: Domain
     resources: Resources
     guard: Guard
+    approvals: Approvals
+    messenger: acts.Messenger
     goal: str
     asker: Asker
     private: bool
@@ -51,22 +62,42 @@ class DomainRun:
     history: Sequence[Exchange]
     contact: str
     house_rules: str
+    numbers: dict[Passage, int]
+    """Shared with sub-agents, so that a number means one passage in the whole reply."""
+    depth: int = 0
+    team_tools: Sequence[Tool] = ()
+    """The bot's own, which reach other domains."""
     calls: list[Call] = field(default_factory=list)
+    team_calls: list[Call] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
     passages: dict[int, Passage] = field(default_factory=dict)
+    parts: dict[str, str] = field(default_factory=dict)
+    _approved: Approval | None = None
 
     @property
     def agent_name(self) -> str:
         return self.domain.agent.name or self.domain.name
 
-    @property
+    @cached_property
     def tools(self) -> dict[str, Tool]:
-        return {t.name: t for t in self.domain.tools if not (t.uses_handbook and self.outsiders_can_read)}
+        return {
+            tool.name: tool
+            for tool in [*self.domain.tools, *self.team_tools]
+            if tool.offered(self.resources.options)
+            and not (tool.uses_handbook and self.outsiders_can_read)
+            and not (tool.effect == "act" and self.depth)
+        }
 
     def calls_that(self, effect: str) -> list[Call]:
         return [call for call in self.calls if call.tool in self.tools and self.tools[call.tool].effect == effect]
 
     async def call(self, tool: str, /, **arguments: Any) -> Call:
         return await self.step(tool, arguments)
+
+    async def send_approved(self, expects: Expects) -> None:
+        if not self._approved:
+            raise ToolError("Only an approved act can send.")
+        await self.messenger.send(self.guard.account.run_id, self._approved, expects)
 
     async def step(self, name: str, arguments: dict[str, Any], unreadable: bool = False) -> Call:
         """Whatever comes of the call, it is one step. `unreadable` marks arguments that were not JSON."""
@@ -83,68 +114,116 @@ class DomainRun:
                 details = (f"{_plain(str(problem['loc'][0]))}: {problem['msg']}" for problem in error.errors())
                 mistake = f"Wrong arguments. {shorten('; '.join(details), 400)}."
 
-        if earlier := self.guard.repeated_step(name, arguments):
+        if earlier := self.guard.repeated_step(self.domain.name, name, arguments):
             text = f"Not run: this repeats step {earlier}. Use that result, try something else, or reply."
             call = self._log(name, arguments, "repeat", ToolResult(text=text))
             self.guard.count_repeat(name)
             return call
         if tool is None or parsed is None:
             return self._log(name, arguments, "error", ToolResult(text=mistake))
-        if tool.effect == "act":
-            return self._log(name, arguments, "refused", ToolResult(text="Not run: the asker has not approved it."))
         try:
             self.guard.take_fuel(name)
         except LimitReachedError as refusal:
             self._log(name, arguments, "refused", ToolResult(text=f"Not run: the {refusal.reason} is used up."))
             raise
+        if tool in self.team_tools:
+            return await self._with_the_team(tool, arguments)
+        if tool.effect == "act":
+            return await self._act(tool, arguments, dict(parsed))
+        entry = await self._once(name, lambda: tool.function(self, **dict(parsed)))
+        return self._finish(name, arguments, entry)
 
-        entry = await self.guard.journal.once(name, _ToolEntry, lambda: self._execute(tool, parsed))
+    def log_reply(self, agent: str, result: str, summary: str, faults: Sequence[str], *, kept: bool) -> None:
+        outcome: Outcome = "ok" if kept else "refused"
+        details = {"depth": self.depth, "faults": list(dict.fromkeys(faults))}
+        self.steps.append(self.guard.log_step(agent, REPLY, {}, outcome, result, summary, **details))
+
+    async def _with_the_team(self, tool: Tool, arguments: dict[str, Any]) -> Call:
+        """Logged first, so that the other agent's steps come under it. Those are journalled one by one."""
+        call, step = self._log(tool.name, arguments, "ok", ToolResult(text="Passed on.")), self.steps[-1]
+        call.result = await tool.function(self, **arguments)
+        step.result, step.summary = call.result.text, shorten(call.result.text, 300)
+        return call
+
+    async def _act(self, tool: Tool, arguments: dict[str, Any], parsed: dict[str, Any]) -> Call:
+        async def propose() -> ToolResult:
+            said = [text for earlier in self.history for text in (earlier.question, earlier.reply)]
+            results = [step.result for step in self.steps if step.tool != REPLY and step.outcome == "ok"]
+            proposal = await acts.propose(self, tool, parsed, [self.goal, *said, *results])
+            return ToolResult(data=proposal.model_dump())
+
+        async def carry_out() -> ToolResult:
+            if not await persistently(self.approvals.begin, approval.id) and not tool.idempotent:
+                raise ToolError(_IN_DOUBT)
+            return await tool.function(self, **parsed)
+
+        entry = await self._once(f"propose:{tool.name}", propose)
+        if entry.outcome != "ok":
+            return self._finish(tool.name, arguments, entry)
+        number = len(self.guard.steps) + 1
+        approval = Approval(id=f"{self.guard.account.run_id}-{number}", proposal=Proposal(**entry.result.data))
+        decision = self.guard.journal.recall(acts.DECISION, acts.Decision)
+        if not decision or decision.verdict != "approved":
+            why = f"the approval was {decision.verdict}" if decision else "it is waiting for the asker's approval"
+            self._log(tool.name, arguments, "refused", ToolResult(text=f"Not run: {why}."))
+            raise acts.DeclinedError(decision.verdict == "expired") if decision else acts.PausedError(approval)
+        self.guard.account = replace(self.guard.account, day=decision.day)
+        self.guard.thread_steps_used, self._approved = decision.thread_steps_used, approval
+        entry = await self._once(tool.name, carry_out, stoppable=False)
+        self._approved, entry.result.data = None, entry.result.data | {acts.APPROVED: True}
+        return self._finish(tool.name, arguments, entry)
+
+    async def _once(
+        self, name: str, function: Callable[[], Coroutine[Any, Any, ToolResult]], *, stoppable: bool = True
+    ) -> _ToolEntry:
+        async def attempt() -> tuple[Outcome, ToolResult]:
+            try:
+                async with asyncio.timeout(self.guard.timeout(self.guard.limits.tool_timeout)):
+                    return "ok", await function()
+            except TimeoutError:
+                return "timeout", ToolResult(text=f"{name} did not answer in time.")
+            except ToolError as error:
+                return "error", ToolResult(text=str(error))
+            except Exception:
+                log.exception("The tool %s crashed in run %s", name, self.guard.account.run_id)
+                return "error", ToolResult(text=f"{name} failed unexpectedly.")
+
+        async def work() -> _ToolEntry:
+            with span("tool", tool=name):
+                done, seconds = await timed(self.guard.unless_stopped(attempt()) if stoppable else attempt())
+            outcome, result = done or ("refused", ToolResult(text="Not finished: the asker stopped the run."))
+            return _ToolEntry(outcome=outcome, result=result, seconds=seconds, stopped=done is None)
+
+        entry = await self.guard.journal.once(name, _ToolEntry, work)
         self.guard.seconds += entry.seconds
+        return entry
+
+    def _finish(self, name: str, arguments: dict[str, Any], entry: _ToolEntry) -> Call:
         call = self._log(name, arguments, entry.outcome, entry.result)
+        if entry.stopped:
+            self.guard.stopped = True
+            raise LimitReachedError("user")
         if entry.outcome == "timeout":
             self.guard.need_time()
         return call
 
-    async def _execute(self, tool: Tool, arguments: BaseModel) -> _ToolEntry:
-        async def attempt() -> tuple[Outcome, ToolResult]:
-            try:
-                async with asyncio.timeout(self.guard.timeout(self.guard.limits.tool_timeout)):
-                    return "ok", await tool.function(self, **dict(arguments))
-            except TimeoutError:
-                return "timeout", ToolResult(text=f"{tool.name} did not answer in time.")
-            except ToolError as error:
-                return "error", ToolResult(text=str(error))
-            except Exception:
-                log.exception("The tool %s crashed in run %s", tool.name, self.guard.account.run_id)
-                return "error", ToolResult(text=f"{tool.name} failed unexpectedly.")
-
-        (outcome, result), seconds = await timed(attempt())
-        return _ToolEntry(outcome=outcome, result=result, seconds=seconds)
-
     def _log(self, name: str, arguments: dict[str, Any], outcome: Outcome, result: ToolResult) -> Call:
-        shown, headings, had = [result.text], [], len(self.passages)
-        for passage in result.passages:
-            number = next((n for n, known in self.passages.items() if known == passage), None)
-            body = "(shown earlier)" if number else _body(passage)
-            number = number or len(self.passages) + 1
-            self.passages[number] = passage
-            headings.append(f"[{number}] {passage.heading}")
-            shown.append(f"{headings[-1]}\n{body}")
-        summary = f"{count(len(headings), 'passage')}: {'; '.join(headings)}" if headings else result.text
-        text = "\n\n".join(filter(None, shown))
-        self.calls.append(Call(tool=name, args=arguments, outcome=outcome, result=result))
-        fruitless = outcome == "ok" and self.tools[name].uses_handbook and len(self.passages) == had
-        self.guard.log_step(
-            self.agent_name, name, arguments, outcome, text, shorten(summary, _SUMMARY_LENGTH), fruitless
-        )
-        return self.calls[-1]
+        numbered = {self.numbers.setdefault(p, len(self.numbers) + 1): p for p in result.passages}
+        text, summary = show_result(result.text, numbered, seen=self.passages)
+        tool = self.tools.get(name)
+        searched = outcome == "ok" and tool is not None and tool.uses_handbook and tool.effect == "read"
+        details = {
+            "depth": self.depth,
+            "passages": list(numbered),
+            "fruitless": searched and numbered.keys() <= self.passages.keys(),
+        }
+        self.passages |= numbered
+        self.steps.append(self.guard.log_step(self.agent_name, name, arguments, outcome, text, summary, **details))
+        call = Call(tool=name, args=arguments, outcome=outcome, result=result)
+        (self.team_calls if tool in self.team_tools else self.calls).append(call)
+        return call
 
 
 def _plain(name: str) -> str:
     """A name that the model chose, safe to repeat in an error: it cannot be a link."""
     return re.sub(r"[^\w-]", "_", name[:60])
-
-
-def _body(passage: Passage) -> str:
-    links = [f"Link for “{label}”: {url}" for label, url in passage.links[:_LINKS_SHOWN] if label != url]
-    return "\n".join(filter(None, [passage.remarks and f"({passage.remarks})", passage.text, *links]))

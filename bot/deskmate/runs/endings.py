@@ -3,20 +3,24 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from deskmate.checks.quotes import supporting_quote
 from deskmate.checks.reply import citations, only_asks, without_citations
 from deskmate.limits import LimitReachedError, Limits, StopReason, dollars, micros
-from deskmate.record import REPLY, Source, Status, Step
+from deskmate.record import REPLY, Approval, Source, Status, Step
 from deskmate.report import source_label
+from deskmate.runs.acts import APPROVED
 from deskmate.runs.conversation import Draft
 from deskmate.runs.domain_run import DomainRun
-from deskmate_domains.contract import Findings
+from deskmate_domains.contract import Findings, Written
 from deskmate_tools.handbook import Passage
 from deskmate_tools.text import count, literal, shorten
 
+UNCHECKED = "I couldn't write an answer that passed my checks, so here is what I found."
+_MOST_PRESSING = ["awaiting_approval", "stopped", "needs_input", "quoted", "answered", "not_found", "failed"]
 _NEXT_MOVES: dict[StopReason, str] = {
+    "user": "",
     "thread_steps": "Start a new thread to go on.",
     "thread_cost": "Start a new thread to go on.",
     "user_cost": "Try again tomorrow, or ask {contact}.",
@@ -31,6 +35,11 @@ class Ending:
     gist: str = "(No answer was given.)"
     sources: list[Source] = field(default_factory=list)
     stop_reason: StopReason | None = None
+    partial: str = ""
+    """Of a stopped run: its message without the reason, for when another part has given that already."""
+    approval: Approval | None = None
+    handed_to: str | None = None
+    written: Written | None = None
 
 
 def answered(run: DomainRun, draft: Draft) -> Ending:
@@ -39,19 +48,26 @@ def answered(run: DomainRun, draft: Draft) -> Ending:
         return Ending("needs_input", draft.text, gist)
     parts = [draft.text]
     if draft.cut_short:
-        parts.append(f"_This reply was cut short at the limit of {run.guard.limits.max_tokens:,} tokens._")
-    cited = sorted(citations(draft.text))
-    sources = [_source(n, run.passages[n], supporting_quote(draft.text, n, run.passages[n])) for n in cited]
+        parts.append(cut_short_note(run))
+    cited, sources = citations(draft.text), cited_sources(run, draft.text)
     card = run.domain.card(run)
     quotes, quoted_sources = quote_passages(
         {n: p for n, p in run.passages.items() if p in card.passages and n not in cited}
     )
     parts += [card.text, "From the handbook, word for word:" if quotes else "", quotes]
-    return Ending("answered", _paragraphs(*parts), gist, sources + quoted_sources)
+    return Ending("answered", paragraphs(*parts), gist, sources + quoted_sources)
+
+
+def cut_short_note(run: DomainRun) -> str:
+    return f"_This reply was cut short at the limit of {run.guard.limits.max_tokens:,} tokens._"
+
+
+def cited_sources(run: DomainRun, reply: str) -> list[Source]:
+    return [_source(n, run.passages[n], supporting_quote(reply, n, run.passages[n])) for n in sorted(citations(reply))]
 
 
 def not_found(run: DomainRun) -> Ending:
-    text = _paragraphs(run.domain.not_found(run), f"Please ask {run.contact}.")
+    text = paragraphs(run.domain.not_found(run), f"Please ask {run.contact}.")
     return Ending("not_found", text, "(Nothing was found.)")
 
 
@@ -59,26 +75,66 @@ def quoted(run: DomainRun, why: str) -> Ending:
     """The tool results as they are. `why` says why there are no words of a model."""
     findings = run.domain.findings(run)
     if findings.question:
-        return Ending("needs_input", _paragraphs(findings.text, literal(findings.question)), findings.question)
+        return Ending("needs_input", paragraphs(findings.text, literal(findings.question)), findings.question)
     if not findings.text and not findings.passages:
         return not_found(run)
     shown, sources = _show(run, findings)
-    text = _paragraphs(f"_{why}_", shown, f"If that doesn't settle it, ask {run.contact}.")
+    text = paragraphs(f"_{why}_", shown, f"If that doesn't settle it, ask {run.contact}.")
     return Ending("quoted", text, "(Tool results were shown as they were.)", sources)
 
 
-def stopped(run: DomainRun, stop: LimitReachedError) -> Ending:
+def stopped(run: DomainRun, stop: LimitReachedError, so_far: Ending | None = None) -> Ending:
+    """`so_far` is work to show in place of the tool results."""
     findings = run.domain.findings(run)
-    shown, sources = _show(run, findings)
+    shown, sources = (so_far.answer, so_far.sources) if so_far else _show(run, findings)
     lacking = f" (still missing: {', '.join(findings.missing)})" if findings.missing else ""
     next_move = _NEXT_MOVES.get(stop.reason, "Try a narrower question, or ask {contact}.")
-    text = _paragraphs(
+    partial = paragraphs(f"**Still unanswered:** “{literal(shorten(run.goal, 200))}”{lacking}", shown)
+    text = paragraphs(
         f"**I stopped before finishing: {describe_limit(stop, run.guard.limits)}.**",
-        f"**Done:** {_work_done(run.guard.steps)}\n**Still unanswered:** “{literal(shorten(run.goal, 200))}”{lacking}",
-        shown,
+        f"**Done:** {_work_done(run.guard.steps)}\n{partial}",
         next_move.format(contact=run.contact),
     )
-    return Ending("stopped", text, "(The run was stopped by a limit.)", sources, stop.reason)
+    written = so_far.written if so_far else None
+    return Ending("stopped", text, "(The run was stopped by a limit.)", sources, stop.reason, partial, written=written)
+
+
+def awaiting(approval: Approval) -> Ending:
+    where = approval.proposal.where
+    place = f"#{where}" if re.fullmatch(r"[CG][A-Z0-9]+", where) else literal(where)
+    text = paragraphs(
+        f"**With your approval, I will send this to** {place}",
+        _blockquote(approval.proposal.text),
+        "Nothing has been sent. This expires in a day.",
+    )
+    return Ending("awaiting_approval", text, "(An action is waiting for the asker's approval.)", approval=approval)
+
+
+def declined(expired: bool) -> Ending:
+    text = "That was not approved within a day, so nothing was sent." if expired else "Cancelled. Nothing was sent."
+    return Ending("stopped", text, text, stop_reason="time" if expired else "user")
+
+
+def acted(run: DomainRun) -> Ending | None:
+    """What the approved acts did, in the tools' own words."""
+    acts = [call for call in run.calls_that("act") if call.result.data.get(APPROVED)]
+    text = paragraphs(*(literal(call.result.text) for call in acts))
+    return Ending("answered" if all(call.outcome == "ok" for call in acts) else "failed", text, text) if acts else None
+
+
+def joined(first: Ending, second: Ending) -> Ending:
+    """One reply from two agents' endings. Its status is the one that asks most of the reader."""
+    both_stopped = first.stop_reason and second.stop_reason
+    status = min(first.status, second.status, key=_MOST_PRESSING.index)
+    return replace(
+        first,
+        status=status,
+        answer=paragraphs(first.answer, "---", second.partial if both_stopped else second.answer),
+        gist=paragraphs(first.gist, second.gist),
+        sources=[*first.sources, *(source for source in second.sources if source not in first.sources)],
+        stop_reason=(first.stop_reason or second.stop_reason) if status == "stopped" else None,
+        written=first.written or second.written,
+    )
 
 
 def failed(text: str) -> Ending:
@@ -109,6 +165,8 @@ def describe_limit(stop: LimitReachedError, limits: Limits) -> str:
         case "quota":
             calls = count(limits.quota[stop.detail.lower()], f"{literal(stop.detail)} call")
             return f"this run used its quota of {calls}"
+        case "user":
+            return "you asked me to"
         case "loop":
             return f"I was stuck in a loop, repeating the same {literal(stop.detail)} call"
 
@@ -116,7 +174,7 @@ def describe_limit(stop: LimitReachedError, limits: Limits) -> str:
 def _work_done(steps: Sequence[Step]) -> str:
     outcomes = {"ok": "", "repeat": " refused as a repeat", "error": " failed", "timeout": " timed out"}
     done = Counter(
-        "a reply that failed the check"
+        (f"the {literal(step.agent)}'s reply" if step.outcome == "ok" else "a reply that failed the check")
         if step.tool == REPLY
         else f"{literal(step.tool)}{outcomes.get(step.outcome, ' refused')}"
         for step in steps
@@ -129,12 +187,12 @@ def _show(run: DomainRun, findings: Findings) -> tuple[str, list[Source]]:
     numbers = {passage: number for number, passage in run.passages.items()}
     quotes, sources = quote_passages({numbers[passage]: passage for passage in findings.passages})
     caveat = "These are the closest handbook passages, word for word. They may not answer your question."
-    return _paragraphs(findings.text, caveat if quotes else "", quotes), sources
+    return paragraphs(findings.text, caveat if quotes else "", quotes), sources
 
 
 def quote_passages(passages: Mapping[int, Passage]) -> tuple[str, list[Source]]:
     sources = [_source(number, passage, passage.text) for number, passage in passages.items()]
-    return _paragraphs(*(f"{source_label(source)}\n\n{_blockquote(source.quote)}" for source in sources)), sources
+    return paragraphs(*(f"{source_label(source)}\n\n{_blockquote(source.quote)}" for source in sources)), sources
 
 
 def _blockquote(text: str) -> str:
@@ -148,5 +206,5 @@ def _source(number: int, passage: Passage, quote: str) -> Source:
     return Source(n=number, quote=quote, remarks=passage.remarks, **fields)
 
 
-def _paragraphs(*parts: str) -> str:
+def paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))

@@ -1,10 +1,12 @@
 """Holds a run's limits and its step log. Every model call and tool call passes through here first."""
 
 import asyncio
+import hashlib
 import json
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -16,7 +18,9 @@ from deskmate.models.metering import Failure, Metered, ModelCall, call_model
 from deskmate.models.provider import Provider
 from deskmate.record import Event, Step
 from deskmate.runs.journal import Journal
+from deskmate.store.database import persistently
 from deskmate.store.ledger import Account, Ledger
+from deskmate.tracing import span
 from deskmate_domains.contract import Outcome
 
 T = TypeVar("T")
@@ -44,6 +48,7 @@ class Guard:
         journal: Journal,
         thread_steps_used: int = 0,
         on_step: Callable[[Sequence[Step]], None] = lambda _: None,
+        stop: asyncio.Event | None = None,
     ) -> None:
         self.limits = limits
         self.account = account
@@ -55,6 +60,10 @@ class Guard:
         self.model_calls = 0
         self.seconds = 0.0
         """The time of the run's work, added up. So a replay sees the same time, and an outage uses none."""
+        self.stopped = False
+        self.fell_back = False
+        self.prompt_version: str | None = None
+        self._stop = stop
         self._ledger = ledger
         self._on_step = on_step
         self._fuel_used = 0
@@ -65,6 +74,8 @@ class Guard:
         self._logged_seconds = 0.0
 
     def need_step(self) -> None:
+        if self.stopped:
+            raise LimitReachedError("user")
         if self.thread_steps_used + len(self.steps) >= self.limits.thread_steps:
             raise LimitReachedError("thread_steps")
         if len(self.steps) >= self.limits.steps:
@@ -78,6 +89,25 @@ class Guard:
     def timeout(self, own: float) -> float:
         return min(own, self.limits.time - self.seconds)
 
+    async def unless_stopped(self, work: Coroutine[Any, Any, T]) -> T | None:
+        """None when the asker stops the run. For use inside a journal entry, so that a replay sees the same."""
+        if self._stop is None:
+            return await work
+        if self._stop.is_set():
+            work.close()
+            return None
+        working, waiting = asyncio.create_task(work), asyncio.create_task(self._stop.wait())
+        try:
+            await asyncio.wait([working, waiting], return_when=asyncio.FIRST_COMPLETED)
+            return working.result() if working.done() else None
+        finally:
+            working.cancel()
+            waiting.cancel()
+
+    def note_prompt(self, *parts: object) -> None:
+        """The first agent's prompt names the version."""
+        self.prompt_version = self.prompt_version or hashlib.sha256(repr(parts).encode()).hexdigest()[:8]
+
     def take_fuel(self, name: str) -> None:
         """Count one call of a tool or the model against its quota and the fuel, or refuse it."""
         fuel = MODEL_FUEL if name == MODEL else TOOL_FUEL
@@ -88,9 +118,9 @@ class Guard:
         self._calls[name] += 1
         self._fuel_used += fuel
 
-    def repeated_step(self, tool: str, arguments: dict[str, Any]) -> int | None:
+    def repeated_step(self, domain: str, tool: str, arguments: dict[str, Any]) -> int | None:
         """The earlier step that made this same call, if there is one."""
-        key = json.dumps([tool, arguments], sort_keys=True)
+        key = json.dumps([domain, tool, arguments], sort_keys=True)
         first = self._first_steps.setdefault(key, len(self.steps) + 1)
         return first if first <= len(self.steps) else None
 
@@ -107,8 +137,8 @@ class Guard:
         outcome: Outcome,
         result: str,
         summary: str,
-        fruitless: bool = False,
-    ) -> None:
+        **details: Any,
+    ) -> Step:
         step = Step(
             n=len(self.steps) + 1,
             agent=agent,
@@ -117,14 +147,15 @@ class Guard:
             result=result,
             summary=summary,
             outcome=outcome,
-            fruitless=fruitless,
             tokens=self._unlogged_tokens,
             running_cost_usd=self.cost / MICROS,
             ms=round((self.seconds - self._logged_seconds) * 1000),
+            **details,
         )
         self.steps.append(step)
         self._unlogged_tokens, self._logged_seconds = 0, self.seconds
         self._on_step(self.steps)
+        return step
 
     def log_event(self, text: str) -> None:
         self.events.append(Event(after_step=len(self.steps), text=text))
@@ -152,16 +183,29 @@ class Guard:
     ) -> ModelResponse:
         """A model call that costs money and time, but no step, fuel or quota."""
         call = ModelCall(messages, parameters, settings, max_tokens, self.timeout(self.limits.model_timeout))
+        if not (self.fell_back and provider.fallback):
+            try:
+                return await self._paid_call(provider, call)
+            except ModelFailedError:
+                if not provider.fallback:
+                    raise
+            self.fell_back = True
+            self.log_event(f"The fallback model, {provider.fallback.name}, took over.")
+        return await self._paid_call(provider.fallback, replace(call, timeout=self.timeout(self.limits.model_timeout)))
 
+    async def _paid_call(self, provider: Provider, call: ModelCall) -> ModelResponse:
         async def work() -> _ModelEntry:
-            metered, seconds = await timed(call_model(provider, self._ledger, self.account.budgets(self.limits), call))
-            # Read from the ledger, which also knows of a call that a crash cut off.
-            cost = await asyncio.to_thread(self._ledger.used, self.account.run_scope)
-            return _ModelEntry(metered=metered, run_cost=cost, seconds=seconds)
+            calling = call_model(provider, self._ledger, self.account.budgets(self.limits), call)
+            with span("model", model=provider.name):
+                metered, seconds = await timed(self.unless_stopped(calling))
+            # Read from the ledger, which also knows of a call that a crash or a stop cut off.
+            cost = await persistently(self._ledger.used, self.account.run_scope)
+            return _ModelEntry(metered=metered or Metered(refused_by="user"), run_cost=cost, seconds=seconds)
 
         entry = await self.journal.once(MODEL, _ModelEntry, work)
         self.cost, self.seconds, result = entry.run_cost, self.seconds + entry.seconds, entry.metered
         if result.refused_by:
+            self.stopped = result.refused_by == "user"
             raise LimitReachedError(result.refused_by)
         self.model_calls += 1
         for reason in result.retries:

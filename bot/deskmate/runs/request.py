@@ -1,5 +1,6 @@
 """A message to answer, whichever way it came."""
 
+import hashlib
 import secrets
 from datetime import datetime
 
@@ -13,6 +14,11 @@ MAX_MESSAGE_LENGTH = 8000
 
 def new_id() -> str:
     return secrets.token_hex(8)
+
+
+def derived_id(*parts: str) -> str:
+    """The same on every replay."""
+    return hashlib.sha256(":".join(parts).encode()).hexdigest()[:16]
 
 
 class Request(BaseModel):
@@ -29,3 +35,7 @@ class Request(BaseModel):
     """Whether the channel's recent runs count as history, as for a new message in a DM."""
     domain: str | None = None
     limits: Limits = Limits()
+    handed_from: str | None = None
+    """The run that was wrongly routed. This one takes its place in `domain`."""
+    takes_offer: bool = False
+    """The asker chose the domain's offer, so the run only proposes that act."""

@@ -19,7 +19,7 @@ _ROUTING_LENGTH = 1000
 
 async def choose_route(app: App, request: Request, context: Context, guard: Guard) -> Route:
     if request.domain:
-        return Route(domain=request.domain, by="request")
+        return Route(domain=request.domain, by="handoff" if request.handed_from else "request")
     last = context.history[-1] if context.history else None
 
     async def locally() -> Route:

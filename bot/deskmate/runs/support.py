@@ -9,7 +9,7 @@ from deskmate_tools.handbook import Reader
 WITHHELD = "(A personal report. Its text is not kept.)"
 _SAME_SUBJECT = 0.45
 _POLICY_QUERIES: dict[Concern, str] = {
-    "harassment": "How to report harassment, bullying or discrimination in confidence",
+    "harassment": "Whom to contact to report harassment, bullying or discrimination",
     "crisis": "Confidential counselling and mental health support: the employee assistance programme",
 }
 _OPENINGS: dict[Concern, str] = {
@@ -27,7 +27,7 @@ _CLOSING = (
 
 def support(app: App, concern: Concern, asker: Asker) -> Ending:
     # Searched by subject, so that the person's own words go nowhere.
-    hits = app.handbook.index().search(_POLICY_QUERIES[concern], 2, Reader(country=app.country_of(asker.id)))
+    hits = app.handbook.index().search(_POLICY_QUERIES[concern], 3, Reader(country=app.country_of(asker.id)))
     policy = [hit.passage for hit in hits if hit.similarity >= _SAME_SUBJECT or (not app.embedder and hit is hits[0])]
     quotes, sources = quote_passages(dict(enumerate(policy, 1)))
     contact = app.settings.sensitive_contact or app.settings.contact

@@ -1,21 +1,42 @@
 """Opens the database and brings its tables up to date."""
 
+import asyncio
 import sqlite3
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import ParamSpec, TypeVar
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from filelock import FileLock
 from sqlalchemy import URL, Engine, create_engine, event, make_url, text
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 
 from deskmate.errors import SetupError
 from deskmate.settings import Settings
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
 _MIGRATION_LOCK = 0x6465736B
+_OUTAGE_SECONDS = 600
+
+
+async def persistently(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """In a thread, and again until the database is back. The work must be safe to do twice."""
+    deadline = time.monotonic() + _OUTAGE_SECONDS
+    while True:
+        try:
+            return await asyncio.to_thread(work, *args, **kwargs)
+        except (OperationalError, InterfaceError) as error:
+            # SQLite has no server to wait for, and reports mistakes in a query this way too.
+            lasting = isinstance(error.orig, sqlite3.Error) and "locked" not in str(error.orig)
+            if lasting or time.monotonic() > deadline:
+                raise
+        await asyncio.sleep(0.5)
 
 
 def database_url(settings: Settings) -> URL:
@@ -74,3 +95,4 @@ def _prepare(engine: Engine) -> None:
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA busy_timeout=30000")
     connection.execute("PRAGMA foreign_keys=ON")
+    connection.execute("PRAGMA secure_delete=ON")

@@ -1,41 +1,58 @@
 """Stores finished runs and reads them back."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 
-from sqlalchemy import Engine
-from sqlmodel import Session, col, func, or_, select
+from sqlalchemy import Connection, Engine
+from sqlmodel import Session, col, func, or_, select, update
 
-from deskmate.record import RunRecord, to_micros
+from deskmate.record import EVAL, RunRecord, to_micros
 from deskmate.registry import NO_DOMAIN
-from deskmate.store.tables import RunRow
+from deskmate.store.tables import AllowanceRow, DailyTotalRow, RunRow
 from deskmate_tools.sql import upsert
+from deskmate_tools.text import fold
 
 _REVIEWABLE = select(RunRow.record).where(~col(RunRow.withheld))
+_TOTALS = ("runs", "steps", "cost_micros", "millis")
 
 
 class RunStore:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
+        # Built once: making a statement costs more than running it.
+        self._insert = upsert(engine, RunRow).on_conflict_do_nothing().returning(col(RunRow.id))
+        total = upsert(engine, DailyTotalRow)
+        self._add_to_total = total.on_conflict_do_update(
+            index_elements=["day", "domain", "status"],
+            set_={name: getattr(DailyTotalRow, name) + total.excluded[name] for name in _TOTALS},
+        )
 
     def save(self, record: RunRecord) -> None:
-        """Saving a run again, as a replay does, changes nothing."""
-        row = upsert(self._engine, RunRow).values(
-            id=record.run_id,
-            thread=record.thread,
-            channel=record.channel,
-            user_id=record.user,
-            started_at=record.started_at,
-            domain=record.domain,
-            status=record.status,
-            stop_reason=record.stop_reason,
-            withheld=record.concern is not None,
-            steps=len(record.steps),
-            cost_micros=to_micros(record.cost_usd),
-            record=record.model_dump(mode="json", exclude={"private_note"}),
-        )
-        with Session(self._engine) as session, session.begin():
-            session.exec(row.on_conflict_do_nothing())
+        """Saving a run again, as a replay does, changes nothing. Only a run that was paused is replaced."""
+        values = row_values(record)
+        with self._engine.begin() as connection:
+            if not connection.execute(self._insert, values).first():
+                paused = (col(RunRow.id) == record.run_id) & (col(RunRow.status) == "awaiting_approval")
+                if not (before := connection.execute(select(RunRow.record).where(paused)).scalar()):
+                    return
+                self._count(connection, RunRecord.model_validate(before), -1)
+                connection.execute(update(RunRow).where(paused).values(values))
+            self._count(connection, record, 1)
+
+    def _count(self, connection: Connection, record: RunRecord, sign: int) -> None:
+        if not record.concern:
+            amounts = 1, len(record.steps), to_micros(record.cost_usd), round(record.seconds * 1000)
+            key = {"day": record.started_at.astimezone(UTC).date(), "domain": record.domain, "status": record.status}
+            connection.execute(self._add_to_total, key | {n: sign * v for n, v in zip(_TOTALS, amounts, strict=True)})
+
+    def get(self, run_id: str) -> RunRecord | None:
+        with Session(self._engine) as session:
+            record = session.exec(_REVIEWABLE.where(RunRow.id == run_id)).first()
+        return RunRecord.model_validate(record) if record else None
+
+    def exists(self, run_id: str) -> bool:
+        with Session(self._engine) as session:
+            return session.exec(select(RunRow.id).where(RunRow.id == run_id)).first() is not None
 
     def matching(self, id_start: str) -> list[RunRecord]:
         """At most two: enough to tell that the start of an id is ambiguous."""
@@ -43,10 +60,14 @@ class RunStore:
         with Session(self._engine) as session:
             return [RunRecord.model_validate(record) for record in session.exec(query)]
 
-    def newest(self, limit: int | None = None, thread: str | None = None) -> Iterator[RunRecord]:
+    def newest(
+        self, limit: int | None = None, thread: str | None = None, user_id: str | None = None
+    ) -> Iterator[RunRecord]:
         query = _REVIEWABLE.order_by(col(RunRow.started_at).desc()).limit(limit)
         if thread:
             query = query.where(RunRow.thread == thread)
+        if user_id:
+            query = query.where(RunRow.user_id == user_id)
         with Session(self._engine) as session:
             for record in session.exec(query.execution_options(yield_per=100)):
                 yield RunRecord.model_validate(record)
@@ -61,11 +82,39 @@ class RunStore:
             records = session.exec(query.order_by(col(RunRow.started_at).desc()).limit(limit)).all()
         return [RunRecord.model_validate(record) for record in reversed(records)]
 
-    def steps_in(self, thread: str) -> int:
+    def so_far(self, thread: str, without: str = "") -> tuple[datetime | None, int]:
+        """When the thread began, and its runs' steps."""
+        query = select(func.min(RunRow.started_at), func.sum(RunRow.steps))
         with Session(self._engine) as session:
-            return session.exec(select(func.sum(RunRow.steps)).where(RunRow.thread == thread)).one() or 0
+            began, steps = session.exec(query.where(RunRow.thread == thread, RunRow.id != without)).one()
+        return began, steps or 0
 
-    def began(self, thread: str) -> datetime | None:
-        query = select(RunRow.started_at).where(RunRow.thread == thread).order_by(col(RunRow.started_at))
+    def allowances(self, thread: str) -> int:
         with Session(self._engine) as session:
-            return session.exec(query.limit(1)).first()
+            return session.exec(select(func.count()).where(AllowanceRow.thread == thread)).one()
+
+    def allow_more(self, record: RunRecord) -> None:
+        """Once for each stopped run."""
+        row = upsert(self._engine, AllowanceRow).values(run_id=record.run_id, thread=record.thread)
+        with self._engine.begin() as connection:
+            connection.execute(row.on_conflict_do_nothing())
+
+
+def row_values(record: RunRecord) -> dict[str, object]:
+    went_wrong = record.status in ("stopped", "failed") and record.stop_reason != "user"
+    return {
+        "id": record.run_id,
+        "thread": record.thread,
+        "channel": record.channel,
+        "user_id": record.user,
+        "started_at": record.started_at,
+        "domain": record.domain,
+        "status": record.status,
+        "stop_reason": record.stop_reason,
+        "withheld": record.concern is not None,
+        "steps": len(record.steps),
+        "cost_micros": to_micros(record.cost_usd),
+        "record": record.model_dump(mode="json", exclude={"private_note"}),
+        "words": "" if record.restricted_to else fold(record.goal),
+        "needs_look": record.channel != EVAL and (went_wrong or any(step.faults for step in record.steps)),
+    }

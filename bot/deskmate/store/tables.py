@@ -1,9 +1,9 @@
 """The application's tables. Importing this module also registers those of the tool packages."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, Index
+from sqlalchemy import JSON, BigInteger, Index, false
 from sqlmodel import Field, SQLModel
 
 import deskmate_tools.handbook.tables
@@ -14,7 +14,10 @@ class RunRow(SQLModel, table=True):
     """The record is the whole run. The other columns repeat the parts of it that queries need."""
 
     __tablename__ = "run"
-    __table_args__ = (Index("run_by_channel", "channel", "started_at"),)
+    __table_args__ = (
+        Index("run_by_channel", "channel", "started_at"),
+        *(Index(f"run_by_{name}", name, "started_at") for name in ("domain", "status", "stop_reason", "needs_look")),
+    )
 
     id: str = Field(primary_key=True)
     thread: str = Field(index=True)
@@ -28,6 +31,81 @@ class RunRow(SQLModel, table=True):
     steps: int
     cost_micros: int = Field(sa_type=BigInteger)
     record: dict[str, Any] = Field(sa_type=JSON)
+    words: str = Field(default="", sa_column_kwargs={"server_default": ""})
+    """The question in lower case, to search. Empty for a run that saw a restricted source."""
+    needs_look: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
+    handled: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
+
+
+class DailyTotalRow(SQLModel, table=True):
+    """The runs of one day (UTC), added up. It holds no text and no person, so it outlives them."""
+
+    __tablename__ = "daily_total"
+
+    day: date = Field(primary_key=True)
+    domain: str = Field(primary_key=True)
+    status: str = Field(primary_key=True)
+    runs: int
+    steps: int
+    cost_micros: int = Field(sa_type=BigInteger)
+    millis: int = Field(sa_type=BigInteger)
+
+
+class ApprovalRow(SQLModel, table=True):
+    __tablename__ = "approval"
+
+    id: str = Field(primary_key=True)
+    user_id: str
+    thread: str
+    channel: str
+    created_at: datetime
+    verdict: str | None = Field(default=None, index=True)
+    decided_by: str | None = None
+    """The piece of work that claimed the decision, so that its own replay may go on."""
+    begun: bool = False
+    """Whether the act has been started."""
+    paused: str
+    """JSON from which the run is replayed up to the act. Emptied once the run has gone on."""
+
+
+class ReferralRow(SQLModel, table=True):
+    """A message to a team's channel, whose reply or decision goes back to the asker's thread."""
+
+    __tablename__ = "referral"
+    __table_args__ = (Index("referral_by_message", "channel", "ts"),)
+
+    id: str = Field(primary_key=True)
+    run_id: str = Field(foreign_key="run.id", ondelete="CASCADE", index=True)
+    channel: str
+    ts: str
+    expects: str
+    subject: str
+
+
+class StopRow(SQLModel, table=True):
+    """An asker's click on Stop. The run may be on another replica."""
+
+    __tablename__ = "stop"
+
+    run_id: str = Field(primary_key=True)
+    created_at: datetime
+
+
+class AllowanceRow(SQLModel, table=True):
+    """Each one gives a thread its limits once more."""
+
+    __tablename__ = "allowance"
+
+    run_id: str = Field(primary_key=True, foreign_key="run.id", ondelete="CASCADE")
+    thread: str = Field(index=True)
+
+
+class ReplicaRow(SQLModel, table=True):
+    __tablename__ = "replica"
+
+    id: str = Field(primary_key=True)
+    beats: int = Field(sa_type=BigInteger)
+    """A count, not a time, so that the replicas' clocks need not agree."""
 
 
 class BudgetRow(SQLModel, table=True):

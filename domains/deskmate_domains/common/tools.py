@@ -14,8 +14,10 @@ from deskmate_tools.handbook import Reader, fitting
 from deskmate_tools.travel import places
 from deskmate_tools.working_days import Calendar
 
-_PASSAGES = 10
-_RESULT_LENGTH = 3600
+_PASSAGES = 12
+_RESULT_LENGTH = 4000
+_RIVAL = 0.7
+"""A passage with this share of the best one's score may well be the answer instead."""
 _DECIDING_PASSAGES = 3
 
 
@@ -43,10 +45,14 @@ def _search(run: Run, query: str, country: str | None) -> ToolResult:
     rankings = [index.search(text, _PASSAGES, reader) for text in dict.fromkeys([query, query.splitlines()[-1]])]
     merged = (hit.passage for hit in chain.from_iterable(zip_longest(*rankings)) if hit)
     passages = fitting(merged, _RESULT_LENGTH)
+    rivals = {hit.passage for hits in rankings for hit in hits if hit.score >= _RIVAL * hits[0].score}
     return ToolResult(
         passages=passages,
         text="" if passages else "No passage matches.",
-        data={"needs_country": not code and any(passage.country for passage in passages[:_DECIDING_PASSAGES])},
+        data={
+            "needs_country": not code and any(passage.country for passage in passages[:_DECIDING_PASSAGES]),
+            "contenders": sum(passage in rivals for passage in passages),
+        },
     )
 
 

@@ -10,6 +10,7 @@ from pydantic_ai import Agent
 from sqlalchemy import Engine
 
 from deskmate_domains.contract.form import Form
+from deskmate_domains.contract.roles import Roles
 from deskmate_domains.contract.run import Resources, Run
 from deskmate_domains.contract.tool import Tool
 from deskmate_tools.handbook import Passage
@@ -52,6 +53,15 @@ class Job:
     run: Callable[[Resources], Awaitable[None]]
 
 
+@dataclass(frozen=True)
+class Offer:
+    """A button under a reply that did not answer. It proposes one of the domain's acts, with the question."""
+
+    label: str
+    tool: str
+    argument: str
+
+
 class NoOptions(BaseModel):
     pass
 
@@ -86,6 +96,9 @@ class Domain:
     """
     plan: Callable[[Run], Awaitable[None]] | None = None
     """Direct mode's tool calls. It may start mid-run. Without one, the domain needs a model."""
+    pipeline: Callable[[Run, Roles], Awaitable[None]] | None = None
+    """Several agents in sequence, in place of `agent` alone. The reply is the last text that passed the check."""
+    offer: Offer | None = None
     findings: Callable[[Run], Findings] = plain_findings
     """Shown in direct mode, after a failed check and in a stop message."""
     card: Callable[[Run], Findings] = lambda _: Findings()

@@ -17,11 +17,16 @@ from deskmate_tools.handbook import Handbook, Passage
 TERMINAL = "terminal"
 """The channel and the user of every run that starts in the terminal."""
 
-MemberIds = Annotated[
-    list[Annotated[str, Field(pattern=r"^[UW][A-Z0-9]+$")]],
-    BeforeValidator(lambda value: re.findall(r"[^\s,\[\]\"']+", value) if isinstance(value, str) else value),
-]
-"""For a setting that names people by their Slack member IDs. In a variable they are separated by commas."""
+COMMA_SEPARATED = BeforeValidator(
+    lambda value: re.findall(r"[^\s,\[\]\"']+", value) if isinstance(value, str) else value
+)
+"""Lets a variable hold a list."""
+
+MemberIds = Annotated[list[Annotated[str, Field(pattern=r"^[UW][A-Z0-9]+$")]], COMMA_SEPARATED]
+"""For a setting that names people by their Slack member IDs."""
+
+ChannelId = Annotated[str, Field(pattern=r"^[CG][A-Z0-9]+$")]
+Expects = Literal["reply", "decision"]
 
 T = TypeVar("T")
 Outcome = Literal["ok", "repeat", "error", "timeout", "refused"]
@@ -35,6 +40,31 @@ class Asker(BaseModel):
     """Which of the user groups that restrict a source they belong to. Empty unless the run is private."""
 
 
+class Facts(BaseModel):
+    """What a researcher found and the check let through, without citation numbers."""
+
+    lines: list[str] = []
+    checked: bool = True
+    """False for a general topic, where the points have no source."""
+
+
+class Written(BaseModel):
+    """A pipeline's text, with what it rests on."""
+
+    text: str
+    facts: Facts
+
+
+class Proposal(BaseModel):
+    """Exactly what an act will send, and where. The asker approves this."""
+
+    where: str
+    """A Slack channel's ID, or any other destination in words."""
+    text: str
+    subject: str = ""
+    """The text's own question, without the asker's name. An answer is filed under it."""
+
+
 class Exchange(BaseModel):
     """An earlier question in the thread and its reply, without passages or citation numbers."""
 
@@ -42,6 +72,8 @@ class Exchange(BaseModel):
     reply: str
     domain: str
     status: str
+    written: Written | None = None
+    """For a pipeline's reply: its whole text, to revise."""
 
 
 class Computed(BaseModel):
@@ -124,6 +156,9 @@ class Run(Protocol):
 
     @property
     def calls(self) -> Sequence[Call]: ...
+
+    async def send_approved(self, expects: Expects) -> None:
+        """For an act: post the approved proposal to its Slack channel, once. What comes back goes to the thread."""
 
     async def call(self, tool: str, /, **arguments: Any) -> Call:
         """Run one of the domain's tools as a step. When a limit refuses it, the run ends there."""

@@ -8,10 +8,15 @@ from typing import Any, Literal, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, create_model
 
-from deskmate_domains.contract.run import ToolResult
+from deskmate_domains.contract.run import Proposal, ToolResult
 
 Effect = Literal["read", "draft", "act"]
 ToolFunction = Callable[..., Awaitable[ToolResult]]
+Proposer = Callable[..., Awaitable[Proposal]]
+
+
+def _always(_options: Any) -> bool:
+    return True
 
 
 @dataclass(frozen=True)
@@ -25,13 +30,31 @@ class Tool:
     arguments: type[BaseModel]
     uses_handbook: bool = False
     """Such a tool is withheld wherever people from another organisation can read."""
+    offered: Callable[[Any], bool] = _always
+    """Given the domain's options."""
+    propose: Proposer | None = None
+    """For an act, given the run and its arguments. Without one, the asker is shown the arguments."""
+    idempotent: bool = False
+    """Whether an act that a crash cut off may run again. If not, the asker is told that its outcome is unknown."""
 
     @cached_property
     def schema(self) -> dict[str, Any]:
-        return self.arguments.model_json_schema()
+        """Without the titles that pydantic makes from the names, which would only cost tokens."""
+        schema = self.arguments.model_json_schema()
+        for part in (schema, *schema["properties"].values()):
+            part.pop("title", None)
+        return schema
 
 
-def tool(effect: Effect, *, name: str | None = None, uses_handbook: bool = False) -> Callable[[ToolFunction], Tool]:
+def tool(
+    effect: Effect,
+    *,
+    name: str | None = None,
+    uses_handbook: bool = False,
+    offered: Callable[[Any], bool] = _always,
+    propose: Proposer | None = None,
+    idempotent: bool = False,
+) -> Callable[[ToolFunction], Tool]:
     def define(function: ToolFunction) -> Tool:
         hints = get_type_hints(function, include_extras=True)
         _run, *parameters = inspect.signature(function).parameters.values()
@@ -46,6 +69,9 @@ def tool(effect: Effect, *, name: str | None = None, uses_handbook: bool = False
             function=function,
             arguments=create_model(function.__name__, __config__=config, **fields),
             uses_handbook=uses_handbook,
+            offered=offered,
+            propose=propose,
+            idempotent=idempotent,
         )
 
     return define

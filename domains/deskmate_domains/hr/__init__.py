@@ -1,19 +1,22 @@
 """HR: answers from the company handbook."""
 
 from deskmate_domains.common.tools import calculate, search_documents
-from deskmate_domains.contract import Domain
+from deskmate_domains.contract import Domain, Offer
 from deskmate_domains.hr import research, upkeep
 from deskmate_domains.hr.agent import AGENT, write_note
 from deskmate_domains.hr.examples import EXAMPLES
+from deskmate_domains.hr.options import HrOptions
+from deskmate_domains.hr.people_team import ask_hr
 
 DOMAIN = Domain(
     name="hr",
     description="Handbook questions: leave, pay, benefits, expenses, travel rules, tools and ways of working",
     examples=EXAMPLES,
     agent=AGENT,
-    tools=[search_documents, calculate, write_note],
+    tools=[search_documents, calculate, write_note, ask_hr],
+    offer=Offer("Ask the People team", ask_hr.name, "message"),
     jobs=[upkeep.SYNC],
-    options=upkeep.HrOptions,
+    options=HrOptions,
     opening=research.search_the_question,
     plan=research.search_the_question,
     findings=research.findings,

@@ -7,14 +7,14 @@ from deskmate_domains.common.country import WHICH_COUNTRY, was_just_asked
 from deskmate_domains.common.follow_ups import question_chain
 from deskmate_domains.common.tools import search_documents
 from deskmate_domains.contract import Findings, Resources, Run
-from deskmate_tools.handbook import fitting
 from deskmate_tools.text import keywords, literal, shorten
 
-_QUOTED_PASSAGES = 5
-_QUOTED_LENGTH = 2000
+_FEWEST_QUOTED = 3
 _SAME_SUBJECT = 0.45
 _MOST_WORDS = 0.75
 _LONGEST_PLACE = 6
+_NAME = re.compile(r"(?<=\w )[A-Z]\w+")
+"""Of a system or a scheme. The embedding model knows none of a company's own."""
 _ABOUT_OWN_RECORD = re.compile(
     r"\b(my\b.{0,30}\b(balance|payslip|pay stub|salary)|(have I|I have|I've)\b.{0,20}\b(left|used|taken|remaining))\b",
     re.IGNORECASE,
@@ -32,9 +32,11 @@ async def search_the_question(run: Run) -> None:
 
 def findings(run: Run) -> Findings:
     done = [call for call in run.calls if call.outcome == "ok"]
-    searches = [call.result.passages for call in done if call.tool == search_documents.name]
-    # The question's own search comes first: a model that went astray searched for other things.
-    passages = [*fitting(searches[0][:_QUOTED_PASSAGES], _QUOTED_LENGTH), *searches[-1][:1]] if searches else []
+    searches = [call.result for call in done if call.tool == search_documents.name]
+    passages = []
+    if searches:  # The question's own search comes first: a model that went astray searched for other things.
+        shown = max(_FEWEST_QUOTED, searches[0].data.get("contenders", 0))
+        passages = [*searches[0].passages[:shown], *searches[-1].passages[:1]]
     if done and done[0].result.data.get("needs_country") and not was_just_asked(run):
         return Findings(question=WHICH_COUNTRY)
     digits = re.findall(r"\d+(?:\.\d+)?", " ".join(passage.text for passage in passages).replace(",", ""))
@@ -56,8 +58,10 @@ def not_found(run: Run) -> str:
 
 def is_covered(resources: Resources, text: str) -> bool:
     words = set(keywords(text))
+    names = set(keywords(" ".join(_NAME.findall(text))))
     return any(
         hit.similarity >= _SAME_SUBJECT
+        or (names and names == words and names <= set(keywords(hit.passage.full_text)))
         or len(words & set(keywords(hit.passage.full_text))) >= max(3, _MOST_WORDS * len(words))
         for hit in resources.handbook.index().search(text, 5)
     )

@@ -4,16 +4,10 @@ import asyncio
 import logging
 from datetime import timedelta
 
-from pydantic import BaseModel, Field
-
 from deskmate_domains.contract import Job, Resources
 from deskmate_tools.handbook import Sources
 
 log = logging.getLogger(__name__)
-
-
-class HrOptions(BaseModel):
-    sync_minutes: float = Field(default=5, gt=0, le=525_600)
 
 
 async def _sync(resources: Resources) -> None:

@@ -4,6 +4,7 @@ from deskmate_domains.common.tools import calculate, search_documents
 from deskmate_domains.contract import Command, Domain
 from deskmate_domains.tripmate import card, desk, forms, plan, review
 from deskmate_domains.tripmate.agent import AGENT
+from deskmate_domains.tripmate.approval import request_trip_approval
 from deskmate_domains.tripmate.examples import EXAMPLES
 from deskmate_domains.tripmate.tools import get_flights, get_weather, lookup_traveller
 from deskmate_tools.travel import places
@@ -13,7 +14,7 @@ DOMAIN = Domain(
     description="Trip ideas and plans, with the weather and flight prices",
     examples=EXAMPLES,
     agent=AGENT,
-    tools=[lookup_traveller, get_weather, get_flights, search_documents, calculate],
+    tools=[lookup_traveller, get_weather, get_flights, search_documents, calculate, request_trip_approval],
     limits={"steps": 16},
     commands=[
         Command(

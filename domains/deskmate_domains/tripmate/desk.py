@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field, HttpUrl, NonNegativeInt, SecretStr
 from sqlalchemy import Engine
 
-from deskmate_domains.contract import TERMINAL, MemberIds, Resources, ToolError
+from deskmate_domains.contract import TERMINAL, ChannelId, MemberIds, Resources, ToolError
 from deskmate_tools.travel import open_meteo, places, sample
 from deskmate_tools.travel.fare_table import FareTable
 from deskmate_tools.travel.fares import FareSource
@@ -31,6 +31,7 @@ class TravelOptions(BaseModel):
     currency: Annotated[str, Field(pattern=r"^[A-Z]{3}$")] = "USD"
     rates_url: HttpUrl = HttpUrl("https://api.frankfurter.dev")
     travel_coordinators: MemberIds = []
+    approvers_channel: ChannelId | None = None
 
     def hosts(self) -> list[str]:
         weather = [open_meteo.FORECAST_URL, open_meteo.ARCHIVE_URL] if self.open_meteo_key else [_MET_NORWAY]

@@ -1,10 +1,12 @@
 """The company's travel policy, beside the price of a work trip."""
 
 import re
+from collections.abc import Iterable
 
 from deskmate_domains.common.follow_ups import question_chain
 from deskmate_domains.common.tools import search_documents
 from deskmate_domains.contract import Findings, Run
+from deskmate_tools.handbook import Passage
 
 QUERY = "Travel policy for flights on a work trip: cabin class, fare limit, how early to book and who approves"
 _FOR_WORK = re.compile(
@@ -36,8 +38,12 @@ def findings(run: Run) -> Findings:
     if search_documents.name not in run.tools:
         return Findings("**Travel policy:** I don't use the handbook in this channel.")
     searches = [call for call in run.calls if call.tool == search_documents.name and call.outcome == "ok"]
-    found = dict.fromkeys(passage for call in searches for passage in call.result.passages)
-    clauses = [p for p in found if _ABOUT_TRAVEL.search(p.full_text) and _A_RULE.search(p.text)][:_MOST_CLAUSES]
+    clauses = clauses_in(passage for call in searches for passage in call.result.passages)
     if searches and not clauses:
         return Findings("**Travel policy:** I found no clause on cabin, fare, notice or approval.")
     return Findings(passages=clauses)
+
+
+def clauses_in(passages: Iterable[Passage]) -> list[Passage]:
+    found = dict.fromkeys(passages)
+    return [p for p in found if _ABOUT_TRAVEL.search(p.full_text) and _A_RULE.search(p.text)][:_MOST_CLAUSES]

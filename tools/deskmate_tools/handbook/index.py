@@ -1,5 +1,7 @@
 """Ranks passages by their words (BM25) and their meaning (embeddings), in memory."""
 
+import difflib
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,6 +18,10 @@ from deskmate_tools.text import content_words, keywords, stem
 _MEANING_WEIGHT = 0.65
 _SYNONYM_WEIGHT = 0.7
 _MOST_EXPANDED = 16
+_CODE_BONUS = 0.3
+_RARE = 0.005
+"""The share of passages that may hold a code or an acronym for it to count as one."""
+_MISSPELT = 0.85
 _RELATED = 0.25
 """Below this cosine, a passage that shares no word with the query is no match at all."""
 
@@ -39,14 +45,17 @@ class Index:
         """`embed_texts` stands in for the embedder where vectors are already stored."""
         self.passages = passages
         self._embedder = embedder
-        self._meaning = Meaning(Texts(passages), embed_texts or embedder.embed) if embedder and passages else None
+        texts = Texts(passages)
+        self._meaning = Meaning(texts, embed_texts or embedder.embed) if embedder and passages else None
         self._synonyms = lru_cache(maxsize=20_000)(self._find_synonyms)
+        self._spelling = lru_cache(maxsize=20_000)(self._correct)
         self._tags = list(dict.fromkeys((passage.group, passage.country) for passage in passages))
         self._tagged = np.array([self._tags.index((p.group, p.country)) for p in passages], dtype=int)
         self.groups = frozenset(group for group, _ in self._tags if group)
         self.countries = frozenset(country for _, country in self._tags if country)
         words = [keywords(passage.full_text) for passage in passages]
         self._vocabulary = frozenset(word for passage in words for word in passage)
+        self._spellings = texts.words
         self._bm25 = bm25s.BM25()
         if self._vocabulary:
             self._bm25.index(words, show_progress=False)
@@ -56,11 +65,14 @@ class Index:
         allowed = np.array([(reader or Reader()).may_read(*tags) for tags in self._tags], dtype=bool)[self._tagged]
         if not allowed.any() or not query.strip():
             return []
+        query = re.sub(r"\b[a-z]{6,}\b", lambda word: self._spelling(word[0]), query, count=_MOST_EXPANDED)
         exact, by_words = self._word_scores(query)
         scores, by_meaning = _scaled(by_words * allowed), np.zeros_like(by_words)
         if self._embedder and self._meaning:
             by_meaning = self._meaning.similarities(self._embedder.embed([query])[0]) * allowed
             scores = (1 - _MEANING_WEIGHT) * scores + _MEANING_WEIGHT * _scaled(by_meaning)
+        if (coded := self._holding_codes(query) & allowed).any():
+            scores = (1 - _CODE_BONUS) * scores + _CODE_BONUS * coded
         matches = np.flatnonzero(allowed & (exact | (by_meaning >= _RELATED)))
         best = matches[np.argsort(-scores[matches], kind="stable")[:limit]]
         return [Hit(self.passages[i], float(scores[i]), float(by_meaning[i])) for i in best]
@@ -77,6 +89,23 @@ class Index:
                 scores = np.maximum(scores, _SYNONYM_WEIGHT * cosine * self._bm25.get_scores([synonym]))
             total += scores
         return exact, total
+
+    def _holding_codes(self, query: str) -> NDArray[np.bool]:
+        """A code or an acronym means nothing to the embedding model, whose vote would bury its exact match."""
+        codes = re.findall(r"\b(?:[A-Z]{2,6}|[A-Za-z]+-?\d+[A-Za-z]?|\d{3,}[A-Za-z]?)\b", query)[:_MOST_EXPANDED]
+        found = np.zeros(len(self.passages), dtype=bool)
+        for term in {term for code in codes for term in keywords(code)[-1:]} & self._vocabulary:
+            holders = self._bm25.get_scores([term]) > 0
+            if holders.sum() <= max(3, _RARE * len(self.passages)):
+                found |= holders
+        return found
+
+    def _correct(self, word: str) -> str:
+        """The handbook's own spelling of a word that it lacks, if two letters are swapped or one is wrong."""
+        if stem(word) in self._vocabulary:
+            return word
+        alike = (known for known in self._spellings if known[0] == word[0] and abs(len(known) - len(word)) <= 1)
+        return next(iter(difflib.get_close_matches(word, list(alike), n=1, cutoff=_MISSPELT)), word)
 
     def _find_synonyms(self, word: str) -> list[tuple[str, float]]:
         if not (self._embedder and self._meaning):

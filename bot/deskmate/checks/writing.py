@@ -1,0 +1,72 @@
+"""Checks a researcher's facts against their sources, and a text against the facts."""
+
+import re
+from dataclasses import replace
+
+from pydantic import BaseModel
+
+from deskmate.checks.answer import Grounds, Problem, figure_problems, find_problems, link_problems
+from deskmate.checks.claims import unsupported
+from deskmate.checks.figures import find_figures
+from deskmate.checks.lexicon import Lexicon
+from deskmate.checks.reply import citations, links, read_sentences, starts_with_not_found
+from deskmate_domains.contract import Facts
+from deskmate_tools.handbook import Passage
+
+_MOST_FACTS = 12
+_BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
+_PROMISES = re.compile(
+    r"\b(entitled|eligible|qualif\w+|must|mandatory|required|unlimited|free|(?:un)?paid|reimburs\w+|bonus|"
+    r"(?:gets?|receives?) (?:an?|up to|extra)|we (?:also )?(?:offer|cover|provide|pay))\b",
+    re.IGNORECASE,
+)
+
+
+class Sifted(BaseModel):
+    kept: list[str]
+    """With their citations."""
+    checked: bool
+    dropped: list[Problem]
+
+
+def sift_facts(reply: str, grounds: Grounds) -> Sifted:
+    lines = [] if starts_with_not_found(reply) else reply.splitlines()
+    listed = [line for line in lines if _BULLET.match(line) or citations(line)]
+    points = listed or [line for line in lines if not line.rstrip().endswith(":")]
+    facts = [_BULLET.sub("", point).strip() for point in points if re.search(r"\w", point)][:_MOST_FACTS]
+    grounds = replace(grounds, must_cite=True, question="")
+    from_asker = _resting_on("\n".join(grounds.asked), grounds)
+    general = not citations(reply)
+    sifted = Sifted(kept=[], checked=True, dropped=[])
+    for fact in facts:
+        problems = find_problems(fact, grounds) if citations(fact) else find_problems(f"{fact} [1]", from_asker)
+        if problems and general and not links(fact) and not _has_figures(fact):
+            problems, sifted.checked = [], False
+        if problems:
+            sifted.dropped.append(problems[0])
+        else:
+            sifted.kept.append(fact)
+    return sifted
+
+
+def text_problems(text: str, facts: Facts, grounds: Grounds) -> list[Problem]:
+    """A text may add warmth of its own, but no figure, link or promise."""
+    if not re.search(r"\w", text):
+        return [Problem(kind="an empty reply", detail="The text is empty.")]
+    basis = _resting_on("\n".join([*facts.lines, *grounds.asked]), grounds)
+    problems = [*figure_problems(text, list(basis.passages.values()), basis), *link_problems(text, basis)]
+    if facts.checked:
+        promises = [replace(s, cites=frozenset({1})) for s in read_sentences(text) if _PROMISES.search(s.text)]
+        doubts = unsupported(promises, basis.passages, "", "", Lexicon(grounds.embedder))
+        problems += [Problem(kind="a claim with no support", detail=doubt) for doubt in doubts]
+    return problems
+
+
+def _has_figures(text: str) -> bool:
+    return any(figure.unit or not figure.spelled for figure in find_figures(text))
+
+
+def _resting_on(text: str, grounds: Grounds) -> Grounds:
+    """Grounds whose only passage, number 1, is this text."""
+    passage = Passage(document="", title="", section="", text=text)
+    return replace(grounds, calls=[], passages={1: passage}, asked=[], question="")

@@ -1,0 +1,28 @@
+"""What a pipeline may ask of the bot. Each reply is checked, and logged as a step under its agent's name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from pydantic_ai import Agent
+
+from deskmate_domains.contract.run import Facts
+
+
+@dataclass(frozen=True)
+class Composition:
+    text: str
+    problems: list[str]
+    """Why the text may not be posted."""
+
+
+class Roles(Protocol):
+    """`part` names the reply in the run's `parts`. When a limit refuses a call, the run ends there."""
+
+    async def research(self, part: str, agent: Agent[None, str], prompt: str) -> Facts:
+        """The agent has the domain's tools and lists facts, one a line. Those with no source are dropped."""
+
+    async def compose(
+        self, part: str, agent: Agent[None, str], prompt: str, facts: Facts, extract: Callable[[str], str] = str
+    ) -> Composition:
+        """The agent has no tools. `extract` takes the text out of its reply, and that must keep to the facts."""

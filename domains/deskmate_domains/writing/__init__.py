@@ -1,0 +1,19 @@
+"""Writing: a researcher, a writer and an editor, in sequence."""
+
+from deskmate_domains.common.tools import search_documents
+from deskmate_domains.contract import Domain
+from deskmate_domains.writing import agents, pipeline
+from deskmate_domains.writing.examples import EXAMPLES
+from deskmate_domains.writing.pages import WritingOptions, fetch_page
+
+DOMAIN = Domain(
+    name="writing",
+    description="Drafting announcements, posts and other texts",
+    examples=EXAMPLES,
+    agent=agents.RESEARCHER,
+    tools=[search_documents, fetch_page],
+    limits={"steps": 16},
+    pipeline=pipeline.write,
+    not_found=lambda _: "I found no facts to write from. Tell me the main points, and I'll draft it.",
+    options=WritingOptions,
+)
