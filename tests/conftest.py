@@ -24,6 +24,7 @@ from deskmate_tools.embedding import Embedder, load_embedder
 from tests.offline import sitecustomize as network
 from tests.standins.model import KEY, ModelServer
 from tests.standins.people import People, until
+from tests.standins.postgres import Postgres
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN, SlackServer
 from tests.standins.travel import TravelServer
 
@@ -32,6 +33,10 @@ EMBEDDING_MODEL = Settings.model_fields["embedding_model"].default
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 hypothesis_settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", metavar="BIN", help="Use a PostgreSQL server, started from the programs in BIN.")
 
 
 class RememberingEmbedder(Embedder):
@@ -59,6 +64,14 @@ def embedder():
         network.blocking = True
     assert real, "The tests need the embedding model, and it could not be downloaded."
     return RememberingEmbedder(real)
+
+
+@pytest.fixture(scope="session")
+def postgres(request):
+    if not (programs := request.config.getoption("--postgres")):
+        pytest.skip("needs PostgreSQL: give its programs' folder with --postgres=BIN")
+    with Postgres(programs) as server:
+        yield server
 
 
 @pytest.fixture
@@ -94,7 +107,7 @@ def configure(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def environment(monkeypatch, tmp_path, configure, embedder, travel, slack):
+def environment(request, monkeypatch, tmp_path, configure, embedder, travel, slack):
     before = dict(os.environ)
     for name in before:
         if name.upper().startswith(("DESKMATE_", "SLACK_")) or name.upper().endswith(("_API_KEY", "_PROXY")):
@@ -108,6 +121,8 @@ def environment(monkeypatch, tmp_path, configure, embedder, travel, slack):
         slack_api_url=f"{slack.url}/api/",
         **dict.fromkeys(("weather_url", "flights_url", "rates_url"), travel.url),
     )
+    if request.config.getoption("--postgres"):
+        configure(database_url=request.getfixturevalue("postgres").new_database())
     handlers = logging.root.handlers[:]
     yield
     logging.root.handlers[:] = handlers
@@ -177,6 +192,11 @@ def bot(slack, slack_tokens):
     """`async with bot():` serves the sample company, and on the way out waits for all queued work."""
     from dbos import DBOS
 
+    async def idle():
+        while await DBOS.list_workflows_async(status=["PENDING", "ENQUEUED"]):
+            await asyncio.sleep(0.05)
+        assert not [work.error for work in await DBOS.list_workflows_async(status=["ERROR"])]
+
     @asynccontextmanager
     async def running(sample=True):
         settings = load_settings()
@@ -185,9 +205,9 @@ def bot(slack, slack_tokens):
                 await until(lambda: slack.connected)
             else:
                 slack.events_url = f"{address}/slack/events"
+            running.address = address
             yield app
-            while await DBOS.list_workflows_async(status=["PENDING", "ENQUEUED"]):
-                await asyncio.sleep(0.05)
-            assert not await DBOS.list_workflows_async(status=["ERROR"])
+            await idle()
 
+    running.idle = idle
     return running

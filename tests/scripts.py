@@ -32,3 +32,13 @@ def tools_of(record):
 
 def outcomes_of(record):
     return [step.outcome for step in record.steps]
+
+
+ANNOUNCE = "Draft an announcement about our parental leave"
+RESEARCH = citing(
+    "- A parent who gives birth gets 18 weeks of leave on full pay {Parental leave}\n"
+    "- The other parent gets 8 weeks {Parental leave}"
+)
+DRAFT = "Good news! A parent who gives birth gets 18 weeks on full pay, and the other parent gets 8 weeks."
+EDITED = "**Parental leave**\n\nBirth parents get 18 weeks on full pay. The other parent gets 8 weeks."
+EDIT = f"Suggestion: Add a heading.\nImproved text:\n{EDITED}"

@@ -1,6 +1,6 @@
 """What a run leaves behind. This is the JSON that `ask --json` prints and the database keeps."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import date, datetime
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ from deskmate_domains.contract import Outcome, Proposal, Written
 Status = Literal["answered", "quoted", "not_found", "needs_input", "awaiting_approval", "stopped", "failed"]
 Mode = Literal["agent", "direct"]
 REPLY, DELEGATE, HAND_OFF = "reply", "delegate", "hand_off"
+_TEXTS = frozenset("goal answer gist text subject lines notes args result summary research draft edit".split())
 EVAL = "eval"
 """The channel of the runs that `deskmate eval` starts."""
 
@@ -68,6 +69,10 @@ class Route(BaseModel):
     tokens: int = 0
     cost_usd: float = 0
 
+    @property
+    def domains(self) -> set[str]:
+        return {self.domain, *(part.domain for part in self.parts)}
+
 
 class Event(BaseModel):
     """Something that the log should show but that is no step, such as a retry."""
@@ -121,6 +126,8 @@ class RunRecord(BaseModel):
     limits: Limits
     thread_steps_left: int
     thread_cost_left_usd: float
+    abandoned: bool = False
+    """It could not be brought to an end, so its steps are not known."""
     saw_handbook: bool = False
     restricted_to: list[str] = []
     """The user groups whose sources this run, or its history, has seen."""
@@ -131,6 +138,12 @@ class RunRecord(BaseModel):
     def in_dm(self) -> bool:
         return self.channel.startswith("D")
 
+    @property
+    def slack_thread(self) -> str | None:
+        """The timestamp of the thread's first message. None for a run from the terminal."""
+        channel, _, ts = self.thread.partition(":")
+        return ts if channel == self.channel and channel.isupper() else None
+
     def is_open_to(self, groups: Collection[str]) -> bool:
         return set(self.restricted_to) <= set(groups)
 
@@ -138,11 +151,25 @@ class RunRecord(BaseModel):
         """A reviewer outside the groups gets the run's shape and cost, and none of its words."""
         if self.is_open_to(groups):
             return self
-        hidden = f"(Hidden: restricted to {', '.join(self.restricted_to)}.)"
+        return self.without_words(f"(Hidden: restricted to {', '.join(self.restricted_to)}.)")
+
+    def without_words(self, hidden: str) -> "RunRecord":
         steps = [step.model_copy(update={"args": {}, "result": hidden, "summary": hidden}) for step in self.steps]
         routing = self.routing.model_copy(update={"parts": []})
         words = {"goal": hidden, "answer": hidden, "gist": hidden, "sources": [], "parts": {}, "notes": []}
         return self.model_copy(update=words | {"steps": steps, "routing": routing, "written": None, "approval": None})
+
+    def reworded(self, change: Callable[[str], str]) -> "RunRecord":
+        """With every text that a person, a tool or a model wrote put through `change`."""
+
+        def walk(value: Any, is_text: bool) -> Any:
+            if isinstance(value, dict):
+                return {name: walk(inner, is_text or name in _TEXTS) for name, inner in value.items()}
+            if isinstance(value, list):
+                return [walk(inner, is_text) for inner in value]
+            return change(value) if is_text and isinstance(value, str) else value
+
+        return RunRecord.model_validate(walk(self.model_dump(), False))
 
 
 def to_micros(usd: float) -> int:

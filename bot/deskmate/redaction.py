@@ -1,6 +1,5 @@
 """Keeps secrets out of whatever is printed or logged."""
 
-import logging
 import os
 import re
 
@@ -15,8 +14,3 @@ def redact(text: str) -> str:
         if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET:
             text = text.replace(value, "[hidden]")
     return _URL_PASSWORD.sub(r"\1[hidden]@", _SECRET_SHAPE.sub("[hidden]", text))
-
-
-class RedactingFormatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return redact(super().format(record))

@@ -68,8 +68,8 @@ def log_with_answer(record: RunRecord, *, full: bool) -> str:
     return f"{step_log(record, full=full)}\nAnswer:\n{answer_markdown(record)}"
 
 
-def log_name(record: RunRecord) -> str:
-    return f"deskmate-run-{record.run_id}.txt"
+def log_name(run_id: str) -> str:
+    return f"deskmate-run-{run_id}.txt"
 
 
 def step_log(record: RunRecord, *, full: bool = False) -> str:

@@ -119,6 +119,10 @@ class Settings(BaseSettings):
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         return init_settings, env_settings, TomlConfigSettingsSource(settings_cls)
 
+    def local_url(self, port: int | None = None) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"http://{host}:{port or self.port}"
+
     def channel(self, channel_id: str) -> ChannelSettings:
         # Environment variables lose their case.
         return self.channels.get(channel_id) or self.channels.get(channel_id.lower()) or ChannelSettings()

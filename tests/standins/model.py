@@ -22,6 +22,8 @@ class Reply:
     finish: str | None = None
     output_tokens: int | None = None
     usage: bool = True
+    cached_tokens: int = 0
+    on_billed: object = None
     wait_for: threading.Event | None = None
 
 
@@ -70,6 +72,7 @@ class ModelServer(StandIn):
         self.requests = []
         self.billed = []
         self.route_to = None
+        self.delay = 0
         self._script = []
         self._forever = None
         self.app.router.add_post("/v1/chat/completions", self._complete)
@@ -77,6 +80,10 @@ class ModelServer(StandIn):
     def script(self, *replies, then=None):
         """Each is a string, a Reply or a function of the request. `then` answers all later requests."""
         self._script, self._forever = list(replies), then
+
+    @property
+    def billed_micros(self):
+        return sum(map(_micros, self.billed))
 
     async def _complete(self, http):
         body = await http.read()
@@ -110,10 +117,14 @@ class ModelServer(StandIn):
         written = min(reply.output_tokens or len(json.dumps(message)) // 4, request["max_completion_tokens"])
         usage = {"prompt_tokens": len(body) // 4, "completion_tokens": written}
         self.billed.append(usage)
+        if reply.on_billed:
+            reply.on_billed(_micros(usage))
         while reply.wait_for and not reply.wait_for.is_set():
             await asyncio.sleep(0.01)
+        await asyncio.sleep(self.delay)
         if reply.raw is not None:
             return web.Response(text=reply.raw, content_type="application/json")
+        details = {"total_tokens": sum(usage.values()), "prompt_tokens_details": {"cached_tokens": reply.cached_tokens}}
         finish = reply.finish or ("tool_calls" if reply.calls else "stop")
         return web.json_response(
             {
@@ -122,9 +133,14 @@ class ModelServer(StandIn):
                 "created": 1,
                 "model": request["model"],
                 "choices": [{"index": 0, "message": message, "finish_reason": finish}],
-                "usage": usage | {"total_tokens": sum(usage.values())} if reply.usage else None,
+                "usage": usage | details if reply.usage else None,
             }
         )
+
+
+def _micros(usage):
+    """At $1 for a million tokens in and $5 for a million out."""
+    return usage["prompt_tokens"] + 5 * usage["completion_tokens"]
 
 
 def _violation(request):

@@ -4,6 +4,7 @@ import asyncio
 import time
 
 from tests.standins.slack import BOT, TEAM
+from tests.standins.slack_rules import text_objects
 
 AT_BOT = f"<@{BOT}>"
 
@@ -15,6 +16,22 @@ async def until(condition, seconds=60):
         assert time.monotonic() < deadline, "it never happened"
         await asyncio.sleep(0.02)
     return result
+
+
+def controls(surface):
+    """By label, as a click would send each."""
+    found = {}
+    for block in surface.get("blocks") or []:
+        for element in [*block.get("elements", []), block.get("accessory", {})]:
+            if element.get("type") == "button":
+                found.setdefault(element["text"]["text"], element)
+            for option in element.get("options", []):
+                found[option["text"]["text"]] = element | {"selected_option": option}
+    return found
+
+
+def words(surface):
+    return "\n".join(item["text"] for item in text_objects(surface["blocks"]))
 
 
 class People:
@@ -56,23 +73,41 @@ class People:
         }
         return await self.slack.deliver("slash_commands", payload)
 
+    async def press(self, surface, label, *, user="UANN", times=1):
+        """The first button, or choice in a menu, with this label, on a message or a view."""
+        payload = {"type": "block_actions", "actions": [controls(surface)[label]]}
+        if "channel" in surface:
+            payload |= {"channel": {"id": surface["channel"]}, "message": dict(surface)}
+        else:
+            payload |= {"view": surface}
+        for _ in range(times):
+            assert await self._interact(payload, user) is not None
+
+    async def shortcut(self, callback, channel, ts, *, user):
+        payload = {"type": "message_action", "callback_id": callback, "channel": {"id": channel}, "message": {"ts": ts}}
+        await self._interact(payload, user)
+        return self.slack.modals[-1]
+
+    async def home(self, user):
+        self.slack.homes.pop(user, None)
+        await self.deliver({"type": "app_home_opened", "user": user, "tab": "home", "channel": f"D{user}", "ts": ""})
+        return await until(lambda: self.slack.homes.get(user))
+
+    async def _interact(self, payload, user):
+        sender = {"team": {"id": TEAM}, "user": {"id": user}, "trigger_id": self.slack.next_ts()}
+        return await self.slack.deliver("interactive", payload | sender)
+
     async def click(self, message, label, *, user="UANN"):
         """Clicks twice, as people do, and returns the text that replaces the buttons."""
-        elements = [element for block in message["blocks"] for element in block.get("elements", [])]
-        [button] = [element for element in elements if element["text"]["text"] == label]
-        payload = {"type": "block_actions", "team": {"id": TEAM}, "user": {"id": user}, "actions": [button]}
-        for _ in range(2):
-            await self.slack.deliver(
-                "interactive", payload | {"channel": {"id": message["channel"]}, "message": dict(message)}
-            )
+        await self.press(message, label, user=user, times=2)
         await until(lambda: all(block["type"] != "actions" for block in message["blocks"]))
         return message["text"]
 
     async def submit(self, values, *, user="UANN"):
         """Fills in the last modal that was opened, over what it already holds."""
-        view = self.slack.calls_of("views.open")[-1]["view"]
+        view = self.slack.modals[-1]
         state = {}
-        for block in view["blocks"]:
+        for block in (block for block in view["blocks"] if block["type"] == "input"):
             name, element = block["block_id"], block["element"]
             if "options" in element:
                 state[name] = {
@@ -80,9 +115,12 @@ class People:
                 }
             else:
                 state[name] = {name: {"value": values.get(name, element.get("initial_value"))}}
-        filled = view | {"id": f"V{len(self.slack.calls_of('views.open'))}", "state": {"values": state}}
-        payload = {"type": "view_submission", "team": {"id": TEAM}, "user": {"id": user}, "view": filled}
-        return await self.slack.deliver("interactive", payload)
+        filled = view | {"id": f"V{len(self.slack.modals)}", "state": {"values": state}}
+        return await self._interact({"type": "view_submission", "view": filled}, user)
+
+    def last(self, thread):
+        """The thread's latest message that is no log."""
+        return [message for message in self.slack.thread(thread) if "files" not in message][-1]
 
     def texts(self, thread):
         return [message["text"] for message in self.slack.thread(thread) if "files" not in message]

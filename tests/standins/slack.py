@@ -14,7 +14,7 @@ from aiohttp import web
 
 from deskmate.slack.manifest import SCOPES as MANIFEST_SCOPES
 from tests.standins.server import StandIn, hang
-from tests.standins.slack_rules import SCOPES, SlackError, check_message, check_modal
+from tests.standins.slack_rules import SCOPES, SlackError, check_blocks, check_message, check_modal
 
 BOT_TOKEN, APP_TOKEN, SIGNING_SECRET = "xoxb-test-bot-token", "xapp-test-app-token", "test-signing-secret"
 TEAM, BOT = "T1", "UBOT"
@@ -27,18 +27,30 @@ class SlackServer(StandIn):
         self.users = {
             "UANN": {"team_id": TEAM, "real_name": "Ann Archer", "tz": "Europe/London"},
             "UBOB": {"team_id": TEAM, "real_name": "Bob Baker", "tz": "America/Los_Angeles"},
+            "UADMIN": {"team_id": TEAM, "real_name": "Ada Admin", "is_admin": True},
             "UGUEST": {"team_id": TEAM, "real_name": "Gil Guest", "is_restricted": True},
             "UOUT": {"team_id": "T2", "real_name": "Oli Outsider"},
         }
-        self.channels = {"CGEN": {}, "CASK": {}, "CSHARED": {"is_ext_shared": True}, "DUANN": {}, "DUBOB": {}}
+        self.channels = {
+            "CGEN": {},
+            "CASK": {},
+            "CTEAM": {},
+            "CSHARED": {"is_ext_shared": True},
+            "DUANN": {},
+            "DUBOB": {},
+        }
         """Those that the bot is a member of."""
         self.messages = []
         """What the bot has posted and not deleted, in order."""
         self.calls = []
+        self.modals = []
+        self.homes = {}
         self.reactions = []
         self.responses = []
         self.faults = defaultdict(list)
         """By method, for its next calls: None, 429, 500, an error code, "hang", or "done-then-" 500, drop or hang."""
+        self.chaos = None
+        """Given a method and its arguments, it may return one of those faults."""
         self.events_url = None
         self.groups = {}
         self._shared = {}
@@ -46,6 +58,7 @@ class SlackServer(StandIn):
         self._sockets = []
         self._acks = {}
         self._numbers = itertools.count(1)
+        self._turns = itertools.count()
         self._epoch = int(time.time())
         self.app.router.add_route("*", "/api/{method}", self._api)
         self.app.router.add_post("/upload/{id}", self._receive_file)
@@ -71,7 +84,15 @@ class SlackServer(StandIn):
 
     @property
     def connected(self):
-        return any(not socket.closed for socket in self._sockets)
+        return self.connections > 0
+
+    @property
+    def connections(self):
+        return sum(not socket.closed for socket in self._sockets)
+
+    def disconnect(self):
+        for socket in self._sockets:
+            self.submit(socket.close())
 
     async def deliver(self, kind, payload, retry=0, secret=SIGNING_SECRET):
         """Returns the acknowledgement's body, or None if none came within Slack's three seconds."""
@@ -82,7 +103,12 @@ class SlackServer(StandIn):
         envelope = f"envelope-{next(self._numbers)}"
         ack = self._acks[envelope] = self.loop.create_future()
         frame = {"type": kind, "envelope_id": envelope, "payload": payload, "retry_attempt": retry}
-        await self._sockets[-1].send_json(frame)
+        if not (live := [socket for socket in self._sockets if not socket.closed]):
+            return None
+        try:
+            await live[next(self._turns) % len(live)].send_json(frame)  # Slack may use any connection.
+        except ConnectionError:
+            return None
         done, _ = await asyncio.wait([ack], timeout=3)
         return ack.result() if done else None
 
@@ -105,9 +131,13 @@ class SlackServer(StandIn):
         await socket.prepare(request)
         await socket.send_json({"type": "hello"})
         self._sockets.append(socket)
-        async for frame in socket:
-            ack = frame.json()
-            self._acks[ack["envelope_id"]].set_result(ack.get("payload") or {})
+        try:
+            async for frame in socket:
+                if frame.type == web.WSMsgType.TEXT:
+                    ack = frame.json()
+                    self._acks.pop(ack["envelope_id"]).set_result(ack.get("payload") or {})
+        finally:
+            self._sockets.remove(socket)
         return socket
 
     async def _receive_file(self, request):
@@ -131,6 +161,7 @@ class SlackServer(StandIn):
             arguments["blocks"] = json.loads(arguments["blocks"])
         self.calls.append((method, arguments, time.monotonic()))
         fault = self.faults[method].pop(0) if self.faults[method] else None
+        fault = fault or (self.chaos and self.chaos(method, arguments))
         if fault == 429:
             return web.json_response({"ok": False, "error": "ratelimited"}, status=429, headers={"Retry-After": "1"})
         if fault in (None, "done-then-500", "done-then-drop", "done-then-hang"):
@@ -150,7 +181,7 @@ class SlackServer(StandIn):
         try:
             if (arguments.get("token") or token) != (APP_TOKEN if method == "apps.connections.open" else BOT_TOKEN):
                 raise SlackError("invalid_auth")
-            if method in SCOPES and SCOPES[method] not in self.scopes:
+            if SCOPES[method] not in (None, *self.scopes):
                 raise SlackError("missing_scope")
             if (channel := arguments.get("channel") or arguments.get("channel_id")) and channel not in self.channels:
                 raise SlackError("not_in_channel")
@@ -208,6 +239,25 @@ class SlackServer(StandIn):
 
     def views_open(self, arguments):
         check_modal(arguments["view"])
+        self.modals.append(arguments["view"])
+
+    views_push = views_open
+
+    def views_publish(self, arguments):
+        check_blocks(arguments["view"]["blocks"], 100)
+        self.homes[arguments["user_id"]] = arguments["view"]
+
+    def users_list(self, arguments):
+        """Two at a time, so that a client must follow the cursor."""
+        start, everyone = int(arguments.get("cursor") or 0), [{"id": name} | user for name, user in self.users.items()]
+        following = str(start + 2) if everyone[start + 2 :] else ""
+        return {"members": everyone[start : start + 2], "response_metadata": {"next_cursor": following}}
+
+    def files_delete(self, arguments):
+        holders = [m for m in self.messages if any(file["id"] == arguments["file"] for file in m.get("files", []))]
+        if not holders:
+            raise SlackError("file_not_found")
+        self.messages.remove(holders[0])
 
     def chat_update(self, arguments):
         check_message(arguments)

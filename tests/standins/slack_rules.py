@@ -3,6 +3,9 @@
 import re
 
 SCOPES = {
+    **dict.fromkeys(("auth.test", "apps.connections.open", "views.open", "views.push", "views.publish")),
+    "files.delete": "files:write",
+    "users.list": "users:read",
     "chat.postMessage": "chat:write",
     "chat.postEphemeral": "chat:write",
     "chat.update": "chat:write",
@@ -47,6 +50,10 @@ def check_blocks(blocks, most):
         raise SlackError("invalid_blocks")
     if any(len(element.get("value", "")) > 2000 for block in blocks for element in block.get("elements", [])):
         raise SlackError("invalid_blocks")
+    for block in blocks:
+        actions = [element["action_id"] for element in block.get("elements", []) if "action_id" in element]
+        if len(set(actions)) < len(actions) or (block["type"] == "actions" and not 1 <= len(actions) <= 25):
+            raise SlackError("invalid_blocks")
 
 
 def pings(message):

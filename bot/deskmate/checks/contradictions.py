@@ -12,7 +12,8 @@ _RESTRICTS = re.compile(
     re.IGNORECASE,
 )
 _LIFTS_A_LIMIT = re.compile(
-    rf"(?:{_NEGATOR})(?: \w+){{0,3}} (?:caps?|capped|limits?|limited|maximum|deadline|expires?|restrictions?)\b|unlimited",
+    rf"(?:{_NEGATOR})(?: \w+){{0,3}} (?:caps?|capped|limits?|limited|maximum|deadline|expires?|restrictions?)\b"
+    "|unlimited",
     re.IGNORECASE,
 )
 _PREFIXES = ("un", "in", "non")

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from deskmate.cli import asking, evaluating, handbook, operating, runs, travel
+from deskmate.cli import admin, asking, evaluating, handbook, operating, runs, travel
 from deskmate.cli.console import complain, start_logging
 from deskmate.errors import SetupError
 
@@ -21,6 +21,8 @@ for _command in (
     operating.serve,
     operating.doctor,
     operating.manifest,
+    admin.review,
+    admin.erase,
 ):
     cli.command()(_command)
 cli.command("eval")(evaluating.evaluate)
@@ -29,6 +31,7 @@ cli.command()(travel.profile)
 cli.add_typer(travel.travellers, name="travellers")
 cli.add_typer(travel.fares, name="fares")
 cli.add_typer(runs.commands, name="runs")
+cli.add_typer(admin.database, name="database")
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -6,7 +6,9 @@ import typer
 
 from deskmate.cli.console import GroupsFlag, JsonFlag, inputs, required_text
 
-DomainFlag = Annotated[str | None, typer.Option(help="Skip routing and use this domain, such as hr or travel.")]
+DomainFlag = Annotated[
+    str | None, typer.Option(help="Skip routing and use this domain, such as hr, travel or writing.")
+]
 ThreadFlag = Annotated[str | None, typer.Option(help="A name for the thread. Use it again to follow up.")]
 StepsFlag = Annotated[int | None, typer.Option(min=1, help="Most steps in a run.")]
 CostFlag = Annotated[float | None, typer.Option(min=0, help="Most US dollars for a run.")]
@@ -31,7 +33,7 @@ def ask(
     from deskmate.cli.terminal import converse, flag_limits
 
     limits = flag_limits(max_steps, max_cost, max_seconds, fuel, quota)
-    if converse([required_text(text)], domain, thread, limits, group or [], as_json) == ["failed"]:
+    if converse([required_text(text)], domain, thread, limits, group or [], as_json, prompts=True)[-1:] == ["failed"]:
         raise typer.Exit(1)
 
 

@@ -11,7 +11,8 @@ from typing import Annotated
 import typer
 
 from deskmate.errors import SetupError
-from deskmate.redaction import RedactingFormatter, redact
+from deskmate.logs import TextFormatter, without_payloads
+from deskmate.redaction import redact
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON only.")]
 GroupsFlag = Annotated[
@@ -21,12 +22,13 @@ GroupsFlag = Annotated[
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def start_logging(line: str = "%(message)s") -> None:
+def start_logging(formatter: logging.Formatter | None = None) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(RedactingFormatter(line))
-    # Libraries log addresses and message bodies below warnings, and some set their own level.
-    handler.addFilter(lambda record: record.levelno >= logging.WARNING or record.name.startswith("deskmate"))
+    handler.setFormatter(formatter or TextFormatter())
+    handler.addFilter(without_payloads)
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    # DBOS adds a handler of its own unless it finds one.
+    logging.getLogger("dbos").handlers, logging.getLogger("dbos").propagate = [logging.NullHandler()], True
     for ours in ("deskmate", "deskmate_domains", "deskmate_tools"):
         logging.getLogger(ours).setLevel(logging.INFO)
 

@@ -10,6 +10,7 @@ import typer
 
 from deskmate.cli.console import JsonFlag, complain, say, say_json, start_logging
 from deskmate.errors import SetupError
+from deskmate.logs import JsonFormatter, TextFormatter
 from deskmate.redaction import redact
 
 
@@ -17,8 +18,14 @@ def serve(
     sample: Annotated[bool, typer.Option("--sample", help="Answer from the sample company.")] = False,
 ) -> None:
     """Run the bot in Slack."""
-    start_logging("%(asctime)s %(levelname)s %(name)s: %(message)s")
     asyncio.run(_serve(sample))
+
+
+def stop_signal() -> asyncio.Event:
+    stop = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    return stop
 
 
 async def _serve(sample: bool) -> None:
@@ -31,6 +38,8 @@ async def _serve(sample: bool) -> None:
     from deskmate_tools.text import count
 
     settings = load_settings()
+    line = "%(asctime)s %(levelname)s %(name)s: %(message)s"
+    start_logging(JsonFormatter() if settings.log_format == "json" else TextFormatter(line))
     identity = await verify_slack(settings)
     async with open_app(settings, sample=sample) as app:
         require_room_for_one_call(app)
@@ -38,9 +47,7 @@ async def _serve(sample: bool) -> None:
         _trained = app.router.classifier, app.sensitivity.classifier  # Now, not during the first message.
         for domain in app.domains.values():
             domain.warm_up()
-        stop = asyncio.Event()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        stop = stop_signal()
         async with serving(app, identity) as address:
             documents = app.handbook.document_count()
             handbook = count(documents, "document") + (" (sample company)" if sample else "")

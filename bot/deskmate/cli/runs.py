@@ -7,25 +7,49 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from deskmate.cli.console import GroupsFlag, JsonFlag, say, say_json
+from deskmate.cli.console import GroupsFlag, JsonFlag, required_text, say, say_json
 from deskmate.errors import SetupError
 
 if TYPE_CHECKING:
+    from deskmate.record import RunRecord
+    from deskmate.review.annotations import Annotations
     from deskmate.store.runs import RunStore
 
 commands = typer.Typer(help="Review past runs.", no_args_is_help=True)
 
+_OPERATOR = "terminal", "The operator"
+
+RunId = Annotated[str, typer.Argument(metavar="ID", help="A run's id, or its start.")]
 FullFlag = Annotated[bool, typer.Option("--full", help="Whole tool results, and replies that failed the check.")]
 
 
 @contextmanager
-def _store() -> Iterator["RunStore"]:
+def _store() -> Iterator[tuple["RunStore", "Annotations"]]:
+    from deskmate.review.annotations import Annotations
     from deskmate.settings import load_settings
     from deskmate.store.database import open_database
     from deskmate.store.runs import RunStore
 
     with open_database(load_settings()) as engine:
-        yield RunStore(engine)
+        yield RunStore(engine), Annotations(engine)
+
+
+def _one(store: "RunStore", run_id: str) -> "RunRecord":
+    records = store.matching(run_id)
+    if len(records) != 1:
+        raise SetupError(
+            f'{"More than one" if records else "No"} run starts with "{run_id}". See `deskmate runs list`.'
+        )
+    return records[0]
+
+
+def _with_notes(record: "RunRecord", annotations: "Annotations", groups: list[str] | None) -> "RunRecord":
+    from deskmate.review.annotations import note_line
+
+    ids = [record.run_id]
+    ratings = [f"Thumbs {'up' if one.good else 'down'}. {one.comment}".strip() for one in annotations.feedback(ids)]
+    notes = [*record.notes, *ratings, *map(note_line, annotations.notes(ids))]
+    return record.model_copy(update={"notes": notes}).as_seen_by(groups or ())
 
 
 @commands.command("list")
@@ -38,7 +62,7 @@ def list_runs(
     """List the newest runs."""
     from deskmate.report import list_line
 
-    with _store() as store:
+    with _store() as (store, _):
         records = [record.as_seen_by(group or ()) for record in store.newest(limit, thread)]
     if as_json:
         say_json([record.model_dump(mode="json") for record in records])
@@ -48,7 +72,7 @@ def list_runs(
 
 @commands.command()
 def show(
-    run_id: Annotated[str, typer.Argument(metavar="ID", help="A run's id, or its start.")],
+    run_id: RunId,
     full: FullFlag = False,
     group: GroupsFlag = None,
     as_json: JsonFlag = False,
@@ -56,16 +80,33 @@ def show(
     """Print a run's step log and its answer."""
     from deskmate.report import log_with_answer
 
-    with _store() as store:
-        records = [record.as_seen_by(group or ()) for record in store.matching(run_id)]
-    if len(records) != 1:
-        raise SetupError(
-            f'{"More than one" if records else "No"} run starts with "{run_id}". See `deskmate runs list`.'
-        )
+    with _store() as (store, annotations):
+        record = _with_notes(_one(store, run_id), annotations, group)
+        annotations.audit(_OPERATOR[0], "opened", [record.run_id])
     if as_json:
-        say_json(records[0].model_dump(mode="json"))
+        say_json(record.model_dump(mode="json"))
     else:
-        say(log_with_answer(records[0], full=full))
+        say(log_with_answer(record, full=full))
+
+
+@commands.command()
+def note(
+    run_id: RunId,
+    text: Annotated[str, typer.Argument(help="Where it chose well, or wasted steps.")],
+    step: Annotated[int | None, typer.Option(min=1, help="The step that it is about.")] = None,
+) -> None:
+    """Add a reviewer's note to a run. Its log then carries the note."""
+    from deskmate.review.annotations import MAX_NOTE_LENGTH
+
+    if len(text := required_text(text)) > MAX_NOTE_LENGTH:
+        raise SetupError(f"The note is longer than {MAX_NOTE_LENGTH:,} characters.")
+    with _store() as (store, annotations):
+        record = _one(store, run_id)
+        if step and step > len(record.steps):
+            raise SetupError(f"This run has no step {step}.")
+        annotations.add_note(record.run_id, _OPERATOR, text, step=step)
+        annotations.audit(_OPERATOR[0], "noted", [record.run_id])
+    say(f"Noted on run {record.run_id}.")
 
 
 @commands.command()
@@ -77,11 +118,14 @@ def export(
     from deskmate_tools.text import count
 
     written = 0
-    with _store() as store:
+    with _store() as (store, annotations):
+        annotations.audit(_OPERATOR[0], "exported every log")
         try:
             directory.mkdir(parents=True, exist_ok=True)
-            for record in (stored.as_seen_by(group or ()) for stored in store.newest()):
-                (directory / log_name(record)).write_text(log_with_answer(record, full=full) + "\n", encoding="utf-8")
+            for record in (_with_notes(stored, annotations, group) for stored in store.newest()):
+                (directory / log_name(record.run_id)).write_text(
+                    log_with_answer(record, full=full) + "\n", encoding="utf-8"
+                )
                 written += 1
         except OSError as error:
             raise SetupError(f"Cannot write to {directory}: {error.strerror}.") from None

@@ -1,6 +1,7 @@
 """The terminal as a way to the bot, beside Slack."""
 
 import asyncio
+import shlex
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AsyncExitStack, contextmanager
@@ -11,19 +12,25 @@ from pydantic import ValidationError
 
 from deskmate import report
 from deskmate.app import App, open_app
-from deskmate.cli.console import progress_bar, say, say_json, say_markdown
+from deskmate.cli.console import complain, progress_bar, say, say_json, say_markdown
 from deskmate.errors import SetupError
 from deskmate.limits import Limits
 from deskmate.record import RunRecord, Status
 from deskmate.registry import NO_DOMAIN
+from deskmate.runs.acts import Messenger
 from deskmate.runs.context import Context
 from deskmate.runs.journal import Journal
 from deskmate.runs.request import Request, new_id
 from deskmate.runs.routing import choose_route
-from deskmate.runs.turn import Watcher, new_guard, take_turn
+from deskmate.runs.turn import Watcher, decide, new_guard, take_turn
 from deskmate.settings import load_settings
+from deskmate.store.approvals import Verdict
 from deskmate_domains.contract import TERMINAL, Asker
 
+_VERDICTS: dict[str, Verdict] = {
+    **dict.fromkeys(("y", "yes", "approve"), "approved"),
+    **dict.fromkeys(("n", "no", "cancel"), "cancelled"),
+}
 _FLAGS = {
     "steps": "--max-steps",
     "cost": "--max-cost",
@@ -83,8 +90,16 @@ def warm_up(app: App) -> None:
 
 
 def converse(
-    messages: Iterable[str], domain: str | None, thread: str | None, limits: Limits, groups: list[str], as_json: bool
+    messages: Iterable[str],
+    domain: str | None,
+    thread: str | None,
+    limits: Limits,
+    groups: list[str],
+    as_json: bool,
+    *,
+    prompts: bool = False,
 ) -> list[Status]:
+    """With `prompts`, an approval is asked for at once. Otherwise the thread's next yes or no decides it."""
     statuses = []
     thread = thread or f"{TERMINAL}-{new_id()}"
     with terminal_app() as (app, runner):
@@ -92,15 +107,41 @@ def converse(
             app.require_domain(domain, "--domain")
         app.require_known_quotas(limits, "--quota")
         for text in messages:
-            request = _request(app, text, thread).model_copy(update={"domain": domain, "limits": limits})
-            request.asker.groups = frozenset(groups)
-            record = runner.run(take_turn(app, request))
-            if as_json:
-                say_json(record.model_dump(mode="json"))
-            else:
-                _show(record)
-            statuses.append(record.status)
+            while text:
+                request = _request(app, text, thread).model_copy(update={"domain": domain, "limits": limits})
+                request.asker.groups = frozenset(groups)
+                record = runner.run(_take(app, request))
+                if as_json:
+                    say_json(record.model_dump(mode="json"))
+                else:
+                    _show(record)
+                statuses.append(record.status)
+                text = _ask_for_approval(thread, prompts and not as_json) if record.approval else ""
     return statuses
+
+
+async def _take(app: App, request: Request) -> RunRecord:
+    messenger = Messenger()
+    if app.settings.slack_bot_token:
+        from deskmate.slack.api import web_client
+        from deskmate.slack.outbox import Outbox
+        from deskmate.slack.referrals import SlackMessenger
+
+        messenger = SlackMessenger(Outbox(web_client(app.settings), app.engine), app.engine)
+    verdict = _VERDICTS.get(request.text.lower().strip(" .!"))
+    waiting = app.approvals.waiting_in(request.thread, TERMINAL) if verdict else None
+    if verdict and waiting and (paused := await decide(app, waiting, TERMINAL, verdict, new_id(), Journal())):
+        return await take_turn(app, paused.request, messenger=messenger, earlier=paused.entries)
+    return await take_turn(app, request, messenger=messenger)
+
+
+def _ask_for_approval(thread: str, now: bool) -> str:
+    """The answer, or nothing if it is left for later."""
+    print("\nApprove? Type yes or no. ", end="", file=sys.stderr, flush=True)
+    if now and (typed := sys.stdin.readline()):
+        return "yes" if _VERDICTS.get(typed.strip().lower()) == "approved" else "no"
+    complain(f"(Or later: deskmate ask --thread {shlex.quote(thread)} yes)")
+    return ""
 
 
 def show_routes(messages: Iterable[str], as_json: bool) -> None:

@@ -32,6 +32,10 @@ class Case(BaseModel):
         return self.kind not in ("absent", "false_premise")
 
 
+def expecting(question: str, expected: str) -> Case:
+    return Case(question=question, answer=expected, kind="absent" if _NO_ANSWER.fullmatch(expected) else "lookup")
+
+
 def read_cases(file: Path) -> list[Case]:
     try:
         if file.stat().st_size > _MAX_BYTES:
@@ -76,7 +80,5 @@ def _two_columns(name: str, data: bytes) -> list[Case]:
     for row in rows:
         if len(row.cells) < 2 or not (row.cells[question] and row.cells[answer]):
             raise ToolError(f"row {row.number} needs a question and its expected answer, or NOT_FOUND")
-        expected = row.cells[answer]
-        kind = "absent" if _NO_ANSWER.fullmatch(expected) else "lookup"
-        cases.append(Case(question=row.cells[question], answer=expected, kind=kind))
+        cases.append(expecting(row.cells[question], row.cells[answer]))
     return cases

@@ -15,6 +15,7 @@ from deskmate.runs.request import Request, new_id
 from deskmate.runs.turn import take_turn
 from deskmate_domains.contract import Asker
 from deskmate_tools.embedding import Progress
+from deskmate_tools.text import shorten
 
 
 class Tally(BaseModel):
@@ -35,6 +36,8 @@ class Summary(BaseModel):
     wasted_steps: int
     tokens: int
     cost_usd: float
+    better: list[str]
+    worse: list[str]
     results: list[Result]
 
     def lines(self) -> list[str]:
@@ -50,6 +53,10 @@ class Summary(BaseModel):
                 f"Steps:              {self.steps}, of which {self.wasted_steps} wasted",
                 f"Tokens and cost:    {self.tokens:,}, {dollars(to_micros(self.cost_usd))}",
             ]
+        if any(result.was_right is not None for result in self.results):
+            lines.append(f"Since the last run: {len(self.better)} better, {len(self.worse)} worse")
+            lines += [f"  Better: {shorten(question, 100)}" for question in self.better]
+            lines += [f"  Worse:  {shorten(question, 100)}" for question in self.worse]
         if self.not_run:
             lines.append(f"Not run:            {self.not_run}, because a budget ran out. See --max-cost.")
         return [*lines, f"Score:              {self.score:.0%}"]
@@ -73,7 +80,7 @@ async def replay(app: App, cases: Sequence[Case], cap: Decimal, domain: str | No
         record = await take_turn(app, request)
         results.append(score_run(case, record))
         if record.stop_reason in ("user_cost", "workspace_cost"):
-            results[-1].right = False
+            results[-1].right, results[-1].out_of_money = False, True
             break
     progress(len(results), len(cases))
     return results
@@ -97,5 +104,7 @@ def summarise(results: list[Result], questions: int) -> Summary:
         wasted_steps=sum(result.wasted_steps for result in results),
         tokens=sum(result.tokens for result in results),
         cost_usd=round(sum(result.cost_usd for result in results), 6),
+        better=[result.question for result in results if result.right and result.was_right is False],
+        worse=[result.question for result in results if result.was_right and not result.right],
         results=results,
     )

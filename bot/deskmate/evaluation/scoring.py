@@ -23,6 +23,9 @@ class Result(BaseModel):
     kind: str
     answerable: bool
     right: bool
+    was_right: bool | None = None
+    """In the last evaluation, if it was in one."""
+    out_of_money: bool = False
     status: str | None = None
     run_id: str | None = None
     answer: str = ""

@@ -102,10 +102,11 @@ async def _check(run: DomainRun, draft: Draft) -> list[Problem]:
         rules = [Problem(kind=f"a {run.agent_name} rule", detail=one) for one in own]
         return find_problems(draft.text, grounds_of(run)) + rules
 
+    problems: list[Problem] = []
     if _gave_up(run, draft):
-        problems, summary = [], "NOT_FOUND"
+        summary = "NOT_FOUND"
     elif endings.acted(run) and _adds_nothing(run, draft):
-        problems, summary = [], "Not posted: the action's own result is the answer."
+        summary = "Not posted: the action's own result is the answer."
     else:
         problems, summary = await checked(run, check), shorten(draft.text, 300)
     log_reply(run, run.agent_name, draft.text, summary, problems)

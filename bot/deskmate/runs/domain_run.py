@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import re
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
@@ -174,7 +174,7 @@ class DomainRun:
         return self._finish(tool.name, arguments, entry)
 
     async def _once(
-        self, name: str, function: Callable[[], Coroutine[Any, Any, ToolResult]], *, stoppable: bool = True
+        self, name: str, function: Callable[[], Awaitable[ToolResult]], *, stoppable: bool = True
     ) -> _ToolEntry:
         async def attempt() -> tuple[Outcome, ToolResult]:
             try:

@@ -122,7 +122,9 @@ class Team:
         position = len(self._helped)
         _, ending = await answer(self._start([*chain, domain], question), self._app.provider)
         self._helped.insert(position, ending)
-        return ToolResult(text=f"Ended as {ending.status}. The asker sees that reply too, so it needs no repeating. {ending.gist}")
+        return ToolResult(
+            text=f"Ended as {ending.status}. The asker sees that reply too, so it needs no repeating. {ending.gist}"
+        )
 
 
 async def _hand_off(_run: DomainRun, domain: str) -> ToolResult:

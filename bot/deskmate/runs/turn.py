@@ -29,6 +29,8 @@ from deskmate.tracing import span
 log = logging.getLogger(__name__)
 
 _TOO_LONG = f"That message is longer than the {MAX_MESSAGE_LENGTH:,} characters that I can read. Please shorten it."
+_GAVE_UP = "Something went wrong on my side, so I have no answer. Please ask again."
+_UNREAD = "(Not kept, in case it was a personal report.)"
 _SHARED_CHANNEL = (
     "People from another organisation can read this channel, so I don't use the handbook here. "
     "Send me a direct message instead."
@@ -85,9 +87,7 @@ async def take_turn(
                 ending = endings.failed(_TOO_LONG)
             elif (route := await choose_route(app, request, context, guard)).domain == NO_DOMAIN:
                 ending = Ending("answered", app.router.help())
-            elif request.outsiders_can_read and any(
-                app.domains[p.domain].needs_handbook for p in [route, *route.parts]
-            ):
+            elif request.outsiders_can_read and any(app.domains[name].needs_handbook for name in route.domains):
                 ending = endings.failed(_SHARED_CHANNEL)
             else:
                 await watcher.started()
@@ -133,6 +133,20 @@ async def decide(
     if claimed.paused:
         await persistently(app.approvals.close, approval_id)
     return claimed.paused
+
+
+def give_up(app: App, request: Request) -> RunRecord:
+    """The stored run if it did end, or else a failed one. Nothing reads the message, which may be what crashes."""
+    context, route = Context(now=datetime.now(UTC)), Route(domain=NO_DOMAIN, by="request")
+    context.steps_used = app.runs.so_far(request.thread)[1]
+    guard = new_guard(app, request, context, Journal(), Watcher())
+    guard.cost = app.ledger.used(guard.account.run_scope)
+    unread = request.model_copy(update={"text": _UNREAD})
+    team = Team(app, unread, context, guard, Messenger())
+    record = make_record(app, unread, context, guard, team, route, "direct", endings.failed(_GAVE_UP))
+    record.abandoned = True
+    app.runs.save(record)
+    return app.runs.get(request.run_id) or record
 
 
 def new_guard(app: App, request: Request, context: Context, journal: Journal, watcher: Watcher) -> Guard:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
 from typing import TypeVar
 
 import aiohttp
@@ -19,6 +20,8 @@ T = TypeVar("T")
 FAULTS = (SlackApiError, SlackRequestError, aiohttp.ClientError, TimeoutError)
 _PASSING = {"ratelimited", "internal_error", "fatal_error", "service_unavailable", "request_timeout"}
 _LONGEST_PAUSE = 60
+_WAITS_ITS_TURN = 10
+"""With this much patience or more, waiting out a rate limit uses none of it."""
 
 
 class SlackRefusedError(Exception):
@@ -41,21 +44,36 @@ def web_client(settings: Settings) -> AsyncWebClient:
     )
 
 
-async def patiently(call: Callable[[], Awaitable[T]], *, patience: float = 60) -> T:
-    """Try for up to `patience` seconds. The call must be safe to make twice."""
+async def patiently(call: Callable[[], Awaitable[T]], *, patience: float = 60, line: asyncio.Lock | None = None) -> T:
+    """Try for up to `patience` seconds. The call must be safe to make twice.
+
+    Calls that share a rate limit share a `line`. Once it is hit they go one by one, first come first served.
+    """
     deadline = time.monotonic() + patience
-    pause = 0.25
-    while True:
-        try:
-            return await call()
-        except FAULTS as error:
-            code, wait = _read(error)
-            wait = None if wait is None else max(wait, pause)
-            if wait is None or time.monotonic() + wait > deadline:
-                raise SlackRefusedError(code) from None
+    pause, in_line = 0.25, False
+    async with AsyncExitStack() as stack:
+        while True:
+            if line and patience >= _WAITS_ITS_TURN and not in_line and line.locked():
+                await stack.enter_async_context(line)
+                deadline, in_line = time.monotonic() + patience, True
+            try:
+                return await call()
+            except FAULTS as error:
+                code, wait = _read(error)
+            if code == "ratelimited" and patience >= _WAITS_ITS_TURN:
+                if line and not in_line:
+                    if line.locked():
+                        continue
+                    await stack.enter_async_context(line)
+                    in_line = True
+                wait = max(wait or 0, 0.25)
+                deadline += wait
+            elif wait is None or time.monotonic() + (wait := max(wait, pause)) > deadline:
+                raise SlackRefusedError(code)
+            else:
+                pause = min(2 * pause, _LONGEST_PAUSE)
             log.info("Slack: %s. Trying again in %g s.", code, wait)
-        await asyncio.sleep(wait)
-        pause = min(2 * pause, _LONGEST_PAUSE)
+            await asyncio.sleep(wait)
 
 
 def was_rejected(error: Exception) -> bool:

@@ -1,22 +1,36 @@
 """Connects the bot to Slack, in Socket Mode or HTTP mode."""
 
+import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
 from typing import Literal
 
+from aiohttp import ClientSession, ClientTimeout
 from fastapi import FastAPI, Request, Response
 from slack_bolt.adapter.fastapi.async_handler import AsyncSlackRequestHandler
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 
 from deskmate.app import App
 from deskmate.errors import SetupError
+from deskmate.jobs import Jobs
+from deskmate.metrics import Metrics
 from deskmate.settings import Settings
 from deskmate.slack.api import SlackRefusedError, patiently, web_client
-from deskmate.slack.incoming import Click, SlackMessage, SlashCommand
+from deskmate.slack.choices import Choices
+from deskmate.slack.delivery import Delivery
+from deskmate.slack.desk import Desk
+from deskmate.slack.feedback import Feedback
+from deskmate.slack.home import Home
+from deskmate.slack.incoming import Click
 from deskmate.slack.intake import Intake
 from deskmate.slack.manifest import EVENTS_PATH, SCOPES
-from deskmate.slack.modals import Modals
+from deskmate.slack.notices import Notices
+from deskmate.slack.office import SlackOffice
+from deskmate.slack.outbox import Outbox
+from deskmate.slack.progress import Board
 from deskmate.slack.replies import Replies
+from deskmate.slack.reviewing import Reviewing
 from deskmate.slack.workspace import Identity, Workspace, identify
 from deskmate.work_queue import WorkQueue
 
@@ -55,29 +69,53 @@ async def verify_slack(settings: Settings) -> Identity:
     return identity
 
 
+@dataclass(frozen=True)
+class Connection:
+    office: SlackOffice
+    socket: AsyncSocketModeHandler | None
+
+    async def is_connected(self) -> bool:
+        return self.socket is None or bool(await self.socket.client.is_connected())
+
+
 @asynccontextmanager
-async def connect_slack(app: App, identity: Identity, queue: WorkQueue, web: FastAPI) -> AsyncIterator[None]:
+async def connect_slack(
+    app: App, identity: Identity, queue: WorkQueue, jobs: Jobs, metrics: Metrics, web: FastAPI
+) -> AsyncIterator[Connection]:
     """Runs the queue and receives events. In HTTP mode they arrive through `web`."""
     client = web_client(app.settings)
-    workspace = Workspace(client, identity, app.settings)
-    replies = Replies(app, client, workspace, queue)
-    queue.handle(SlackMessage, replies.answer)
-    queue.handle(SlashCommand, replies.start_thread)
-    queue.handle(Click, replies.click)
-    bolt = Intake(app, identity, queue, Modals(app, client, workspace, queue)).bolt_app(client)
-    async with queue.running():
-        if not app.settings.slack_app_token:
+    desk = Desk(app, client, Workspace(client, identity, app.settings), Outbox(client, app.engine), queue, metrics)
+    board, office = Board(desk), SlackOffice(desk)
+    _add_features(desk, board, office, jobs)
+    bolt = Intake(desk, identity).bolt_app()
+
+    async with AsyncExitStack() as stack:
+        # One pool of connections: the SDK would otherwise open a new one for every call.
+        client.session = await stack.enter_async_context(ClientSession(timeout=ClientTimeout(client.timeout)))
+        await stack.enter_async_context(queue.running())
+        stack.callback(asyncio.create_task(board.listen_for_stops()).cancel)
+        socket = None
+        if token := app.settings.slack_app_token:
+            socket = AsyncSocketModeHandler(bolt, token.get_secret_value())
+            stack.push_async_callback(socket.close_async)
+            await socket.connect_async()  # type: ignore[no-untyped-call]
+        else:
             handler = AsyncSlackRequestHandler(bolt)
 
             @web.post(EVENTS_PATH)
             async def events(request: Request) -> Response:
                 return await handler.handle(request)
 
-            yield
-            return
-        socket = AsyncSocketModeHandler(bolt, app.settings.slack_app_token.get_secret_value())
-        try:
-            await socket.connect_async()  # type: ignore[no-untyped-call]
-            yield
-        finally:
-            await socket.close_async()  # type: ignore[no-untyped-call]
+        yield Connection(office, socket)
+
+
+def _add_features(desk: Desk, board: Board, office: SlackOffice, jobs: Jobs) -> None:
+    """Each adds its own listeners and queue handlers to the desk."""
+    notices = Notices(desk)
+    delivery = Delivery(desk, board, notices)
+    choices = Choices(desk, delivery, Replies(desk, delivery))
+    Feedback(desk)
+    Reviewing(desk, Home(desk), office)
+    desk.queue.handle(Click, desk.do_click)
+    jobs.every(600, "approvals", choices.expire_approvals)
+    jobs.once_a_day("digest", notices.send_digest, weekday="mon", hour=9)

@@ -3,19 +3,19 @@
 import asyncio
 import logging
 import re
-from contextlib import suppress
+from typing import Any
 
 import httpx
 from pydantic import BaseModel
-from slack_sdk.web.async_client import AsyncWebClient
 
-from deskmate.app import App
+from deskmate.runs.journal import Journal
 from deskmate.slack.api import SlackRefusedError, patiently
+from deskmate.slack.blocks import buttons
+from deskmate.slack.desk import Desk
 from deskmate.slack.incoming import Click, SlackMessage
 from deskmate.slack.mrkdwn import escape
-from deskmate.slack.outbox import Outbox, Target, buttons, section
+from deskmate.slack.outbox import Target
 from deskmate.slack.splitting import SECTION_LENGTH
-from deskmate.slack.workspace import Workspace
 from deskmate_tools.errors import ToolError
 from deskmate_tools.handbook import Changes, Sources, Tags
 from deskmate_tools.handbook.files import require_size
@@ -48,13 +48,15 @@ def is_editing(message: SlackMessage) -> bool:
 
 
 class Editing:
-    def __init__(self, app: App, client: AsyncWebClient, workspace: Workspace, outbox: Outbox) -> None:
-        self._client = client
-        self._workspace = workspace
-        self._outbox = outbox
-        self._sources = Sources(app.engine, app.embedder)
-        self._handbook = app.handbook
-        api = httpx.URL(client.base_url)
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._client = desk.client
+        self._workspace = desk.workspace
+        self._outbox = desk.outbox
+        self._sources = Sources(desk.app.engine, desk.app.embedder)
+        desk.on_action.update(dict.fromkeys((CONFIRM, CANCEL), self._on_click))
+        desk.queued_clicks.update(dict.fromkeys((CONFIRM, CANCEL), self._decide))
+        api = httpx.URL(desk.client.base_url)
         self._file_host = ("https", b"files.slack.com") if api.host == "slack.com" else (api.scheme, api.netloc)
 
     async def handle(self, message: SlackMessage, target: Target) -> bool:
@@ -79,7 +81,11 @@ class Editing:
             await self._outbox.post(key, target, _USAGE)
         return True
 
-    async def decide(self, click: Click) -> None:
+    async def _on_click(self, body: dict[str, Any]) -> None:
+        click = Click.of(body)
+        await self._desk.queue.put(click.work_id, "handbook", click)
+
+    async def _decide(self, click: Click, _journal: Journal) -> None:
         """Rights are checked again: they may have changed since the preview."""
         proposal = _Proposal.model_validate_json(click.value)
         try:
@@ -95,12 +101,8 @@ class Editing:
                 lines = [f"Done. {changes.summary()} {audience(changes.source)}", *changes.problems()]
         except (ToolError, SlackRefusedError) as error:
             lines = [f"Nothing was changed: {error}"]
-        text = _fit(lines)
-        with suppress(SlackRefusedError):
-            await patiently(
-                lambda: self._client.chat_update(channel=click.channel, ts=click.ts, text=text, blocks=[section(text)])
-            )
-        await asyncio.to_thread(self._handbook.index)
+        await self._desk.rewrite(click.channel, click.ts, _fit(lines))
+        await asyncio.to_thread(self._desk.app.handbook.index)
 
     async def _preview(self, key: str, target: Target, file_id: str, message: SlackMessage) -> None:
         try:
@@ -132,7 +134,7 @@ class Editing:
         except ToolError as error:
             raise ToolError(f"{file['name']}: {error}.") from None
         try:
-            async with httpx.AsyncClient(timeout=60) as http:
+            async with await asyncio.to_thread(httpx.AsyncClient, timeout=60) as http:
                 response = await http.get(url, headers={"Authorization": f"Bearer {self._client.token}"})
             data = response.raise_for_status().content
         except httpx.HTTPError:

@@ -1,9 +1,11 @@
 """Reads Slack's message markup, and names the work that the listeners queue."""
 
-import hashlib
 import re
+from typing import Any
 
 from pydantic import BaseModel
+
+from deskmate.runs.request import derived_id
 
 _TOKEN = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 _MENTION = re.compile(r"<(@[^<>|]+|!(?:here|channel|everyone|subteam\^[^<>|]+))(?:\|[^<>]*)?>")
@@ -37,7 +39,7 @@ class SlackMessage(BaseModel):
 
     @property
     def run_id(self) -> str:
-        return hashlib.sha256(self.work_id.encode()).hexdigest()[:16]
+        return derived_id(self.work_id)
 
 
 class SlashCommand(BaseModel):
@@ -56,6 +58,23 @@ class Click(BaseModel):
     channel: str
     ts: str
     """Of the message that holds the button."""
+    thread_ts: str | None = None
+    shown: str = ""
+    """That message's text, where it is to be kept."""
+
+    @classmethod
+    def of(cls, body: dict[str, Any], *, with_text: bool = False) -> "Click":
+        [action], message = body["actions"], body["message"]
+        texts = (block["text"]["text"] for block in message.get("blocks", []) if block["type"] == "section")
+        return cls(
+            action=action["action_id"],
+            value=action.get("selected_option", action)["value"],
+            user=body["user"]["id"],
+            channel=body["channel"]["id"],
+            ts=message["ts"],
+            thread_ts=message.get("thread_ts"),
+            shown="\n".join(texts) if with_text else "",
+        )
 
     @property
     def work_id(self) -> str:

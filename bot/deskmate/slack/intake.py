@@ -6,18 +6,20 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 from weakref import WeakValueDictionary
 
+from pydantic import BaseModel
 from slack_bolt.async_app import AsyncAck, AsyncApp
-from slack_sdk.web.async_client import AsyncWebClient
 
-from deskmate.app import App
 from deskmate.routing.small_talk import is_question
+from deskmate.runs.journal import Journal
 from deskmate.runs.request import MAX_MESSAGE_LENGTH
-from deskmate.slack.editing import CANCEL, CONFIRM
-from deskmate.slack.incoming import Click, SlackMessage, SlashCommand, mentions, plain_text
-from deskmate.slack.modals import CALLBACK, Modals
+from deskmate.slack.desk import Desk, Listener
+from deskmate.slack.flood import FloodGate
+from deskmate.slack.incoming import SlackMessage, SlashCommand, mentions, plain_text
+from deskmate.slack.modals import Modals
+from deskmate.slack.outbox import Target
+from deskmate.slack.referrals import Referrals
 from deskmate.slack.threads import Threads
 from deskmate.slack.workspace import Identity
-from deskmate.work_queue import WorkQueue
 from deskmate_domains.contract import Command
 
 log = logging.getLogger(__name__)
@@ -27,19 +29,27 @@ _MEDIA = ("image/", "video/", "audio/")
 _WRITTEN_BY_A_PERSON = (None, "thread_broadcast", "file_share", "me_message")
 
 
+class Flooded(BaseModel):
+    message: SlackMessage
+
+
 class Intake:
-    def __init__(self, app: App, identity: Identity, queue: WorkQueue, modals: Modals) -> None:
-        self._modals = modals
-        self._app = app
+    def __init__(self, desk: Desk, identity: Identity) -> None:
+        self._desk = desk
+        self._modals = Modals(desk)
+        self._referrals = Referrals(desk)
+        self._app = desk.app
         self._bot_user = identity.bot_user
-        self._queue = queue
-        self._threads = Threads(app.engine)
+        self._queue = desk.queue
+        self._threads = Threads(desk.app.engine)
+        self._gate = FloodGate(desk.app.settings.messages_per_minute)
+        desk.queue.handle(Flooded, self._refuse)
         self._thread_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    def bolt_app(self, client: AsyncWebClient) -> AsyncApp:
+    def bolt_app(self) -> AsyncApp:
         secret = self._app.settings.slack_signing_secret
         bolt = AsyncApp(
-            client=client,
+            client=self._desk.client,
             signing_secret=secret.get_secret_value() if secret else None,
             request_verification_enabled=secret is not None,
             # Bolt would otherwise acknowledge first, and a crash would lose the message.
@@ -51,9 +61,15 @@ class Intake:
         for domain in self._app.domains.values():
             for command in domain.commands:
                 bolt.command(f"/{command.name}")(self._command_listener(domain.name, command))
-        for action in (CONFIRM, CANCEL):
-            bolt.action(action)(self.on_click)
-        bolt.view(CALLBACK)(self.on_form)
+        desk = self._desk
+        for listen, listeners in (
+            (bolt.action, desk.on_action),
+            (bolt.view, desk.on_submit),
+            (bolt.shortcut, desk.on_shortcut),
+            (bolt.event, desk.on_event),
+        ):
+            for name, listener in listeners.items():
+                listen(name)(_acknowledging(listener))
         bolt.error(_log_failure)
         return bolt
 
@@ -78,23 +94,26 @@ class Intake:
         mentioned = mentions(raw) | ({f"@{self._bot_user}"} if event["type"] == "app_mention" else set())
         # Events are handled concurrently. The lock keeps those of one thread in order.
         async with self._thread_locks.setdefault(message.thread, asyncio.Lock()):
-            if accepted := await asyncio.to_thread(self._accept, message, mentioned):
+            if f"@{self._bot_user}" not in mentioned and await self._referrals.takes(message):
+                return
+            if not (accepted := await asyncio.to_thread(self._accept, message, mentioned)):
+                return
+            if self._gate.admits(message.user, message.work_id):
                 await self._queue.put(accepted.work_id, accepted.thread, accepted)
+            elif not accepted.uninvited:
+                # One lane for all of them, so that a flood takes up one worker.
+                flooded = Flooded(message=accepted.model_copy(update={"text": ""}))
+                await self._queue.put(accepted.work_id, f"flood:{message.user}", flooded)
 
-    async def on_click(self, ack: AsyncAck, body: dict[str, Any]) -> None:
-        [action] = body["actions"]
-        click = Click(
-            action=action["action_id"],
-            value=action["value"],
-            user=body["user"]["id"],
-            channel=body["channel"]["id"],
-            ts=body["message"]["ts"],
-        )
-        await self._queue.put(click.work_id, "handbook", click)
-        await ack()
-
-    async def on_form(self, ack: AsyncAck, body: dict[str, Any]) -> None:
-        await ack(**await self._modals.submit(body))
+    async def _refuse(self, item: Flooded, _journal: Journal) -> None:
+        message = item.message
+        self._desk.metrics.floods.inc()
+        if message.in_dm:
+            target = Target(message.channel, message.thread_ts)
+            await self._desk.outbox.post(f"{message.run_id}:answer:1", target, self._gate.refusal)
+        else:  # A post would use up the channel's allowance, which the others' answers need.
+            target = Target(message.channel, None if message.thread_ts == message.ts else message.thread_ts)
+            await self._desk.whisper(target, message.user, self._gate.refusal, patience=60)
 
     def _accept(self, message: SlackMessage, mentioned: set[str]) -> SlackMessage | None:
         if message.in_dm:
@@ -120,6 +139,9 @@ class Intake:
             if text.lower() in ("", "help") or len(text) > MAX_MESSAGE_LENGTH // 4:
                 await ack(f"{command.description}. Try `/{command.name} {command.usage}`.")
                 return
+            if not self._gate.admits(body["user_id"], body["trigger_id"]):
+                await ack(self._gate.refusal)
+                return
             item = SlashCommand(
                 id=f"command:{body['trigger_id']}",
                 channel=body["channel_id"],
@@ -136,6 +158,13 @@ class Intake:
     def _bounded(self, raw: str) -> str:
         """One character past the limit is enough for the turn to refuse it."""
         return plain_text(raw, self._bot_user)[: MAX_MESSAGE_LENGTH + 1]
+
+
+def _acknowledging(listener: Listener) -> Callable[..., Awaitable[None]]:
+    async def on_payload(ack: AsyncAck, body: dict[str, Any]) -> None:
+        await ack(**(await listener(body) or {}))
+
+    return on_payload
 
 
 async def _log_failure(error: Exception) -> None:

@@ -26,7 +26,8 @@ SCOPES = (
     "usergroups:read",
     "users:read",
 )
-EVENTS = ("app_mention", "message.channels", "message.groups", "message.im", "message.mpim")
+REVIEW_SHORTCUT = "review_thread"
+EVENTS = ("app_home_opened", "app_mention", "message.channels", "message.groups", "message.im", "message.mpim")
 
 
 def build_manifest(domains: Iterable[Domain], public_url: str | None = None) -> dict[str, Any]:
@@ -42,12 +43,24 @@ def build_manifest(domains: Iterable[Domain], public_url: str | None = None) -> 
     return {
         "display_information": {
             "name": "Deskmate",
-            "description": "Answers from the handbook, and trip plans.",
+            "description": "Answers from the handbook, trip plans and drafts.",
         },
         "features": {
             "bot_user": {"display_name": "Deskmate", "always_online": True},
-            "app_home": {"messages_tab_enabled": True, "messages_tab_read_only_enabled": False},
+            "app_home": {
+                "home_tab_enabled": True,
+                "messages_tab_enabled": True,
+                "messages_tab_read_only_enabled": False,
+            },
             "slash_commands": commands,
+            "shortcuts": [
+                {
+                    "name": "Review this thread",
+                    "type": "message",
+                    "callback_id": REVIEW_SHORTCUT,
+                    "description": "For reviewers: open the thread's runs",
+                }
+            ],
         },
         "oauth_config": {"scopes": {"bot": list(SCOPES)}},
         "settings": {

@@ -5,15 +5,11 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from slack_sdk.web.async_client import AsyncWebClient
-
-from deskmate.app import App
+from deskmate.slack import blocks
 from deskmate.slack.api import SlackRefusedError, patiently
+from deskmate.slack.desk import Desk
 from deskmate.slack.incoming import SlashCommand
-from deskmate.slack.outbox import Block
-from deskmate.slack.workspace import Workspace
-from deskmate.work_queue import WorkQueue
-from deskmate_domains.contract import Form, FormField
+from deskmate_domains.contract import FormField
 from deskmate_tools.text import shorten
 
 CALLBACK = "domain_form"
@@ -24,14 +20,15 @@ _UNAVAILABLE = "I can't open that for you. If you are staff here, please try aga
 class Modals:
     """Slack gives each of these three seconds, so they run in the listener and not in the queue."""
 
-    def __init__(self, app: App, client: AsyncWebClient, workspace: Workspace, queue: WorkQueue) -> None:
-        self._app = app
-        self._client = client
-        self._workspace = workspace
-        self._queue = queue
+    def __init__(self, desk: Desk) -> None:
+        self._app = desk.app
+        self._client = desk.client
+        self._workspace = desk.workspace
+        self._queue = desk.queue
+        desk.on_submit[CALLBACK] = self._submit
         self._forms = {
             f"{command.name} {word}": (domain.name, form)
-            for domain in app.domains.values()
+            for domain in desk.app.domains.values()
             for command in domain.commands
             for word, form in command.forms.items()
         }
@@ -44,22 +41,20 @@ class Modals:
                 return _UNAVAILABLE
             values = await asyncio.to_thread(form.initial, self._app.resources[domain], asker)
             origin = {"form": key, "channel": body["channel_id"], "response_url": body["response_url"]}
-            view = _view(form, [_input(field, values) for field in form.fields])
-            view |= {"submit": _plain(form.button), "callback_id": CALLBACK, "private_metadata": json.dumps(origin)}
+            inputs = [_input(field, values) for field in form.fields]
+            view = blocks.form(form.title, inputs, form.button, CALLBACK, json.dumps(origin))
             await patiently(lambda: self._client.views_open(trigger_id=body["trigger_id"], view=view), patience=0)
         except SlackRefusedError:
             return _UNAVAILABLE
         return ""
 
-    async def submit(self, body: dict[str, Any]) -> dict[str, Any]:
+    async def _submit(self, body: dict[str, Any]) -> dict[str, Any]:
         """Returns the acknowledgement's body."""
         origin = json.loads(body["view"]["private_metadata"])
         domain, form = self._forms[origin["form"]]
         if not (asker := await self._workspace.colleague(body["user"]["id"], patience=0)):
             return {"response_action": "errors", "errors": {form.fields[0].name: _UNAVAILABLE}}
-        state = body["view"]["state"]["values"]
-        inputs = {field.name: state.get(field.name, {}).get(field.name, {}) for field in form.fields}
-        values = {name: (one.get("selected_option") or one).get("value") or "" for name, one in inputs.items()}
+        values = {field.name: "" for field in form.fields} | blocks.submitted(body)
         result = await asyncio.to_thread(form.submit, self._app.resources[domain], asker, values)
         if result.errors:
             errors = {name: shorten(error[:1].upper() + error[1:], 150) for name, error in result.errors.items()}
@@ -67,7 +62,7 @@ class Modals:
         if not result.goal:
             return {
                 "response_action": "update",
-                "view": _view(form, [{"type": "section", "text": _plain(result.message)}]),
+                "view": blocks.modal(form.title, [{"type": "section", "text": blocks.plain(result.message)}]),
             }
         command = SlashCommand(
             id=f"form:{body['view']['id']}",
@@ -81,27 +76,7 @@ class Modals:
         return {}
 
 
-def _plain(text: str) -> Block:
-    return {"type": "plain_text", "text": text}
-
-
-def _view(form: Form, blocks: list[Block]) -> dict[str, Any]:
-    return {"type": "modal", "title": _plain(shorten(form.title, 24)), "close": _plain("Close"), "blocks": blocks}
-
-
-def _input(field: FormField, values: Mapping[str, str]) -> Block:
-    value = values.get(field.name)
-    element: Block = {"type": "plain_text_input", "max_length": _LONGEST_INPUT} | (
-        {"initial_value": value} if value else {}
-    )
-    if field.choices:
-        options = {choice: {"text": _plain(choice), "value": choice} for choice in field.choices}
-        element = {"type": "radio_buttons", "options": list(options.values())}
-        element["initial_option"] = options.get(value or "", options[field.choices[0]])
-    return {
-        "type": "input",
-        "block_id": field.name,
-        "label": _plain(field.label),
-        "optional": not field.required,
-        "element": element | {"action_id": field.name},
-    } | ({"hint": _plain(field.hint)} if field.hint else {})
+def _input(field: FormField, values: Mapping[str, str]) -> blocks.Block:
+    value, choices = values.get(field.name), {choice: choice for choice in field.choices}
+    element = blocks.choice(choices, value) if choices else blocks.text_box(_LONGEST_INPUT, value)
+    return blocks.field(field.name, field.label, element, required=field.required, hint=field.hint)

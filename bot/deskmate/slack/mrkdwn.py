@@ -19,6 +19,11 @@ def escape(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
+def quoted(text: str) -> str:
+    """Somebody's own words, with no markup made of them."""
+    return "\n".join(f"> {line}" for line in escape(text).splitlines())
+
+
 def code_block(text: str) -> str:
     # A zero-width space keeps backticks in the text from closing the block.
     safe = escape(text.rstrip("\n")).replace("``", "`\u200b`\u200b")

@@ -6,25 +6,33 @@ metadata, and after an attempt with an unknown outcome the thread is searched be
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
+from weakref import WeakValueDictionary
 
 from slack_sdk.web.async_client import AsyncWebClient
-from sqlalchemy import Engine
+from sqlalchemy import Engine, bindparam
 from sqlmodel import Session, col, update
 
 from deskmate.slack.api import FAULTS, SlackRefusedError, patiently, was_rejected
+from deskmate.slack.blocks import Block, sections, small_print
 from deskmate.slack.splitting import split
+from deskmate.store.database import persistently
 from deskmate.store.tables import SlackPostRow
+from deskmate_tools.sql import upsert
 
 log = logging.getLogger(__name__)
 
-Block = dict[str, Any]
+Finder = Callable[[dict[str, Any]], str | None]
+
 _MARKER = "deskmate_post"
 _OUTAGE_SECONDS = 24 * 3600
 _UPLOAD_SECONDS = 10
+_CONFIRM = update(SlackPostRow).where(col(SlackPostRow.key) == bindparam("post")).values(sent_id=bindparam("id"))
 
 
 @dataclass(frozen=True)
@@ -33,42 +41,54 @@ class Target:
     thread_ts: str | None = None
 
 
-def section(mrkdwn: str) -> Block:
-    # Without `verbatim`, Slack would turn a plain "@here" into a mention.
-    return {"type": "section", "text": {"type": "mrkdwn", "text": mrkdwn, "verbatim": True}, "expand": True}
-
-
-def small_print(mrkdwn: str) -> Block:
-    return {"type": "context", "elements": [{"type": "mrkdwn", "text": mrkdwn, "verbatim": True}]}
-
-
-def buttons(labels: dict[str, str], value: str) -> Block:
-    """By action id. The first is the main one."""
-    elements = [
-        {"type": "button", "action_id": action, "text": {"type": "plain_text", "text": label}, "value": value}
-        for action, label in labels.items()
-    ]
-    return {"type": "actions", "elements": [elements[0] | {"style": "primary"}, *elements[1:]]}
+def preview(mrkdwn: str) -> str:
+    """A message's `text`, which holds less than its blocks can."""
+    return split(mrkdwn)[0] if len(mrkdwn) > 3500 else mrkdwn
 
 
 class Outbox:
     def __init__(self, client: AsyncWebClient, engine: Engine) -> None:
         self._client = client
         self._engine = engine
+        self._insert = upsert(engine, SlackPostRow).on_conflict_do_nothing().returning(col(SlackPostRow.key))
+        self._posting: Counter[str] = Counter()
+        self._lines: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def post_long(self, key: str, target: Target, mrkdwn: str, footer: str = "") -> None:
-        chunks = split(mrkdwn)
+    def is_busy(self, channel: str) -> bool:
+        return channel in self._posting
+
+    async def post_long(
+        self,
+        key: str,
+        target: Target,
+        mrkdwn: str,
+        footer: str = "",
+        actions: Block | None = None,
+        log_of: str | None = None,
+    ) -> None:
+        *chunks, last = split(mrkdwn)
         for number, chunk in enumerate(chunks, 1):
-            await self.post(f"{key}:{number}", target, chunk, footer if number == len(chunks) else "")
+            await self.post(f"{key}:{number}", target, chunk, log_of=log_of)
+        await self.post(f"{key}:{len(chunks) + 1}", target, last, footer, actions, log_of=log_of)
 
-    async def post(self, key: str, target: Target, mrkdwn: str, footer: str = "", actions: Block | None = None) -> str:
+    async def post(
+        self,
+        key: str,
+        target: Target,
+        mrkdwn: str,
+        footer: str = "",
+        actions: Block | None = None,
+        *,
+        patience: float = _OUTAGE_SECONDS,
+        log_of: str | None = None,
+    ) -> str:
         """Returns the message's timestamp."""
 
         async def send(blocks: list[Block] | None) -> str:
             response = await self._client.chat_postMessage(
                 channel=target.channel,
                 thread_ts=target.thread_ts,
-                text=f"{mrkdwn}\n{footer}".rstrip(),
+                text=f"{preview(mrkdwn)}\n{footer}".rstrip(),
                 blocks=blocks,
                 unfurl_links=False,
                 unfurl_media=False,
@@ -76,43 +96,49 @@ class Outbox:
             )
             return str(response["ts"])
 
-        def find(message: dict[str, Any]) -> str | None:
-            marked = message.get("metadata", {}).get("event_payload", {}).get("key") == key
-            return str(message["ts"]) if marked else None
-
-        blocks = [section(mrkdwn), *filter(None, [actions, small_print(footer) if footer else None])]
+        blocks = [*sections(mrkdwn), *filter(None, [actions, small_print(footer) if footer else None])]
+        once = partial(self._once, key, target, partial(_marked, key), patience, log_of, line=target.channel)
+        self._posting += Counter([target.channel] if patience else [])
         try:
-            return await self._once(key, target, lambda: send(blocks), find, _OUTAGE_SECONDS)
+            return await once(partial(send, blocks))
         except SlackRefusedError as refusal:
             if "blocks" not in refusal.code:
                 raise
-            return await self._once(key, target, lambda: send(None), find, _OUTAGE_SECONDS)
+            return await once(partial(send, None))
+        finally:
+            self._posting -= Counter([target.channel] if patience else [])
 
-    async def upload(self, key: str, target: Target, name: str, title: str, content: str) -> None:
+    async def upload(self, key: str, target: Target, name: str, title: str, content: str, log_of: str) -> None:
         async def send() -> str:
             response = await self._client.files_upload_v2(
-                channel=target.channel,
-                thread_ts=target.thread_ts,
-                filename=name,
-                title=title,
-                content=content,
+                channel=target.channel, thread_ts=target.thread_ts, filename=name, title=title, content=content
             )
             return str(response["files"][0]["id"])
 
         def find(message: dict[str, Any]) -> str | None:
             return next((str(file["id"]) for file in message.get("files", []) if file.get("name") == name), None)
 
-        await self._once(key, target, send, find, _UPLOAD_SECONDS)
+        await self._once(key, target, find, _UPLOAD_SECONDS, log_of, send, line="uploads")
+
+    async def find(self, key: str, target: Target) -> str | None:
+        """The timestamp of a message that may have been posted."""
+        if not (intent := await persistently(self._intent, key)):
+            return None
+        return intent.sent_id or await patiently(
+            partial(self._search, target, intent.created_at, partial(_marked, key))
+        )
 
     async def _once(
         self,
         key: str,
         target: Target,
-        send: Callable[[], Awaitable[str]],
-        find: Callable[[dict[str, Any]], str | None],
+        find: Finder,
         patience: float,
+        log_of: str | None,
+        send: Callable[[], Awaitable[str]],
+        line: str,
     ) -> str:
-        intent, in_doubt = await asyncio.to_thread(self._intend, key, target.channel)
+        intent, in_doubt = await persistently(self._intend, key, target.channel, log_of)
         if intent.sent_id:
             return intent.sent_id
 
@@ -126,13 +152,11 @@ class Outbox:
                 in_doubt = in_doubt or not was_rejected(error)
                 raise
 
-        sent_id = await patiently(attempt, patience=patience)
-        await asyncio.to_thread(self._confirm, key, sent_id)
+        sent_id = await patiently(attempt, patience=patience, line=self._lines.setdefault(line, asyncio.Lock()))
+        await persistently(self._confirm, key, sent_id)
         return sent_id
 
-    async def _search(
-        self, target: Target, since: datetime, find: Callable[[dict[str, Any]], str | None]
-    ) -> str | None:
+    async def _search(self, target: Target, since: datetime, find: Finder) -> str | None:
         oldest = f"{since.timestamp() - 300:.6f}"  # Slack's clock and ours may differ.
         common: dict[str, Any] = {
             "channel": target.channel,
@@ -155,14 +179,21 @@ class Outbox:
             log.warning("Slack would not show whether a post arrived, so it may appear twice.")
         return None
 
-    def _intend(self, key: str, channel: str) -> tuple[SlackPostRow, bool]:
-        with Session(self._engine, expire_on_commit=False) as session:
-            if earlier := session.get(SlackPostRow, key):
-                return earlier, True
-            session.add(row := SlackPostRow(key=key, channel=channel, created_at=datetime.now(UTC)))
-            session.commit()
-            return row, False
+    def _intend(self, key: str, channel: str, log_of: str | None) -> tuple[SlackPostRow, bool]:
+        """The intent, and whether it was there before."""
+        row = SlackPostRow(key=key, channel=channel, created_at=datetime.now(UTC), log_of=log_of)
+        with self._engine.begin() as connection:
+            is_new = connection.execute(self._insert, row.model_dump()).first()
+        return (row, False) if is_new else (self._intent(key) or row, True)
+
+    def _intent(self, key: str) -> SlackPostRow | None:
+        with Session(self._engine) as session:
+            return session.get(SlackPostRow, key)
 
     def _confirm(self, key: str, sent_id: str) -> None:
-        with Session(self._engine) as session, session.begin():
-            session.exec(update(SlackPostRow).where(col(SlackPostRow.key) == key).values(sent_id=sent_id))
+        with self._engine.begin() as connection:
+            connection.execute(_CONFIRM, {"post": key, "id": sent_id})
+
+
+def _marked(key: str, message: dict[str, Any]) -> str | None:
+    return str(message["ts"]) if message.get("metadata", {}).get("event_payload", {}).get("key") == key else None

@@ -1,19 +1,28 @@
-"""The message that shows a run's steps as they happen."""
+"""The message that shows a run's steps as they happen, and its Stop button."""
 
 import asyncio
 import logging
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
 
-from slack_sdk.web.async_client import AsyncWebClient
+from sqlalchemy.exc import DBAPIError
+from sqlmodel import Session, col, select
 
 from deskmate.record import REPLY, Step
 from deskmate.report import call_text
 from deskmate.runs.turn import Watcher
 from deskmate.slack.api import SlackRefusedError, patiently
+from deskmate.slack.blocks import button, row
+from deskmate.slack.controls import STOP
+from deskmate.slack.desk import Desk
+from deskmate.slack.incoming import Click
 from deskmate.slack.mrkdwn import escape
-from deskmate.slack.outbox import Outbox, Target, section
+from deskmate.slack.outbox import Target
+from deskmate.store.tables import StopRow
+from deskmate_tools.sql import upsert
 
 log = logging.getLogger(__name__)
 
@@ -21,72 +30,123 @@ _WORKING = ":hourglass_flowing_sand: Working on it…"
 _BETWEEN_UPDATES = 3.0
 _BETWEEN_ANY_UPDATES = 1.25
 """All runs share Slack's allowance of 50 updates a minute."""
+_MOST_AT_ONCE = 8
+"""Each one costs a post and a deletion, which in a burst the answers need."""
 _STEPS_SHOWN = 6
 
 
-class UpdatePace:
-    def __init__(self) -> None:
+class Board:
+    """What all progress messages share: Slack's allowances, and the news of a click on Stop."""
+
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
         self._turn = asyncio.Lock()
         self._next = 0.0
+        self.room = asyncio.Semaphore(_MOST_AT_ONCE)
+        self.running: dict[str, asyncio.Event] = {}
+        desk.on_action[STOP] = self._on_stop
 
-    async def wait(self) -> None:
+    async def wait_for_an_update(self) -> None:
         async with self._turn:
             await asyncio.sleep(self._next - time.monotonic())
             self._next = time.monotonic() + _BETWEEN_ANY_UPDATES
 
+    async def listen_for_stops(self) -> None:
+        """For those that were clicked before a restart, or that reached another replica."""
+        while True:
+            await asyncio.sleep(1)
+            with suppress(DBAPIError):
+                for key in await asyncio.to_thread(self._stopped, list(self.running)) if self.running else ():
+                    self._stop(key)
+
+    async def _on_stop(self, body: dict[str, Any]) -> None:
+        click = Click.of(body)
+        key, _, asker = click.value.rpartition(":")
+        if click.user != asker:
+            await self._desk.turn_down(click, "Only the person who asked can stop this.")
+            return
+        await asyncio.to_thread(self._store, key)
+        self._stop(key)
+
+    def _stop(self, key: str) -> None:
+        if event := self.running.get(key):
+            event.set()
+
+    def _store(self, key: str) -> None:
+        engine = self._desk.app.engine
+        with engine.begin() as connection:
+            stop = upsert(engine, StopRow).values(run_id=key, created_at=datetime.now(UTC))
+            connection.execute(stop.on_conflict_do_nothing())
+
+    def _stopped(self, keys: list[str]) -> Sequence[str]:
+        with Session(self._desk.app.engine) as session:
+            return session.exec(select(StopRow.run_id).where(col(StopRow.run_id).in_(keys))).all()
+
 
 class Progress(Watcher):
-    """A fault here never fails the run."""
+    """A fault here never fails the run, and no answer waits in line behind it."""
 
-    def __init__(self, client: AsyncWebClient, outbox: Outbox, pace: UpdatePace, key: str, target: Target) -> None:
-        self._client = client
-        self._outbox = outbox
-        self._pace = pace
+    def __init__(self, desk: Desk, board: Board, key: str, target: Target, asker: str) -> None:
+        self._desk = desk
+        self._board = board
         self._key = key
         self._target = target
+        self._stop_button = row([button(STOP, "Stop", f"{key}:{asker}")])
         self._ts: str | None = None
         self._steps: Sequence[Step] = ()
         self._changed = asyncio.Event()
-        self._updater: asyncio.Task[None] | None = None
+        self._posting = asyncio.Lock()
+        self._task: asyncio.Task[None] | None = None
+        self.stop = asyncio.Event()
 
     async def started(self) -> None:
-        with suppress(SlackRefusedError):
-            self._ts = await self._outbox.post(self._key, self._target, _WORKING)
-            self._updater = asyncio.create_task(self._keep_updated(self._ts))
+        if not self._task and self.stop:
+            self._board.running[self._key] = self.stop
+            self._task = asyncio.create_task(self._show_progress())
+            await asyncio.sleep(0)
 
     def stepped(self, steps: Sequence[Step]) -> None:
         self._steps = steps
         self._changed.set()
 
-    def freeze(self) -> None:
-        if self._updater:
-            self._updater.cancel()
+    async def freeze(self) -> None:
+        self._board.running.pop(self._key, None)
+        async with self._posting:
+            if self._task:
+                self._task.cancel()
 
     async def remove(self) -> None:
-        if not (ts := self._ts):
-            return
+        channel = self._target.channel
         try:
-            await patiently(lambda: self._client.chat_delete(channel=self._target.channel, ts=ts), patience=600)
+            # One from before a crash, or whose post got no reply, has to be looked for.
+            if ts := self._ts or await self._desk.outbox.find(f"{self._key}:progress", self._target):
+                await patiently(lambda: self._desk.client.chat_delete(channel=channel, ts=ts), patience=600)
         except SlackRefusedError as refusal:
-            if refusal.code != "message_not_found":
+            if refusal.code != "message_not_found" and self._ts:
                 log.warning("Slack would not delete a progress message: %s", refusal.code)
-                await self._show(ts, "Finished.")
+                await self._desk.rewrite(channel, self._ts, "Finished.")
 
-    async def _keep_updated(self, ts: str) -> None:
-        while await self._changed.wait():
-            await self._pace.wait()
-            self._changed.clear()
-            await self._show(ts, "\n".join([_WORKING, *map(_line, self._steps[-_STEPS_SHOWN:])]))
-            await asyncio.sleep(_BETWEEN_UPDATES)
-
-    async def _show(self, ts: str, text: str) -> None:
-        with suppress(SlackRefusedError):
-            await patiently(
-                lambda: self._client.chat_update(channel=self._target.channel, ts=ts, text=text, blocks=[section(text)])
-            )
+    async def _show_progress(self) -> None:
+        outbox, channel = self._desk.outbox, self._target.channel
+        async with self._board.room:
+            while not self._ts:
+                if not outbox.is_busy(channel):
+                    async with self._posting:
+                        with suppress(SlackRefusedError):
+                            self._ts = await outbox.post(
+                                f"{self._key}:progress", self._target, _WORKING, actions=self._stop_button, patience=0
+                            )
+                await asyncio.sleep(0 if self._ts else _BETWEEN_UPDATES)
+            while await self._changed.wait():
+                await self._board.wait_for_an_update()
+                self._changed.clear()
+                text = "\n".join([_WORKING, *map(_line, self._steps[-_STEPS_SHOWN:])])
+                await self._desk.rewrite(channel, self._ts, text, self._stop_button)
+                await asyncio.sleep(_BETWEEN_UPDATES)
 
 
 def _line(step: Step) -> str:
     # In code marks, where Slack links nothing: an update cannot switch unfurling off.
-    call = "checking the reply" if step.tool == REPLY else f"`{escape(call_text(step, 70).replace('`', ''))[:400]}`"
-    return f"{step.n}. {call}" + ("" if step.outcome == "ok" else f" ({step.outcome})")
+    call = f"`{escape(call_text(step, 70).replace('`', ''))[:400]}`"
+    what = f"checking the {escape(step.agent)} agent's reply" if step.tool == REPLY else call
+    return f"{'    ' * step.depth}{step.n}. {what}" + ("" if step.outcome == "ok" else f" ({step.outcome})")

@@ -6,173 +6,101 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from pydantic import BaseModel
-from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
-from deskmate import report
-from deskmate.app import App
-from deskmate.record import RunRecord
-from deskmate.registry import NO_DOMAIN
 from deskmate.routing.small_talk import is_thanks
 from deskmate.runs.journal import Journal
 from deskmate.runs.request import Request
-from deskmate.runs.turn import take_turn
 from deskmate.slack.api import SlackRefusedError, patiently
+from deskmate.slack.delivery import Delivery
+from deskmate.slack.desk import Desk
 from deskmate.slack.editing import Editing, is_editing
-from deskmate.slack.incoming import Click, SlackMessage, SlashCommand
-from deskmate.slack.mrkdwn import code_block, escape, to_mrkdwn
-from deskmate.slack.outbox import Outbox, Target, section
-from deskmate.slack.progress import Progress, UpdatePace
-from deskmate.slack.splitting import split
+from deskmate.slack.incoming import SlackMessage, SlashCommand
+from deskmate.slack.mrkdwn import escape
+from deskmate.slack.outbox import Target
 from deskmate.slack.threads import Threads
-from deskmate.slack.workspace import Workspace
-from deskmate.work_queue import WorkQueue
+from deskmate.store.database import persistently
+from deskmate_domains.contract import Asker
 from deskmate_tools.text import shorten
 
 log = logging.getLogger(__name__)
 
 _STAFF_ONLY = "I can only help this organisation's own staff."
-_BROKEN = "Something went wrong on my side, so I have no answer. Please ask again."
 
 
-class _Admission(BaseModel):
+class Admission(BaseModel):
     request: Request | None = None
     refusal: str = ""
 
 
-class _Sent(BaseModel):
-    pass
-
-
 class Replies:
-    def __init__(self, app: App, client: AsyncWebClient, workspace: Workspace, queue: WorkQueue) -> None:
-        self._app = app
-        self._client = client
-        self._queue = queue
-        self._workspace = workspace
-        self._outbox = Outbox(client, app.engine)
-        self._threads = Threads(app.engine)
-        self._pace = UpdatePace()
-        self._editing = Editing(app, client, self._workspace, self._outbox)
+    def __init__(self, desk: Desk, delivery: Delivery) -> None:
+        self._desk = desk
+        self._delivery = delivery
+        self._threads = Threads(desk.app.engine)
+        self._editing = Editing(desk)
+        desk.queue.handle(SlackMessage, self._answer, self._give_up)
+        desk.queue.handle(SlashCommand, self._start_thread)
 
-    async def click(self, click: Click, _journal: Journal) -> None:
-        await self._editing.decide(click)
-
-    async def answer(self, message: SlackMessage, journal: Journal) -> None:
-        target = Target(message.channel, message.thread_ts)
-        progress = Progress(self._client, self._outbox, self._pace, f"{message.run_id}:progress", target)
-        record = None
+    async def _answer(self, message: SlackMessage, journal: Journal) -> None:
         try:
-            record = await self._reply(message, target, journal, progress)
+            await self._reply(message, Target(message.channel, message.thread_ts), journal)
         except SlackRefusedError as refusal:
-            log.error("Slack refused the answer of run %s: %s", message.run_id, refusal.code)
+            log.error("Slack refused the reply to %s: %s", message.work_id, refusal.code)
         except Exception:
             log.exception("Run %s could not be answered", message.run_id)
-            if not message.uninvited:
-                with suppress(SlackRefusedError):
-                    await self._outbox.post(f"{message.run_id}:broken", target, _BROKEN)
-        finally:
-            progress.freeze()
-        await progress.remove()
-        if record:
-            await self._attach_log(record, target)
+            await self._give_up(message)
 
-    async def _reply(
-        self, message: SlackMessage, target: Target, journal: Journal, progress: Progress
-    ) -> RunRecord | None:
-        """Returns the run whose log is due, if there is one."""
+    async def _give_up(self, message: SlackMessage) -> None:
+        if not message.uninvited:
+            request = _request(message, Asker(id=message.user, name=""))
+            await self._delivery.give_up(message.run_id, Target(message.channel, message.thread_ts), request)
+
+    async def _reply(self, message: SlackMessage, target: Target, journal: Journal) -> None:
         if is_editing(message) and await self._editing.handle(message, target):
-            return None
+            return
         if is_thanks(message.text):
             with suppress(SlackRefusedError):
                 await patiently(
-                    lambda: self._client.reactions_add(channel=message.channel, timestamp=message.ts, name="+1")
+                    lambda: self._desk.client.reactions_add(channel=message.channel, timestamp=message.ts, name="+1")
                 )
-            return None
-        key = f"{message.run_id}:answer"
-        admission = await journal.once("admit", _Admission, lambda: self._admit(message))
-        if not admission.request:
-            if not message.uninvited:
-                await self._outbox.post(key, target, admission.refusal)
-            return None
-
-        record = await take_turn(self._app, admission.request, journal, None if message.uninvited else progress)
-        progress.freeze()
-        if record.concern:
-            private = target if message.in_dm else Target(await self._workspace.direct_channel(message.user))
-            await self._outbox.post_long(key, private, to_mrkdwn(record.answer))
-            return None
-        ran = record.domain != NO_DOMAIN or record.model_calls > 0
-        if message.uninvited:
-            if record.status != "answered" or record.domain == NO_DOMAIN:
-                return None
-            await asyncio.to_thread(self._threads.addressed, message)
-        footer = escape(report.footer(record)) if ran else ""
-        await self._outbox.post_long(key, target, to_mrkdwn(report.answer_markdown(record)), footer)
-        if note := record.private_note:
-            await journal.once("whisper", _Sent, lambda: self._whisper(message, note))
-        return record if ran else None
-
-    async def _whisper(self, message: SlackMessage, markdown: str) -> _Sent:
-        text = split(to_mrkdwn(markdown))[0]
-        with suppress(SlackRefusedError):
-            await patiently(
-                lambda: self._client.chat_postEphemeral(
-                    channel=message.channel,
-                    user=message.user,
-                    thread_ts=message.thread_ts,
-                    text=text,
-                    blocks=[section(text)],
-                )
+            return
+        admission = await journal.once("admit", Admission, lambda: self.admit(message, message.run_id))
+        if admission.request:
+            answered = await self._delivery.deliver(
+                message.run_id, target, admission.request, journal, uninvited=message.uninvited
             )
-        return _Sent()
+            if answered and message.uninvited:
+                await persistently(self._threads.addressed, message)
+        elif admission.refusal and not message.uninvited:
+            await self._desk.outbox.post(f"{message.run_id}:answer", target, admission.refusal)
 
-    async def _admit(self, message: SlackMessage) -> _Admission:
+    async def admit(self, message: SlackMessage, run_id: str) -> Admission:
+        app, workspace = self._desk.app, self._desk.workspace
+        if await persistently(app.runs.exists, run_id):  # An edit, after the queue has forgotten the message.
+            return Admission()
         try:
             asker, outsiders = await asyncio.gather(
-                self._workspace.colleague(message.user, message.user_team),
-                self._workspace.outsiders_can_read(message),
+                workspace.colleague(message.user, message.user_team), workspace.outsiders_can_read(message)
             )
         except SlackRefusedError as refusal:
-            return _Admission(
-                refusal=f"Slack would not tell me who you are ({escape(refusal.code)}). Please ask again."
-            )
+            return Admission(refusal=f"Slack would not tell me who you are ({escape(refusal.code)}). Please ask again.")
         if asker is None or (outsiders and message.uninvited):
-            return _Admission(refusal=_STAFF_ONLY)
+            return Admission(refusal=_STAFF_ONLY)
         if message.in_dm:
-            index = await asyncio.to_thread(self._app.handbook.index)
-            asker.groups = await self._workspace.groups_of(message.user, index.groups)
-        request = Request(
-            run_id=message.run_id,
-            text=message.text,
-            thread=message.thread,
-            channel=message.channel,
-            asker=asker,
-            private=message.in_dm,
-            sent_at=datetime.fromtimestamp(float(message.ts), UTC),
-            outsiders_can_read=outsiders,
-            borrows_context=message.in_dm,
-            domain=message.domain,
-        )
-        return _Admission(request=request)
+            asker.groups = await workspace.groups_of(message.user, await persistently(app.handbook.groups))
+        request = _request(message, asker)
+        return Admission(request=request.model_copy(update={"run_id": run_id, "outsiders_can_read": outsiders}))
 
-    async def _attach_log(self, record: RunRecord, target: Target) -> None:
-        text = report.step_log(record)
-        try:
-            await self._outbox.upload(f"{record.run_id}:log", target, report.log_name(record), "Step log", text)
-        except SlackRefusedError as refusal:
-            log.info("The log of run %s goes in a message: the upload failed (%s)", record.run_id, refusal.code)
-            await self._outbox.post_long(f"{record.run_id}:log-text", target, f"*Step log*\n{code_block(text)}")
-
-    async def start_thread(self, command: SlashCommand, _journal: Journal) -> None:
+    async def _start_thread(self, command: SlashCommand, _journal: Journal) -> None:
         """A slash command has no message to reply under, so the bot posts one."""
         opening = f"<@{command.user}> asked: {escape(shorten(command.goal, 300))}"
-        channel = command.channel
+        channel, outbox = command.channel, self._desk.outbox
         try:
-            ts = await self._outbox.post(command.id, Target(channel), opening)
+            ts = await outbox.post(command.id, Target(channel), opening)
         except SlackRefusedError:
-            channel = await self._workspace.direct_channel(command.user)
-            ts = await self._outbox.post(f"{command.id}:dm", Target(channel), opening)
+            channel = await self._desk.workspace.direct_channel(command.user)
+            ts = await outbox.post(f"{command.id}:dm", Target(channel), opening)
             pointer = "I can't post here, so I'm answering in our direct messages."
             with suppress(SlackRefusedError):
                 hook = AsyncWebhookClient(command.response_url, retry_handlers=[])
@@ -187,5 +115,19 @@ class Replies:
             in_dm=channel.startswith("D"),
             domain=command.domain,
         )
-        await asyncio.to_thread(self._threads.addressed, message)
-        await self._queue.put(message.work_id, message.thread, message)
+        await persistently(self._threads.addressed, message)
+        await self._desk.queue.put(message.work_id, message.thread, message)
+
+
+def _request(message: SlackMessage, asker: Asker) -> Request:
+    return Request(
+        run_id=message.run_id,
+        text=message.text,
+        thread=message.thread,
+        channel=message.channel,
+        asker=asker,
+        private=message.in_dm,
+        sent_at=datetime.fromtimestamp(float(message.ts), UTC),
+        borrows_context=message.in_dm,
+        domain=message.domain,
+    )

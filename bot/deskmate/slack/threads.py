@@ -10,6 +10,7 @@ from sqlmodel import Session
 
 from deskmate.slack.incoming import SlackMessage
 from deskmate.store.tables import SlackThreadRow
+from deskmate_tools.sql import upsert
 
 
 class Threads:
@@ -18,12 +19,10 @@ class Threads:
 
     def addressed(self, message: SlackMessage, *, listening: bool = True) -> None:
         with Session(self._engine) as session, session.begin():
-            row = session.get(SlackThreadRow, message.thread)
-            if row is None:
-                row = SlackThreadRow(
-                    thread=message.thread, user_id=message.user, addressed_ts=message.ts, listening=False
-                )
-                session.add(row)
+            new = {"thread": message.thread, "user_id": message.user, "addressed_ts": message.ts, "listening": False}
+            # Two replicas can each get a copy of one message.
+            session.exec(upsert(self._engine, SlackThreadRow).on_conflict_do_nothing(), params=new)
+            row = session.get_one(SlackThreadRow, message.thread, with_for_update=True)
             if _before(message.ts, row.addressed_ts):
                 return
             if row.interrupted_ts and not _before(message.ts, row.interrupted_ts):

@@ -1,5 +1,6 @@
 """Who is asking, and who else can read."""
 
+import asyncio
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -25,6 +26,12 @@ class Identity:
     enterprise: str | None
     bot_user: str
     scopes: frozenset[str] | None
+
+
+@dataclass(frozen=True)
+class Member:
+    asker: Asker
+    is_admin: bool
 
 
 async def identify(client: AsyncWebClient) -> Identity:
@@ -54,34 +61,51 @@ class Workspace:
         self._client = client
         self._settings = settings
         self._ours = {identity.team, identity.enterprise} - {None}
+        self._asking: dict[str, asyncio.Task[Any]] = {}
 
     async def colleague(self, user_id: str, claimed_team: str | None = None, patience: float = 60) -> Asker | None:
         """None for someone from another organisation. Raises when Slack will not say."""
         if claimed_team and claimed_team not in self._ours and len(self._ours) == 1:
             return None
-        user = await self._user(user_id, patience)
+        member = await self.member(user_id, patience)
+        return member.asker if member else None
+
+    async def member(self, user_id: str, patience: float = 60) -> Member | None:
+        user = (await patiently(lambda: self._client.users_info(user=user_id), patience=patience))["user"]
         ours = self._ours & {user.get("team_id"), user.get("enterprise_user", {}).get("enterprise_id")}
         guest = user.get("is_restricted") or user.get("is_ultra_restricted")
-        if not ours or user.get("is_stranger") or (guest and not self._settings.allow_guests):
+        if not ours or user.get("is_stranger") or user.get("deleted") or (guest and not self._settings.allow_guests):
             return None
         name = user.get("real_name") or user.get("profile", {}).get("real_name") or user.get("name") or user_id
         try:
             zone = ZoneInfo(user.get("tz") or "")
         except (ZoneInfoNotFoundError, ValueError):
             zone = self._settings.timezone
-        return Asker(id=user_id, name=name, timezone=zone.key)
+        return Member(Asker(id=user_id, name=name, timezone=zone.key), self._is_admin(user))
 
-    async def is_editor(self, user_id: str) -> bool:
-        user = await self._user(user_id)
-        is_admin = user.get("team_id") in self._ours and (user.get("is_admin") or user.get("is_owner"))
-        return bool(is_admin) or user_id in self._settings.handbook_editors
+    async def is_editor(self, user_id: str, patience: float = 60) -> bool:
+        if user_id in self._settings.handbook_editors:
+            return True
+        member = await self.member(user_id, patience)
+        return bool(member and member.is_admin)
 
-    async def groups_of(self, user_id: str, groups: Iterable[str]) -> frozenset[str]:
+    async def admins(self) -> list[str]:
+        found: list[str] = []
+        cursor = None
+        while True:
+            page = await patiently(partial(self._client.users_list, limit=200, cursor=cursor))
+            found += [user["id"] for user in page["members"] if self._is_admin(user) and not user.get("deleted")]
+            if not (cursor := page.get("response_metadata", {"next_cursor": ""}).get("next_cursor")):
+                return found
+
+    async def groups_of(self, user_id: str, groups: Iterable[str], patience: float = 60) -> frozenset[str]:
         """A group that Slack will not list has no members."""
         found = set()
         for group in groups:
             try:
-                members = await patiently(partial(self._client.usergroups_users_list, usergroup=group))
+                members = await patiently(
+                    partial(self._client.usergroups_users_list, usergroup=group), patience=patience
+                )
             except SlackRefusedError as refusal:
                 log.warning(
                     "Slack would not list the user group %s (%s), so its sources are unused.", group, refusal.code
@@ -98,11 +122,16 @@ class Workspace:
         """When neither the event nor Slack says, the answer is yes."""
         if message.shared or message.in_dm:
             return bool(message.shared)
+        # A burst in one channel shares the look-up that is under way: Slack allows only 50 a minute.
+        if not (asking := self._asking.get(message.channel)):
+            info = partial(self._client.conversations_info, channel=message.channel)
+            asking = self._asking[message.channel] = asyncio.create_task(patiently(info))
+            asking.add_done_callback(lambda _: self._asking.pop(message.channel))
         try:
-            channel = (await patiently(lambda: self._client.conversations_info(channel=message.channel)))["channel"]
+            channel = (await asyncio.shield(asking))["channel"]
         except SlackRefusedError:
             return message.shared is None
         return bool(channel.get("is_ext_shared") or channel.get("is_pending_ext_shared"))
 
-    async def _user(self, user_id: str, patience: float = 60) -> dict[str, Any]:
-        return dict((await patiently(lambda: self._client.users_info(user=user_id), patience=patience))["user"])
+    def _is_admin(self, user: dict[str, Any]) -> bool:
+        return user.get("team_id") in self._ours and bool(user.get("is_admin") or user.get("is_owner"))

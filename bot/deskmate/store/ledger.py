@@ -12,6 +12,10 @@ from deskmate.store.tables import BudgetRow
 from deskmate_tools.sql import upsert
 
 
+def month_scope(day: date) -> str:
+    return f"month:{day:%Y-%m}"
+
+
 @dataclass(frozen=True)
 class Budget:
     reason: StopReason
@@ -40,7 +44,7 @@ class Account:
         # Always in this order, so that concurrent transactions cannot deadlock. The widest comes
         # first, because it is the one to name when several are spent.
         return [
-            Budget("workspace_cost", f"month:{self.day:%Y-%m}", micros(limits.workspace_cost)),
+            Budget("workspace_cost", month_scope(self.day), micros(limits.workspace_cost)),
             Budget("user_cost", f"user:{self.user}:{self.day}", micros(limits.user_cost)),
             Budget("thread_cost", self.thread_scope, micros(limits.thread_cost)),
             Budget("cost", self.run_scope, micros(limits.cost)),

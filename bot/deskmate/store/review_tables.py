@@ -58,6 +58,7 @@ class SavedCaseRow(SQLModel, table=True):
 
     run_id: str = Field(primary_key=True)
     user_id: str
+    domain: str
     question: str
     expected: str
 

@@ -29,7 +29,7 @@ class RunStore:
 
     def save(self, record: RunRecord) -> None:
         """Saving a run again, as a replay does, changes nothing. Only a run that was paused is replaced."""
-        values = row_values(record)
+        values = _row_values(record)
         with self._engine.begin() as connection:
             if not connection.execute(self._insert, values).first():
                 paused = (col(RunRow.id) == record.run_id) & (col(RunRow.status) == "awaiting_approval")
@@ -89,6 +89,11 @@ class RunStore:
             began, steps = session.exec(query.where(RunRow.thread == thread, RunRow.id != without)).one()
         return began, steps or 0
 
+    def first_in(self, channel: str) -> str | None:
+        query = select(RunRow.id).where(RunRow.channel == channel, ~col(RunRow.withheld))
+        with Session(self._engine) as session:
+            return session.exec(query.order_by(col(RunRow.started_at)).limit(1)).first()
+
     def allowances(self, thread: str) -> int:
         with Session(self._engine) as session:
             return session.exec(select(func.count()).where(AllowanceRow.thread == thread)).one()
@@ -100,7 +105,7 @@ class RunStore:
             connection.execute(row.on_conflict_do_nothing())
 
 
-def row_values(record: RunRecord) -> dict[str, object]:
+def _row_values(record: RunRecord) -> dict[str, object]:
     went_wrong = record.status in ("stopped", "failed") and record.stop_reason != "user"
     return {
         "id": record.run_id,

@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import JSON, BigInteger, Index, false
 from sqlmodel import Field, SQLModel
 
+import deskmate.store.review_tables  # noqa: F401
 import deskmate_tools.handbook.tables
 import deskmate_tools.travel.tables  # noqa: F401
 
@@ -100,6 +101,15 @@ class AllowanceRow(SQLModel, table=True):
     thread: str = Field(index=True)
 
 
+class LastTryRow(SQLModel, table=True):
+    """Queued work that has begun its third try."""
+
+    __tablename__ = "last_try"
+
+    work_id: str = Field(primary_key=True)
+    created_at: datetime
+
+
 class ReplicaRow(SQLModel, table=True):
     __tablename__ = "replica"
 
@@ -140,3 +150,5 @@ class SlackPostRow(SQLModel, table=True):
     channel: str
     sent_id: str | None = None
     created_at: datetime
+    log_of: str | None = Field(default=None, index=True)
+    """For a step log: the person whose erasure deletes it."""

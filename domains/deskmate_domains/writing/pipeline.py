@@ -15,7 +15,8 @@ _NEW_TEXT = re.compile(
 _MORE_FACTS = re.compile(r"\b(add|include|mention|cover|look up)\b(?! that\b)[^\d:]*$", re.IGNORECASE)
 _TASK = re.compile(rf"^.{{0,60}}?\b({_KINDS})s? (about|on|announcing|explaining) ", re.IGNORECASE)
 _IMPROVED = re.compile(
-    r"(?im)(?:^[ \t#*_\d.)]*|(?<=[.!?] )[*_]*)(?:improved|revised|edited|final)(?: \w+)?[ \t*_]*(?::[*_]*|$)"
+    r"(?im)(?:^[ \t#*_\d.)]*|(?<=[.!?] )[*_]*)(?:improved|revised|edited|final)"
+    r"(?: (?:text|version|draft|paragraph|post|announcement))?[ \t*_]*(?::[*_]*|$)"
 )
 
 

@@ -1,10 +1,7 @@
 """Real `deskmate serve` processes, stopped and killed."""
 
 import signal
-import subprocess
-import sys
 import threading
-from contextlib import contextmanager
 
 import httpx
 
@@ -12,20 +9,10 @@ from deskmate.settings import load_settings
 from deskmate.store.database import open_database
 from deskmate.store.ledger import Ledger
 from deskmate.store.runs import RunStore
+from tests.processes import serve
 from tests.scripts import LEAVE, LEAVE_ANSWER, LISBON, LISBON_SCRIPT
 from tests.standins.model import Reply, hung
 from tests.standins.people import AT_BOT, until
-
-
-@contextmanager
-def serve():
-    command = [sys.executable, "-m", "deskmate", "serve", "--sample"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            process.banner = "".join(process.stdout.readline() for _ in range(4))
-            yield process
-        finally:
-            process.kill()
 
 
 def stored():
@@ -33,10 +20,6 @@ def stored():
     with open_database(load_settings()) as engine:
         [record] = RunStore(engine).newest()
         return record, Ledger(engine).used(f"thread:{record.thread}")
-
-
-def billed(model):
-    return sum(usage["prompt_tokens"] + 5 * usage["completion_tokens"] for usage in model.billed)
 
 
 async def test_every_copy_of_a_message_gives_one_run_one_reply_and_one_charge(slack_tokens, slack, people, model):
@@ -68,7 +51,7 @@ async def test_every_copy_of_a_message_gives_one_run_one_reply_and_one_charge(sl
         await until(lambda: (thanks, "+1") in slack.reactions)
 
     assert (len(people.texts(event["ts"])), len(people.logs(event["ts"])), len(model.requests)) == (1, 1, 1)
-    assert stored()[1] == billed(model)
+    assert stored()[1] == model.billed_micros
 
 
 async def test_a_killed_run_resumes_and_posts_once(slack_tokens, slack, people, model, travel):
@@ -87,4 +70,6 @@ async def test_a_killed_run_resumes_and_posts_once(slack_tokens, slack, people, 
     record, charged = stored()
     assert "£142" in answer
     assert (len(record.steps), len(model.requests), len(travel.requests)) == (4, 5, 1)
-    assert charged == round(record.cost_usd * 1e6) > billed(model), "the lost call stays charged at its reservation"
+    assert charged == round(record.cost_usd * 1e6) > model.billed_micros, (
+        "the lost call stays charged at its reservation"
+    )

@@ -1,20 +1,25 @@
-import sqlite3
+import json
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from pathlib import Path
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
+from sqlalchemy import MetaData, NullPool, Table, create_engine
 from sqlmodel import SQLModel
 
 from deskmate.errors import SetupError
 from deskmate.settings import load_settings
-from deskmate.store.database import open_database
+from deskmate.store.database import database_url, open_database
 
 
 def test_the_migrations_build_the_tables_that_the_code_declares():
     with open_database(load_settings()) as engine, engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), SQLModel.metadata) == []
-        assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+        assert engine.dialect.name != "sqlite" or connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
 
 
 def test_starting_together_migrates_once():
@@ -27,7 +32,30 @@ def test_starting_together_migrates_once():
 
 
 def test_a_newer_database_is_refused():
-    with open_database(load_settings()) as engine, sqlite3.connect(engine.url.database) as connection:
-        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+    with open_database(load_settings()) as engine, engine.begin() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(SetupError, match="newer Deskmate"), open_database(load_settings()):
         pass
+
+
+def test_the_first_releases_runs_open_whole_and_are_counted(deskmate):
+    stored = json.loads(Path(__file__).with_name("run_of_format_0001.json").read_text())
+    url = database_url(load_settings())
+    load_settings().home.mkdir()
+    with create_engine(url, poolclass=NullPool).begin() as connection:
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", "deskmate.store:migrations")
+        command.upgrade(config, "0001")
+        columns = {name: stored[name] for name in ("thread", "channel", "domain", "status", "stop_reason")}
+        columns |= {"id": stored["run_id"], "user_id": stored["user"], "withheld": False, "steps": 2, "cost_micros": 7}
+        columns |= {"started_at": datetime.fromisoformat(stored["started_at"]), "record": stored}
+        connection.execute(Table("run", MetaData(), autoload_with=connection).insert().values(columns))
+
+    shown = deskmate("runs", "show", stored["run_id"], "--json").json
+    for name in ("routing", "steps"):
+        old, new = stored.pop(name), shown.pop(name)
+        assert all(a.items() <= b.items() for a, b in (zip(old, new, strict=True) if name == "steps" else [(old, new)]))
+    assert stored.items() <= shown.items()
+    with open_database(load_settings()) as engine, engine.connect() as connection:
+        assert connection.exec_driver_sql("SELECT words, needs_look FROM run").one() == ("plan my trip to lisbon", True)
+        assert connection.exec_driver_sql("SELECT runs, steps, cost_micros FROM daily_total").one() == (1, 2, 7)

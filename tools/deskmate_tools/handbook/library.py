@@ -19,11 +19,14 @@ from deskmate_tools.handbook.vectors import VectorStore
 
 
 class Handbook(Protocol):
-    """Both methods block, so async code calls them in a thread."""
+    """The methods block, so async code calls them in a thread."""
 
     def index(self, progress: Progress | None = None) -> Index: ...
 
     def document_count(self) -> int: ...
+
+    def groups(self) -> frozenset[str]:
+        """The user groups that restrict a source."""
 
 
 class SampleHandbook:
@@ -44,6 +47,9 @@ class SampleHandbook:
     def document_count(self) -> int:
         return len(self._documents)
 
+    def groups(self) -> frozenset[str]:
+        return frozenset()
+
 
 class StoredHandbook:
     def __init__(self, engine: Engine, embedder: Embedder | None) -> None:
@@ -55,6 +61,10 @@ class StoredHandbook:
     def document_count(self) -> int:
         with Session(self._engine) as session:
             return session.exec(select(func.count()).select_from(DocumentRow)).one()
+
+    def groups(self) -> frozenset[str]:
+        with Session(self._engine) as session:
+            return frozenset(filter(None, session.exec(select(SourceRow.user_group))))
 
     def index(self, progress: Progress | None = None) -> Index:
         """The index as of now, even after another process changed the handbook."""

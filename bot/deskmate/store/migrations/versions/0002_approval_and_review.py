@@ -56,6 +56,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("digest"),
     )
     op.create_table(
+        "last_try",
+        sa.Column("work_id", sa.String(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("work_id"),
+    )
+    op.create_table(
         "replica",
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("beats", sa.BigInteger(), nullable=False),
@@ -65,6 +71,7 @@ def upgrade() -> None:
         "saved_case",
         sa.Column("run_id", sa.String(), nullable=False),
         sa.Column("user_id", sa.String(), nullable=False),
+        sa.Column("domain", sa.String(), nullable=False),
         sa.Column("question", sa.String(), nullable=False),
         sa.Column("expected", sa.String(), nullable=False),
         sa.PrimaryKeyConstraint("run_id"),
@@ -136,6 +143,8 @@ def upgrade() -> None:
     op.create_index("run_by_needs_look", "run", ["needs_look", "started_at"])
     op.create_index("run_by_status", "run", ["status", "started_at"])
     op.create_index("run_by_stop_reason", "run", ["stop_reason", "started_at"])
+    op.add_column("slack_post", sa.Column("log_of", sa.String(), nullable=True))
+    op.create_index("ix_slack_post_log_of", "slack_post", ["log_of"])
     _fill_in(op.get_bind())
 
 

@@ -1,0 +1,38 @@
+"""Prometheus metrics. The counters are this process's own, and the gauges are the whole installation's."""
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
+
+from deskmate.limits import MICROS
+from deskmate.record import RunRecord
+from deskmate.review.figures import Spend
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self._registry = own = CollectorRegistry()
+        ProcessCollector(registry=own)
+        self._runs = Counter("deskmate_runs", "Runs that ended", ["domain", "status", "stop_reason"], registry=own)
+        self._steps = Counter("deskmate_steps", "Steps of those runs", ["domain", "outcome"], registry=own)
+        self._cost = Counter("deskmate_cost_dollars", "What those runs cost", ["domain"], registry=own)
+        self._seconds = Histogram(
+            "deskmate_run_seconds", "Time in calls", ["domain"], buckets=(1, 2, 5, 10, 20, 40, 80, 120), registry=own
+        )
+        self.floods = Counter("deskmate_flood_refusals", "Messages refused as too many", registry=own)
+        self._queued = Gauge("deskmate_queue_length", "Work that is waiting or running", registry=own)
+        self._spent = Gauge("deskmate_month_spent_dollars", "Spent or reserved this month", registry=own)
+        self._budget = Gauge("deskmate_month_budget_dollars", "The month's budget", registry=own)
+
+    def count(self, record: RunRecord) -> None:
+        if record.status == "awaiting_approval":  # It is counted when it ends.
+            return
+        self._runs.labels(record.domain, record.status, record.stop_reason or "").inc()
+        self._cost.labels(record.domain).inc(record.cost_usd)
+        self._seconds.labels(record.domain).observe(record.seconds)
+        for step in record.steps:
+            self._steps.labels(record.domain, step.outcome).inc()
+
+    def exposition(self, queued: int, spend: Spend) -> bytes:
+        self._queued.set(queued)
+        self._spent.set(spend.used / MICROS)
+        self._budget.set(spend.budget / MICROS)
+        return generate_latest(self._registry)

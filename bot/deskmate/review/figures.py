@@ -1,0 +1,80 @@
+"""Totals for the overview, the charts and the digest. None of them holds a name or a question."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+
+from sqlmodel import Session, col, func, select
+
+from deskmate.app import App
+from deskmate.limits import dollars, micros
+from deskmate.store.ledger import month_scope
+from deskmate.store.review_tables import FeedbackRow
+from deskmate.store.tables import DailyTotalRow, RunRow
+from deskmate_tools.handbook import Sources
+from deskmate_tools.text import count
+
+WARNING_SHARE = 0.8
+
+
+@dataclass(frozen=True)
+class Spend:
+    month: str
+    used: int
+    budget: int
+
+    @property
+    def share(self) -> float:
+        return self.used / self.budget if self.budget else 0
+
+    def __str__(self) -> str:
+        return f"{dollars(self.used)} of {dollars(self.budget)} ({self.share:.0%})"
+
+
+def month_spend(app: App) -> Spend:
+    today = datetime.now(app.settings.timezone).date()
+    return Spend(f"{today:%Y-%m}", app.ledger.used(month_scope(today)), micros(app.limits(None).workspace_cost))
+
+
+def daily_totals(app: App, since: date, domains: Collection[str] | None = None) -> list[DailyTotalRow]:
+    query = select(DailyTotalRow).where(DailyTotalRow.day >= since, DailyTotalRow.runs > 0)
+    with Session(app.engine) as session:
+        return [row for row in session.exec(query) if domains is None or row.domain in domains]
+
+
+def handbook_state(app: App, groups: Collection[str]) -> list[str]:
+    listing = Sources(app.engine).listing()
+    if not listing:
+        return ["The sample company's handbook is in use." if app.sample else "The handbook is empty."]
+    synced = [one.source.synced_at for one in listing if one.source.synced_at]
+    summary = f"{count(sum(one.documents for one in listing), 'document')} in {count(len(listing), 'source')}"
+    # A problem names its file, and a restricted file's name is restricted too.
+    problems = [p for one in listing if one.source.user_group in (None, *groups) for p in one.source.problems]
+    return [f"{summary}, last read {max(synced):%Y-%m-%d %H:%M} UTC." if synced else f"{summary}.", *problems[:10]]
+
+
+def weekly_digest(app: App) -> list[str]:
+    today = datetime.now(UTC).date()
+    since = today - timedelta(days=7)
+    rows = [row for row in daily_totals(app, since) if row.day < today]
+    that_week = col(RunRow.started_at).between(
+        datetime.combine(since, time.min, UTC), datetime.combine(today, time.min, UTC)
+    )
+    with Session(app.engine) as session:
+        rated = select(FeedbackRow.good, func.count()).join(RunRow).where(that_week).group_by(col(FeedbackRow.good))
+        ratings = dict(session.exec(rated).all())
+        waiting = session.exec(select(func.count()).where(col(RunRow.needs_look), ~col(RunRow.handled))).one()
+
+    def by(field: str) -> str:
+        names = sorted({getattr(row, field) for row in rows})
+        totals = (f"{sum(r.runs for r in rows if getattr(r, field) == name):,} {name}" for name in names)
+        return ", ".join(totals).replace("_", " ") or "none"
+
+    return [
+        f"{count(sum(row.runs for row in rows), 'run')}, for {dollars(sum(row.cost_micros for row in rows))}",
+        f"By domain: {by('domain')}",
+        f"By outcome: {by('status')}",
+        f"Feedback: {ratings.get(True, 0):,} up, {ratings.get(False, 0):,} down",
+        f"Waiting for a look: {count(waiting, 'run')}",
+        f"This month so far: {month_spend(app)}",
+    ]

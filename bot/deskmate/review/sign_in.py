@@ -1,0 +1,56 @@
+"""Single-use links, and the browser sessions that they become. Only digests are stored."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import Engine
+from sqlmodel import Session, col, delete, select, update
+
+from deskmate.store.review_tables import SignInRow
+
+LINK_LIFE = timedelta(minutes=10)
+SESSION_LIFE = timedelta(hours=8)
+
+
+class SignIn:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def link(self, base_url: str, user_id: str, groups: Iterable[str] = ()) -> str:
+        token, expires = secrets.token_urlsafe(32), datetime.now(UTC) + LINK_LIFE
+        row = SignInRow(
+            digest=_digest(token), is_link=True, user_id=user_id, groups=" ".join(groups), expires_at=expires
+        )
+        with Session(self._engine) as session, session.begin():
+            session.add(row)
+        return f"{base_url.rstrip('/')}/review/sign-in?token={token}"
+
+    def redeem(self, token: str) -> str | None:
+        """The session's secret. One statement uses the link up, so two requests cannot both get one."""
+        secret, now = secrets.token_urlsafe(32), datetime.now(UTC)
+        unused = update(SignInRow).where(
+            col(SignInRow.digest) == _digest(token), col(SignInRow.is_link), col(SignInRow.expires_at) > now
+        )
+        with Session(self._engine) as session, session.begin():
+            changed = session.exec(unused.values(digest=_digest(secret), is_link=False, expires_at=now + SESSION_LIFE))
+            return secret if changed.rowcount else None
+
+    def session(self, secret: str) -> SignInRow | None:
+        live = ~col(SignInRow.is_link) & (col(SignInRow.expires_at) > datetime.now(UTC))
+        with Session(self._engine) as session:
+            return session.exec(select(SignInRow).where(SignInRow.digest == _digest(secret), live)).first()
+
+    def end(self, secret: str) -> None:
+        with Session(self._engine) as session, session.begin():
+            session.exec(delete(SignInRow).where(col(SignInRow.digest) == _digest(secret)))
+
+
+def form_token(secret: str) -> str:
+    """Another site can make a browser send its cookie, but cannot read it to work this out."""
+    return _digest(f"form:{secret}")
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

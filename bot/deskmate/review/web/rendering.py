@@ -1,0 +1,48 @@
+"""Fills the templates. Everything is escaped, and Markdown gives neither HTML nor images."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from deskmate import report
+from deskmate.app import App
+from deskmate.limits import dollars
+from deskmate.record import to_micros
+from deskmate.review.annotations import MAX_NOTE_LENGTH, NOTE_LABELS
+from deskmate_tools.text import count, shorten
+
+_MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table").disable("image")
+
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.filters |= {
+    "markdown": lambda text: Markup(_MARKDOWN.render(text)),  # noqa: S704 (the parser escapes all HTML)
+    "usd": lambda amount: dollars(to_micros(amount)),
+    "words": lambda name: name.replace("_", " "),
+    "moment": lambda at: f"{at.day} {at:%b %Y, %H:%M}",
+    "json": lambda value: json.dumps(value, ensure_ascii=False, indent=2),
+    "of": count,
+    "shorten": shorten,
+}
+_TEMPLATES.globals |= {"report": report, "note_labels": NOTE_LABELS, "longest": MAX_NOTE_LENGTH, "reviewer": None}
+
+
+def root(app: App) -> str:
+    """A proxy may put the bot under a path of its own."""
+    public = app.settings.public_url
+    return f"{(public.path or '').rstrip('/') if public else ''}/review"
+
+
+def render(app: App, template: str, status: int, **values: Any) -> HTMLResponse:
+    return HTMLResponse(_TEMPLATES.get_template(template).render(root=root(app), status=status, **values), status)

@@ -1,0 +1,70 @@
+"""The review site: signing in, and the rules that hold for every page."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import FileResponse, RedirectResponse
+from starlette.exceptions import HTTPException
+
+from deskmate.app import App
+from deskmate.review.actions import NoSuchRunError, RefusedError
+from deskmate.review.sign_in import SESSION_LIFE, SignIn
+from deskmate.review.web import forms, pages
+from deskmate.review.web.office import Office
+from deskmate.review.web.rendering import render, root
+from deskmate.review.web.visit import COOKIE, Posted
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; "
+    "frame-ancestors 'none'; base-uri 'none'",
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def review_site(app: App, office: Office) -> FastAPI:
+    site = FastAPI(openapi_url=None)
+    site.state.app, site.state.office = app, office
+    site.include_router(pages.router)
+    site.include_router(forms.router)
+    sign_in = SignIn(app.engine)
+
+    @site.middleware("http")
+    async def guard_headers(request: Request, respond: Callable[[Request], Awaitable[Response]]) -> Response:
+        response = await respond(request)
+        response.headers.update(_HEADERS)
+        return response
+
+    @site.exception_handler(HTTPException)
+    async def explain(_request: Request, error: HTTPException) -> Response:
+        return render(app, "message.html", status=error.status_code, message=error.detail)
+
+    @site.exception_handler(RefusedError)
+    async def refuse(_request: Request, error: RefusedError) -> Response:
+        return render(app, "message.html", status=404 if isinstance(error, NoSuchRunError) else 400, message=str(error))
+
+    @site.get("/style.css")
+    async def style() -> Response:
+        return FileResponse(Path(__file__).with_name("style.css"))
+
+    @site.get("/sign-in")
+    async def use_link(token: str = "") -> Response:
+        if not (secret := await asyncio.to_thread(sign_in.redeem, token)):
+            raise HTTPException(401, "That link has been used or has expired.")
+        response = RedirectResponse(f"{root(app)}/", 303)
+        https = bool(app.settings.public_url and app.settings.public_url.scheme == "https")
+        life = int(SESSION_LIFE.total_seconds())
+        response.set_cookie(COOKIE, secret, life, path=root(app), secure=https, httponly=True, samesite="lax")
+        return response
+
+    @site.post("/sign-out")
+    async def sign_out(request: Request, _posted: Posted) -> Response:
+        await asyncio.to_thread(sign_in.end, request.cookies[COOKIE])
+        response = render(app, "message.html", status=200, message="You are signed out.")
+        response.delete_cookie(COOKIE, path=root(app))
+        return response
+
+    return site

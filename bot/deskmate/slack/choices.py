@@ -1,0 +1,138 @@
+"""What the asker can choose under a reply: approve or cancel an act, take an offer, or try another domain."""
+
+import time
+from typing import Any
+
+from pydantic import BaseModel
+
+from deskmate.runs.journal import Journal
+from deskmate.runs.request import Request, derived_id
+from deskmate.runs.turn import decide
+from deskmate.slack.controls import APPROVE, CANCEL, HAND_OFF, TAKE_OFFER
+from deskmate.slack.delivery import Delivery
+from deskmate.slack.desk import Desk, thread_target
+from deskmate.slack.incoming import Click, SlackMessage
+from deskmate.slack.outbox import Target
+from deskmate.slack.replies import Admission, Replies
+from deskmate.store.approvals import Verdict
+from deskmate.store.database import persistently
+from deskmate_domains.contract import Asker
+
+_NOT_THEIRS = "Only the person who asked can decide that."
+_GONE = "I no longer have that run. Please ask again."
+_OUTCOMES: dict[Verdict, str] = {"approved": "Approved.", "cancelled": "Cancelled.", "expired": "Expired."}
+
+
+class ApprovalVerdict(BaseModel):
+    approval: str
+    user: str
+    thread: str
+    verdict: Verdict
+    claimant: str
+    message_ts: str | None = None
+    message_text: str = ""
+
+    @property
+    def target(self) -> Target:
+        return Target(*self.thread.split(":"))
+
+
+class Redirection(BaseModel):
+    run_id: str
+    user: str
+    ts: str
+    domain: str
+    takes_offer: bool
+
+
+class Choices:
+    def __init__(self, desk: Desk, delivery: Delivery, replies: Replies) -> None:
+        self._desk = desk
+        self._delivery = delivery
+        self._replies = replies
+        desk.on_action.update(dict.fromkeys((APPROVE, CANCEL), self._on_verdict))
+        desk.on_action.update(
+            dict.fromkeys((HAND_OFF, *(f"{TAKE_OFFER}:{n}" for n in desk.app.domains)), self._on_redirect)
+        )
+        desk.queue.handle(ApprovalVerdict, self._resume, self._give_up)
+        desk.queue.handle(Redirection, self._redirect)
+
+    async def expire_approvals(self) -> None:
+        """Those from the terminal expire when they are answered."""
+        for row in await persistently(self._desk.app.approvals.overdue):
+            if row.thread.startswith(f"{row.channel}:"):
+                late = ApprovalVerdict(
+                    approval=row.id, user=row.user_id, thread=row.thread, verdict="expired", claimant="expiry"
+                )
+                await self._desk.queue.put(f"{row.created_at.timestamp():.6f}:{row.id}:expiry", row.thread, late)
+
+    async def _on_verdict(self, body: dict[str, Any]) -> None:
+        click = Click.of(body, with_text=True)
+        row = await persistently(self._desk.app.approvals.find, click.value)
+        if not row or row.user_id != click.user:
+            await self._desk.turn_down(click, _NOT_THEIRS if row else _GONE)
+            return
+        verdict = ApprovalVerdict(
+            approval=row.id,
+            user=click.user,
+            thread=row.thread,
+            verdict="approved" if click.action == APPROVE else "cancelled",
+            claimant=click.work_id,
+            message_ts=click.ts,
+            message_text=click.shown,
+        )
+        await self._desk.queue.put(click.work_id, row.thread, verdict)
+
+    async def _resume(self, item: ApprovalVerdict, journal: Journal) -> None:
+        paused = await decide(self._desk.app, item.approval, item.user, item.verdict, item.claimant, journal)
+        row = await persistently(self._desk.app.approvals.find, item.approval)
+        if item.message_ts and row and row.verdict:
+            kept = item.message_text.rpartition("\n\nNothing has been sent.")[0] or item.message_text
+            outcome = next(text for verdict, text in _OUTCOMES.items() if verdict == row.verdict)
+            await self._desk.rewrite(item.target.channel, item.message_ts, f"{kept}\n\n*{outcome}*".strip())
+        if paused:
+            await self._delivery.deliver(item.approval, item.target, paused.request, journal, paused.entries)
+
+    async def _give_up(self, item: ApprovalVerdict) -> None:
+        request = Request(
+            run_id=item.approval.partition("-")[0],
+            text="",
+            thread=item.thread,
+            channel=item.target.channel,
+            asker=Asker(id=item.user, name=""),
+            private=False,
+        )
+        await self._delivery.give_up(item.approval, item.target, request)
+
+    async def _on_redirect(self, body: dict[str, Any]) -> None:
+        click = Click.of(body)
+        run_id, _, domain = click.value.partition(":")
+        record = await self._desk.run(run_id)
+        if not record or record.user != click.user or domain not in self._desk.app.domains:
+            await self._desk.turn_down(click, _NOT_THEIRS if record and record.user != click.user else _GONE)
+            return
+        item = Redirection(
+            run_id=run_id, user=click.user, ts=f"{time.time():.6f}", domain=domain, takes_offer=click.action != HAND_OFF
+        )
+        await self._desk.queue.put(f"{click.work_id}:{click.action}:{domain}", record.thread, item)
+
+    async def _redirect(self, item: Redirection, journal: Journal) -> None:
+        if not (record := await self._desk.run(item.run_id)) or not record.slack_thread:
+            return
+        message = SlackMessage(
+            channel=record.channel,
+            ts=item.ts,
+            thread_ts=record.slack_thread,
+            user=item.user,
+            text=record.goal,
+            in_dm=record.in_dm,
+            domain=item.domain,
+        )
+        run_id = derived_id(record.run_id, item.domain, "offer" if item.takes_offer else "click")
+        admission = await journal.once("admit", Admission, lambda: self._replies.admit(message, run_id))
+        if admission.request:
+            change = {"takes_offer": True} if item.takes_offer else {"handed_from": record.run_id}
+            request = admission.request.model_copy(update=change)
+            await self._delivery.deliver(run_id, thread_target(record), request, journal)
+        elif admission.refusal:
+            await self._desk.outbox.post(f"{run_id}:answer", thread_target(record), admission.refusal)

@@ -1,0 +1,132 @@
+"""Runs a turn and posts what comes of it: the progress, the answer, and then the step log."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+
+from pydantic import BaseModel
+
+from deskmate import report
+from deskmate.record import RunRecord
+from deskmate.registry import NO_DOMAIN
+from deskmate.review.rights import privacy_notice
+from deskmate.runs.journal import Entry, Journal
+from deskmate.runs.request import Request
+from deskmate.runs.turn import give_up, take_turn
+from deskmate.slack.api import SlackRefusedError
+from deskmate.slack.controls import controls
+from deskmate.slack.desk import Desk
+from deskmate.slack.mrkdwn import code_block, escape, to_mrkdwn
+from deskmate.slack.notices import Notices
+from deskmate.slack.outbox import Target
+from deskmate.slack.progress import Board, Progress
+from deskmate.slack.referrals import SlackMessenger
+from deskmate.slack.splitting import split
+from deskmate.store.database import persistently
+
+log = logging.getLogger(__name__)
+
+
+_LOGGED = {"run_id", "domain", "status", "stop_reason", "model_calls", "cost_usd", "seconds"}
+
+
+class _Sent(BaseModel):
+    pass
+
+
+def answer_mrkdwn(record: RunRecord) -> str:
+    text = to_mrkdwn(report.answer_markdown(record))
+    where = record.approval.proposal.where if record.approval else ""
+    return text.replace(f" #{where}", f" <#{where}>", 1) if where.isalnum() else text
+
+
+class Delivery:
+    def __init__(self, desk: Desk, board: Board, notices: Notices) -> None:
+        self._desk = desk
+        self._app = desk.app
+        self._board = board
+        self._notices = notices
+        self._messenger = SlackMessenger(desk.outbox, desk.app.engine)
+
+    async def deliver(
+        self,
+        key: str,
+        target: Target,
+        request: Request,
+        journal: Journal,
+        earlier: Sequence[Entry] = (),
+        *,
+        uninvited: bool = False,
+    ) -> RunRecord | None:
+        """`key` names this reply's posts. Returns the run if its answer was posted in the thread."""
+        progress = Progress(self._desk, self._board, key, target, request.asker.id)
+        try:
+            record = await take_turn(
+                self._app, request, journal, None if uninvited else progress, self._messenger, earlier
+            )
+        except Exception:  # Such as a journal that an earlier version wrote in another order.
+            log.exception("Run %s could not go on", request.run_id)
+            record = await persistently(give_up, self._app, request)
+        finally:
+            await progress.freeze()
+        self._desk.metrics.count(record)
+        facts = record.model_dump(include=_LOGGED) | {"steps": len(record.steps)}
+        log.info("Run %s ended: %s", record.run_id, record.status, extra={"fields": facts})
+        posted = False
+        if record.concern or not uninvited or (record.status == "answered" and record.domain != NO_DOMAIN):
+            posted = await self._post(key, target, record, journal, progress)
+        if record.cost_usd:
+            await self._notices.warn_if_budget_is_low()
+        return record if posted else None
+
+    async def give_up(self, key: str, target: Target, request: Request) -> None:
+        """Under the same keys, so that an answer which did get out is not followed by a second."""
+        record = await persistently(give_up, self._app, request)
+        await self._post(key, target, record, Journal(), Progress(self._desk, self._board, key, target, ""))
+
+    async def _post(self, key: str, target: Target, record: RunRecord, journal: Journal, progress: Progress) -> bool:
+        try:
+            if record.concern:
+                private = target if record.in_dm else Target(await self._desk.workspace.direct_channel(record.user))
+                await self._desk.outbox.post_long(f"{key}:answer", private, to_mrkdwn(record.answer))
+                return False
+            await self._answer(key, target, record, journal)
+        except SlackRefusedError as refusal:
+            log.error("Slack refused the answer of run %s: %s", record.run_id, refusal.code)
+            return False
+        finally:
+            await progress.remove()
+        with suppress(SlackRefusedError):
+            if key == record.handed_from and (first := await self._desk.run(key)):
+                await self._attach_log(key, first, target)
+                key = record.run_id
+            if _ran(record):
+                await self._attach_log(key, record, target)
+        return True
+
+    async def _answer(self, key: str, target: Target, record: RunRecord, journal: Journal) -> None:
+        footer = [escape(report.footer(record))] if _ran(record) else []
+        if record.in_dm and await persistently(self._app.runs.first_in, record.channel) in (key, record.run_id):
+            footer.append(privacy_notice(self._app.settings))
+        await self._desk.outbox.post_long(
+            f"{key}:answer", target, answer_mrkdwn(record), "\n".join(footer), controls(self._app, record)
+        )
+
+        async def whisper() -> _Sent:
+            await self._desk.whisper(target, record.user, split(to_mrkdwn(record.private_note))[0], patience=60)
+            return _Sent()
+
+        if record.private_note:
+            await journal.once("whisper", _Sent, whisper)
+
+    async def _attach_log(self, key: str, record: RunRecord, target: Target) -> None:
+        text, outbox = report.step_log(record), self._desk.outbox
+        try:
+            await outbox.upload(f"{key}:log", target, report.log_name(key), "Step log", text, log_of=record.user)
+        except SlackRefusedError as refusal:
+            log.info("The log of run %s goes in a message: the upload failed (%s)", record.run_id, refusal.code)
+            await outbox.post_long(f"{key}:log-text", target, f"*Step log*\n{code_block(text)}", log_of=record.user)
+
+
+def _ran(record: RunRecord) -> bool:
+    return record.domain != NO_DOMAIN or record.model_calls > 0 or record.abandoned

@@ -1,0 +1,95 @@
+"""What every Slack feature is handed."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from slack_sdk.web.async_client import AsyncWebClient
+
+from deskmate.app import App
+from deskmate.metrics import Metrics
+from deskmate.record import RunRecord
+from deskmate.review import rights
+from deskmate.review.actions import Review
+from deskmate.runs.journal import Journal
+from deskmate.slack.api import SlackRefusedError, patiently
+from deskmate.slack.blocks import Block, section, sections
+from deskmate.slack.incoming import Click
+from deskmate.slack.outbox import Outbox, Target, preview
+from deskmate.slack.workspace import Workspace
+from deskmate.store.database import persistently
+from deskmate.work_queue import Handler, WorkQueue
+
+Listener = Callable[[dict[str, Any]], Awaitable[dict[str, Any] | None]]
+"""Given Slack's payload, it returns the acknowledgement's body. It has three seconds."""
+
+
+def thread_target(record: RunRecord) -> Target:
+    return Target(record.channel, record.slack_thread)
+
+
+@dataclass(frozen=True)
+class Desk:
+    app: App
+    client: AsyncWebClient
+    workspace: Workspace
+    outbox: Outbox
+    queue: WorkQueue
+    metrics: Metrics
+    on_action: dict[str, Listener] = field(default_factory=dict)
+    on_submit: dict[str, Listener] = field(default_factory=dict)
+    on_shortcut: dict[str, Listener] = field(default_factory=dict)
+    on_event: dict[str, Listener] = field(default_factory=dict)
+    queued_clicks: dict[str, Handler[Click]] = field(default_factory=dict)
+
+    async def do_click(self, click: Click, journal: Journal) -> None:
+        await self.queued_clicks[click.action](click, journal)
+
+    async def run(self, run_id: str) -> RunRecord | None:
+        return await persistently(self.app.runs.get, run_id)
+
+    async def review_as(self, user_id: str, patience: float = 0) -> Review | None:
+        """None for anyone who reviews nothing, and when Slack will not say."""
+        try:
+            if not (member := await self.workspace.member(user_id, patience=patience)):
+                return None
+            if not rights.reviewer(self.app, user_id, member.asker.name, member.is_admin, frozenset()):
+                return None
+            restricting = await persistently(self.app.handbook.groups)
+            groups = await self.workspace.groups_of(user_id, restricting, patience)
+        except SlackRefusedError:
+            return None
+        reviewer = rights.reviewer(self.app, user_id, member.asker.name, member.is_admin, groups)
+        return Review(self.app, reviewer) if reviewer else None
+
+    async def whisper(self, target: Target, user_id: str, mrkdwn: str, *more: Block, patience: float = 0) -> None:
+        """For one person's eyes. It may be lost."""
+        with suppress(SlackRefusedError):
+            await patiently(
+                lambda: self.client.chat_postEphemeral(
+                    channel=target.channel,
+                    user=user_id,
+                    thread_ts=target.thread_ts,
+                    text=mrkdwn,
+                    blocks=[section(mrkdwn), *more],
+                ),
+                patience=patience,
+            )
+
+    async def turn_down(self, click: Click, why: str) -> None:
+        await self.whisper(Target(click.channel, click.thread_ts), click.user, why)
+
+    async def rewrite(self, channel: str, ts: str, mrkdwn: str, *more: Block) -> None:
+        """Its buttons go too."""
+        blocks = [*sections(mrkdwn), *more]
+        with suppress(SlackRefusedError):
+            await patiently(
+                lambda: self.client.chat_update(channel=channel, ts=ts, text=preview(mrkdwn), blocks=blocks)
+            )
+
+    async def show(self, body: dict[str, Any], view: Block) -> None:
+        """As a new modal, or on top of the one that was clicked in."""
+        send = self.client.views_push if body.get("view", {}).get("type") == "modal" else self.client.views_open
+        with suppress(SlackRefusedError):
+            await patiently(lambda: send(trigger_id=body["trigger_id"], view=view), patience=0)

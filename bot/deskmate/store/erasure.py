@@ -1,0 +1,88 @@
+"""Removes one person from the database."""
+
+from dataclasses import dataclass, field
+
+from sqlalchemy import Engine
+from sqlalchemy.exc import OperationalError
+from sqlmodel import Session, col, delete, func, select, update
+
+from deskmate.record import EVAL, RunRecord
+from deskmate.store import queue_history
+from deskmate.store.retention import compact, delete_runs
+from deskmate.store.review_tables import AuditRow, FeedbackRow, NoteRow, SavedCaseRow, SignInRow
+from deskmate.store.tables import ApprovalRow, BudgetRow, ReferralRow, RunRow, SlackPostRow, SlackThreadRow
+from deskmate_tools.text import count, fold
+from deskmate_tools.travel.tables import TravellerRow
+
+
+@dataclass
+class Erased:
+    removed: list[str] = field(default_factory=list)
+    failed: list[str] = field(default_factory=list)
+    """What running it again may yet remove."""
+    kept: list[str] = field(default_factory=list)
+    """What it never removes."""
+
+
+def erase_person(engine: Engine, user_id: str) -> Erased:
+    """Their logs' rows are marked with `log_of`, for whoever deletes those from Slack."""
+    report = Erased()
+    with Session(engine) as session:
+        threads = set(session.exec(select(RunRow.thread).where(RunRow.user_id == user_id)))
+    # First, because afterwards nothing says which threads were theirs.
+    if unfinished := queue_history.forget_person(engine, user_id, threads):
+        report.failed.append(
+            f"Everything: {count(unfinished, 'message')} of theirs or in their threads is still queued."
+        )
+        return report
+    with Session(engine) as session, session.begin():
+        _erase_runs(session, user_id, threads, report)
+        for table, what in ((TravellerRow, "profile"), (FeedbackRow, "rating"), (SavedCaseRow, "test question")):
+            gone = session.exec(delete(table).where(col(table.user_id) == user_id)).rowcount
+            report.removed.append(count(gone, what))
+        for other in (ApprovalRow, SlackThreadRow, SignInRow):
+            session.exec(delete(other).where(col(other.user_id) == user_id))
+        session.exec(delete(BudgetRow).where(col(BudgetRow.scope).startswith(f"user:{user_id}:", autoescape=True)))
+        session.exec(update(NoteRow).where(col(NoteRow.author) == user_id).values(author="", author_name="erased"))
+        if audited := session.exec(select(func.count()).where(AuditRow.user_id == user_id)).one():
+            report.kept.append(f"{count(audited, 'line')} of the audit trail, on what they did as a reviewer.")
+    try:
+        rewritten = compact(engine, fully=True)
+    except OperationalError:
+        rewritten = False
+    if not rewritten:
+        report.failed.append("Deleted text in the database's files: it was too busy for them to be rewritten.")
+    wal = ", and PostgreSQL's write-ahead log until it is recycled" if engine.dialect.name == "postgresql" else ""
+    report.kept.append(f"The conversations in Slack, the model provider's records, your backups and exports{wal}.")
+    return report
+
+
+def _erase_runs(session: Session, user_id: str, threads: set[str], report: Erased) -> None:
+    own = session.exec(select(RunRow).where(RunRow.user_id == user_id)).all()
+    cases = session.exec(select(SavedCaseRow.question).where(SavedCaseRow.user_id == user_id)).all()
+    questions = {*(row.words for row in own), *map(fold, cases)} - {""}
+    replays = session.exec(select(RunRow.id, RunRow.words).where(RunRow.channel == EVAL))
+    theirs = select(RunRow.id).where(RunRow.user_id == user_id)
+    saved = session.exec(select(NoteRow.text).where(NoteRow.kind == "saved", col(NoteRow.run_id).in_(theirs)))
+    report.kept += [f'The handbook source "{name}". `deskmate handbook remove` removes it.' for name in set(saved)]
+    if sent := session.exec(select(func.count()).where(col(ReferralRow.run_id).in_(theirs))).one():
+        report.kept.append(f"{count(sent, 'message')} that they had the bot send to a team's channel.")
+    doomed = [*(row.id for row in own), *(run_id for run_id, words in replays if words in questions)]
+
+    logs = [row.id for row in own]
+    for thread in threads:
+        began = min(row.started_at for row in own if row.thread == thread)
+        later = select(RunRow).where(RunRow.thread == thread, RunRow.user_id != user_id, RunRow.started_at >= began)
+        for row in session.exec(later):
+            # A follow-up is searched together with the question before it.
+            record = RunRecord.model_validate(row.record)
+            for step in record.steps:
+                step.args = {name: value if name == "domain" else "(erased)" for name, value in step.args.items()}
+            row.record = record.model_dump(mode="json", exclude={"private_note"})
+            logs.append(row.id)
+        session.exec(delete(ApprovalRow).where(col(ApprovalRow.thread) == thread))
+    for run_id in logs:
+        its_log = col(SlackPostRow.key).like(f"{run_id}%:log%")
+        session.exec(update(SlackPostRow).where(its_log).values(log_of=user_id))
+    delete_runs(session, doomed)
+    report.removed.append(count(len(own), "run"))

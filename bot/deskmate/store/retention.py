@@ -1,0 +1,61 @@
+"""Removes text that has had its time. The daily totals and the budgets' months stay."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import Engine
+from sqlalchemy.exc import OperationalError
+from sqlmodel import Session, col, delete, select
+
+from deskmate.store import queue_history
+from deskmate.store.review_tables import SignInRow
+from deskmate.store.tables import ApprovalRow, BudgetRow, LastTryRow, RunRow, SlackPostRow, StopRow
+
+_QUEUE_MEMORY = timedelta(days=2)
+"""Finished work is kept this long because its id turns away Slack's retries, which can come for a day."""
+_BATCH = 500
+
+
+def apply_retention(engine: Engine, days: int) -> int:
+    """Returns how many runs were removed."""
+    now, removed = datetime.now(UTC), 0
+    cutoff = now - timedelta(days=days)
+    while True:
+        with Session(engine) as session, session.begin():
+            if not (old := session.exec(select(RunRow.id).where(RunRow.started_at < cutoff).limit(_BATCH)).all()):
+                break
+            delete_runs(session, old)
+            removed += len(old)
+    with Session(engine) as session, session.begin():
+        for table in (ApprovalRow, StopRow, LastTryRow):
+            session.exec(delete(table).where(col(table.created_at) < cutoff))
+        # A log's row holds no text, and is how `erase` finds the file in Slack.
+        no_log = col(SlackPostRow.log_of).is_(None) & ~col(SlackPostRow.key).contains(":log")
+        session.exec(delete(SlackPostRow).where(col(SlackPostRow.created_at) < cutoff, no_log))
+        session.exec(delete(SignInRow).where(col(SignInRow.expires_at) < now))
+    queue_history.forget_before(engine, max(cutoff, now - _QUEUE_MEMORY))
+    if removed:
+        with suppress(OperationalError):  # The next day's job tries again.
+            compact(engine, fully=False)
+    return removed
+
+
+def delete_runs(session: Session, run_ids: Collection[str]) -> None:
+    """Their notes, feedback and referrals go with them."""
+    ids = list(run_ids)
+    for batch in (ids[start : start + _BATCH] for start in range(0, len(ids), _BATCH)):
+        session.exec(delete(RunRow).where(col(RunRow.id).in_(batch)))
+        session.exec(delete(BudgetRow).where(col(BudgetRow.scope).in_([f"run:{one}" for one in batch])))
+
+
+def compact(engine: Engine, *, fully: bool) -> bool:
+    """Deleted rows stay in the files until these are rewritten. False if a reader kept that from finishing."""
+    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        if engine.dialect.name == "postgresql":
+            if fully:  # Otherwise autovacuum frees the space.
+                connection.exec_driver_sql("VACUUM FULL")
+            return True
+        if fully:
+            connection.exec_driver_sql("VACUUM")
+        return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]

@@ -1,0 +1,106 @@
+import json
+import re
+import subprocess
+import sys
+
+import httpx
+from aiohttp import web
+
+from deskmate.slack.manifest import EVENTS, SCOPES
+from tests.conftest import ROOT
+from tests.scripts import LEAVE, LEAVE_ANSWER, SUM, SUM_SCRIPT
+from tests.standins import slack_rules
+from tests.standins.model import Reply
+from tests.standins.people import AT_BOT, until
+from tests.standins.server import StandIn
+
+
+class Collector(StandIn):
+    def __init__(self):
+        super().__init__()
+        self.received = b""
+        self.app.router.add_post("/v1/traces", self._take)
+
+    async def _take(self, request):
+        self.received += await request.read()
+        return web.Response()
+
+
+async def test_probes_metrics_and_traces(bot, slack, people, model, configure):
+    model.script(LEAVE_ANSWER)
+    with Collector() as collector:
+        configure(otlp_url=collector.url)
+        async with bot(), httpx.AsyncClient(base_url=bot.address) as http:
+            await people.say(f"{AT_BOT} {LEAVE}")
+            await bot.idle()
+            assert (await http.get("/readyz")).json() == {"database": True, "slack": True}
+            metrics = (await http.get("/metrics")).text
+            slack.faults["apps.connections.open"] = ["hang"]
+            slack.disconnect()
+            await until(lambda: not slack.connected)
+            assert ((await http.get("/readyz")).status_code, (await http.get("/healthz")).status_code) == (503, 200)
+    assert 'deskmate_runs_total{domain="hr",status="answered",stop_reason=""} 1.0' in metrics
+    assert f"deskmate_month_spent_dollars {model.billed_micros / 1e6}" in metrics
+    assert all(name in collector.received for name in (b"search_documents", b"openai-chat:scripted"))
+    assert b"annual" not in collector.received
+
+
+async def test_a_flood_is_refused_and_others_are_answered(bot, slack, people, configure):
+    configure(messages_per_minute=2)
+    async with bot() as app:
+        for _ in range(5):
+            await people.say(f"{AT_BOT} {LEAVE}")
+        in_dm = await people.say(LEAVE, channel="DUANN")
+        assert "more than 2 messages" in (await people.command("/tripmate", "Lisbon"))["text"]
+        await people.say(f"{AT_BOT} {LEAVE}", user="UBOB")
+        await bot.idle()
+        assert sorted(record.user for record in app.runs.newest()) == ["UANN", "UANN", "UBOB"]
+    assert len(slack.calls_of("chat.postEphemeral")) == 3
+    assert "more than 2 messages" in people.texts(in_dm)[0]
+
+
+async def test_the_fallback_model_takes_over_on_the_same_ledger(ask, model, configure):
+    configure(fallback_model="openai-chat:spare", fallback_price__input=2, fallback_price__output=10)
+    model.script(Reply(status=400), *SUM_SCRIPT)
+    record = await ask(SUM)
+    assert (record.status, record.mode, record.model) == ("answered", "agent", "openai-chat:spare")
+    assert [request["model"] for request in model.requests] == ["scripted", "spare", "spare"]
+    assert round(record.cost_usd * 1e6) == 2 * model.billed_micros
+
+    configure(fallback_price__output=10_000)
+    model.script(Reply(status=400))
+    assert ((await ask(SUM)).stop_reason, len(model.requests)) == ("cost", 4)
+
+
+async def test_prompts_start_alike_and_cached_tokens_cost_less(ask, model, configure):
+    configure(price__cached=0.1)
+    model.script(*SUM_SCRIPT, lambda request: Reply(LEAVE_ANSWER(request), cached_tokens=500))
+    first, before = await ask(SUM), model.billed_micros
+    second = await ask(LEAVE, user="UBOB")
+    assert len({json.dumps([request["tools"], request["messages"][0]]) for request in model.requests}) == 1
+    assert first.prompt_version == second.prompt_version
+    assert round(second.cost_usd * 1e6) == model.billed_micros - before - 450
+
+    configure(domains__hr__house_rules="Be brief.")
+    assert (await ask(LEAVE)).prompt_version not in (None, first.prompt_version)
+
+
+def test_the_manifest_has_the_scopes_and_events_that_the_code_uses():
+    source = "\n".join(file.read_text() for file in (ROOT / "bot/deskmate/slack").glob("*.py"))
+    called = set(re.findall(r"client\.((?:chat|conversations|files|reactions|users|usergroups|views)_\w+)", source))
+    methods = {name.replace("_", ".") for name in called - {"files_upload_v2"}} | {"files.completeUploadExternal"}
+    # What Slack asks for to send each event, to look up each kind of conversation, and for commands.
+    others = {"app_mentions:read", "commands", "groups:read", "mpim:read"}
+    others |= {f"{event.partition('.')[2]}:history" for event in EVENTS if event.startswith("message.")}
+    assert {slack_rules.SCOPES[method] for method in methods} - {None} | others == set(SCOPES)
+    heard = set(re.findall(r'(?:bolt\.event\(|on_event\[)"(\w+)"', source))
+    assert heard == {event.partition(".")[0] for event in EVENTS}
+
+
+def test_help_imports_no_heavy_library():
+    command = [sys.executable, "-X", "importtime", "-m", "deskmate", "--help"]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "typer" in imported
+    assert not re.findall(
+        r"\| +(pydantic\w*|sqlalchemy|numpy|dbos|slack_\w+|fastapi|httpx|onnxruntime)$", imported, re.MULTILINE
+    )

@@ -1,0 +1,89 @@
+"""Several processes on one PostgreSQL database."""
+
+import asyncio
+from collections import Counter
+
+import pytest
+from sqlalchemy import text
+
+from deskmate.settings import load_settings
+from deskmate.store.database import open_database
+from tests import processes
+from tests.scripts import LEAVE, LEAVE_ANSWER, PETS
+from tests.standins.model import call, hung
+from tests.standins.people import AT_BOT, until
+
+
+@pytest.fixture(autouse=True)
+def needs(postgres):
+    pass
+
+
+async def test_replicas_start_together_share_the_work_and_survive_each_other(
+    slack_tokens, slack, people, model, configure
+):
+    configure(embedding_model="none", sync_minutes=0.02, channels__CGEN__domain="hr")
+    model.script(then=hung())
+    replicas = [processes.start() for _ in range(2)]
+    try:
+        await until(lambda: slack.connections == 2)
+        threads = []
+        with open_database(load_settings()) as engine, engine.connect() as connection:
+
+            def column(query):
+                return connection.execute(text(query)).scalars().all()
+
+            working = "SELECT DISTINCT executor_id FROM dbos.workflow_status WHERE queue_partition_key LIKE 'CGEN%' AND status = 'PENDING'"
+            while len(column(working)) < 2:
+                threads.append(await people.say(f"{AT_BOT} {LEAVE}"))
+                await until(lambda: len(model.requests) == len(threads))
+            for thread in threads:
+                await people.say(LEAVE, thread=thread)
+            model.script(then=LEAVE_ANSWER)
+            processes.kill(replicas.pop())
+            for thread in threads:  # The survivor's own calls are still hanging.
+                await until(lambda thread=thread: slack.thread(thread))
+            await until(lambda: len(column(working)) < 2 and len(model.requests) > len(threads), seconds=60)
+            for thread in threads:
+                if not people.logs(thread) and "Working" in people.last(thread)["text"]:
+                    await people.press(people.last(thread), "Stop")
+            answers = [await people.answered(thread, 2) for thread in threads]
+            ticks = column("SELECT workflow_uuid FROM dbos.workflow_status WHERE workflow_uuid LIKE '%:job:hr:sync'")
+            assert len(column("SELECT id FROM replica")) == 1
+    finally:
+        for process in replicas:
+            processes.kill(process)
+    assert [len(texts) for texts in answers] == [2] * len(threads)
+    assert any("14 working days" in texts[0] for texts in answers)
+    assert max(Counter(round(float(tick.partition(":")[0]) / 1.2) for tick in ticks).values()) == 1
+
+
+async def test_a_whole_installation_moves_from_sqlite(
+    bot, slack, people, model, deskmate, configure, monkeypatch, postgres, tmp_path
+):
+    async def command(*arguments):
+        return await asyncio.to_thread(deskmate, *arguments)
+
+    monkeypatch.delenv("DESKMATE_DATABASE_URL")
+    configure(people_channel="CTEAM")
+    (tmp_path / "leave.md").write_text("# Leave\n\nYou get 25 days of annual leave in München.")
+    await command("handbook", "add", tmp_path / "leave.md")
+    model.script(call("ask_hr", message=PETS), "Sent.")
+    event = people.event(f"{AT_BOT} {PETS}")
+    async with bot(sample=False):
+        await people.deliver(event)
+        await people.answered(event["ts"])
+    [run] = (await command("runs", "list", "--json")).json
+    await command("runs", "note", run["run_id"], "Fine")
+    looks = [("runs", "show", run["run_id"], "--json"), ("handbook", "search", "leave", "--json")]
+    before = [(await command(*look)).json for look in looks]
+
+    configure(database_url=postgres.new_database())
+    assert (await command("database", "copy")).code == 0
+    assert "not empty" in (await command("database", "copy")).err
+    assert [(await command(*look)).json for look in looks] == before
+    async with bot(sample=False):
+        await people.deliver(event, retry=1)
+        await people.click(people.last(event["ts"]), "Approve")
+        assert len(await people.answered(event["ts"], 2)) == 2
+    assert len(model.requests) == 2

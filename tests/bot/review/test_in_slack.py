@@ -1,0 +1,121 @@
+from datetime import UTC, datetime, timedelta
+
+import httpx
+
+from deskmate.jobs import Jobs
+from deskmate.review.annotations import Annotations
+from tests.history import past_run
+from tests.scripts import LEAVE, LEAVE_ANSWER
+from tests.standins.model import Reply
+from tests.standins.people import AT_BOT, controls, until, words
+
+
+async def test_a_thumbs_down_is_found_read_corrected_and_handled_inside_slack(bot, slack, people, model):
+    model.script(then=LEAVE_ANSWER)
+    async with bot() as app:
+        threads = []
+        for _ in range(2):
+            threads.append(thread := await people.say(LEAVE, channel="DUANN"))
+            await people.answered(thread)
+        assert ["for 90 days" in people.texts(one)[0] for one in threads] == [True, False]
+        await people.press(people.last(threads[0]), "👍 Helpful")
+        await people.press(people.last(thread), "👎 Not helpful")
+        await people.submit({"comment": "I am part-time"})
+
+        own = words(await people.home("UANN"))
+        assert all(part in own for part in ("What you can ask", "Your profile", LEAVE, "for 90 days"))
+        assert "Spent" not in own
+        assert LEAVE not in words(await people.home("UBOB"))
+        assert "Only reviewers" in words(await people.shortcut("review_thread", "DUANN", thread, user="UBOB"))
+
+        home = await people.home("UADMIN")
+        assert all(part in words(home) for part in ("of $200.00", "thumbs down", "sample company"))
+        assert "Open in the browser" not in controls(home)
+        await people.press(home, "Open", user="UBOB")
+        assert "Only reviewers" in words(slack.modals[-1])
+        await people.press(
+            await people.shortcut("review_thread", "DUANN", thread, user="UADMIN"), "Open", user="UADMIN"
+        )
+        run = words(slack.modals[-1])
+        assert all(part in run for part in ("I am part-time", "search_documents", "Someone, in a DM"))
+        assert "Ann" not in run.replace("Annual", "")
+
+        form = {
+            "note": "It should have asked",
+            "correction": "Part-timers get less.",
+            "expected": "8.5 days",
+            "handled": "yes",
+        }
+        assert (await people.submit(form, user="UBOB"))["response_action"] == "errors"
+        assert await people.submit(form, user="UADMIN") == {}
+        await bot.idle()
+        store, [latest, _] = Annotations(app.engine), app.runs.newest()
+        assert {note.kind for note in store.notes([latest.run_id])} == {"note", "correction"}
+        assert [case.expected for case in store.cases()] == ["8.5 days"]
+        assert [line.run_id for line in store.trail(9) if line.action == "opened"] == [latest.run_id]
+    assert people.texts(thread)[-1].endswith("> Part-timers get less.")
+    assert "thumbs down" not in words(slack.homes["UADMIN"])
+
+
+async def test_the_home_groups_unanswered_questions_and_links_to_the_browser(bot, slack, people, configure):
+    configure(public_url="http://127.0.0.1:1")
+    async with bot(sample=False) as app, httpx.AsyncClient() as http:
+        for number, goal in enumerate(["Can I bring my dog to the office?", "Are dogs allowed at work?"]):
+            app.runs.save(past_run(f"q{number}", goal=goal, status="not_found"))
+        home = await people.home("UADMIN")
+        assert "*2 ×* Are dogs allowed at work?" in words(home)
+        link = controls(home)["Open in the browser"]["url"].replace("http://127.0.0.1:1", bot.address)
+        assert "Ada Admin" in (await http.get(link, follow_redirects=True)).text
+        await people.press(home, "Answer", user="UADMIN")
+        await people.submit({"answer": "Yes, on Fridays."}, user="UADMIN")
+        await bot.idle()
+        assert app.handbook.index().search("dogs")[0].passage.text == "Yes, on Fridays."
+    assert "×" not in words(slack.homes["UADMIN"])
+    assert "1 document in 1 source" in words(slack.homes["UADMIN"])
+
+
+async def test_an_admin_raises_a_stopped_threads_limits(bot, slack, people, configure):
+    configure(limits__thread_steps=1)
+    async with bot() as app:
+        thread = await people.say(f"{AT_BOT} {LEAVE}")
+        await people.say("And sick leave?", thread=thread)
+        await people.answered(thread, 2)
+        stop = people.last(thread)
+        for user in ("UANN", "UADMIN"):
+            await people.press(stop, "Raise this thread's limits (admins)", user=user, times=2)
+        await people.say("And parental leave?", thread=thread)
+        await people.say("And childcare leave?", thread=thread)
+        await people.answered(thread, 4)
+        assert [record.status for record in app.runs.newest()] == ["stopped", "quoted", "stopped", "quoted"]
+    assert len(slack.calls_of("chat.postEphemeral")) == 2
+
+
+async def test_admins_get_one_budget_warning_and_one_digest_without_names(
+    bot, slack, people, model, configure, monkeypatch
+):
+    jobs = []
+    monkeypatch.setattr(Jobs, "scheduled", lambda self, real=Jobs.scheduled: jobs.append(self) or real(self))
+    configure(limits__workspace_cost=1, limits__cost=1, limits__max_tokens=90_000)
+    model.script(then=lambda request: Reply(LEAVE_ANSWER(request), output_tokens=90_000))
+
+    def told():
+        return [message["text"] for message in slack.messages if message["channel"] == "DUADMIN"]
+
+    async with bot() as app:
+        for expected in (0, 1):
+            await people.say(f"{AT_BOT} {LEAVE}")
+            await bot.idle()
+            assert len(told()) == expected
+        app.runs.save(past_run("old", channel="DUANN", started_at=datetime.now(UTC) - timedelta(days=2)))
+    configure(limits__max_tokens=100)
+    async with bot():
+        await people.say(f"{AT_BOT} {LEAVE}")
+        job = jobs[-1].scheduler.get_job(":digest")
+        assert job.next_run_time.weekday() == 0
+        for _ in range(2):
+            await job.func(*job.args)
+        await until(lambda: len(told()) > 1)
+    warning, digest = told()
+    assert "of $1.00 (9" in warning
+    assert "1 run, for $0.0020" in digest
+    assert not any(word in digest for word in ("Ann", "UANN", "leave"))

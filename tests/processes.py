@@ -1,0 +1,27 @@
+"""Real `deskmate serve` processes."""
+
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+
+
+def start(stderr=None, **variables):
+    command = [sys.executable, "-m", "deskmate", "serve", "--sample"]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, text=True, env=os.environ | variables)
+
+
+def kill(process):
+    process.kill()
+    process.communicate()
+
+
+@contextmanager
+def serve(**options):
+    """Waits until it listens, and kills it on the way out."""
+    process = start(**options)
+    try:
+        process.banner = "".join(process.stdout.readline() for _ in range(4))
+        yield process
+    finally:
+        kill(process)

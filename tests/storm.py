@@ -1,0 +1,184 @@
+"""Sends messages to real processes while everything around them fails, and then counts what came back.
+
+The seed fixes the messages, the faults' odds and the moments of the kills. How they interleave is up to the machine.
+"""
+
+import asyncio
+import random
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+
+from deskmate.runs.request import derived_id
+from deskmate.settings import load_settings
+from deskmate.store.database import open_database
+from deskmate.store.ledger import Ledger
+from deskmate.store.runs import RunStore
+from tests import processes
+from tests.scripts import LEAVE, LEAVE_ANSWER
+from tests.standins.model import Reply, call, hung
+from tests.standins.people import AT_BOT, controls, until
+
+PASS_ON = "Please ask the People team about my annual leave"
+THREAD_BUDGET = 0.04
+SETTINGS = {
+    "embedding_model": "none",
+    "people_channel": "CTEAM",
+    "messages_per_minute": 10_000,
+    "limits__model_timeout": 3,
+    "limits__thread_cost": THREAD_BUDGET,
+    "limits__max_tokens": 300,
+    "channels__CGEN__domain": "hr",
+}
+_FAULTS = [429, 500, "done-then-500", "done-then-drop"]
+_THREAD_LENGTH = 4
+
+
+@dataclass
+class Storm:
+    slack: object
+    people: object
+    model: object
+    seed: int
+    replicas: int = 1
+    restart_database: object = None
+    stderr: object = None
+    threads: dict = field(default_factory=dict)
+    billed: Counter = field(default_factory=Counter)
+    injected: Counter = field(default_factory=Counter)
+
+    async def run(self, messages, kills):
+        """Returns figures. Whatever was lost, doubled, out of order or overspent is under "faults"."""
+        self.random, self._approved, self._wants_post, self._next_look = random.Random(self.seed), set(), False, 0
+        self._faults = random.Random(self.seed + 1)
+        self.slack.chaos, self.model.delay = self._slack_fault, 0.2
+        self.model.script(then=self._model_reply)
+        self._processes = [processes.start(self.stderr) for _ in range(self.replicas)]
+        start, approving = time.monotonic(), asyncio.create_task(self._approve())
+        try:
+            await until(lambda: self.slack.connections == self.replicas)
+            rounds = [range(n, messages // _THREAD_LENGTH, kills + 1) for n in range(kills + 1)]
+            for number, threads in enumerate(rounds):
+                sending = asyncio.gather(*map(self._converse, threads))
+                if number < kills:
+                    await self._disaster(number, len(threads) * _THREAD_LENGTH)
+                await sending
+            await until(self._all_done, seconds=120 + messages)
+            await asyncio.sleep(1)  # For a double to show.
+        finally:
+            approving.cancel()
+            for process in self._processes:
+                processes.kill(process)
+        return self._tally() | {"seconds": round(time.monotonic() - start), "injected": dict(self.injected)}
+
+    async def _converse(self, number):
+        sent = []
+        for turn in range(_THREAD_LENGTH):
+            text = PASS_ON if (number + turn) % 7 == 0 else LEAVE
+            event = self.people.event(f"{AT_BOT} {text} (thread {number})", thread=sent[0] if sent else None)
+            while await self.people.deliver(event) is None:  # As Slack would, until it is acknowledged.
+                await asyncio.sleep(0.5)
+            sent.append(event["ts"])
+            self.threads[number] = sent
+            await self.people.deliver(event | {"type": "app_mention"}, retry=1)
+            self.injected["duplicate"] += 1
+
+    async def _disaster(self, number, messages):
+        target = len(self.model.requests) + self.random.randint(1, max(1, messages // 2))
+        await until(lambda: len(self.model.requests) >= target, seconds=300)
+        if number % 4 == 1:
+            self.slack.disconnect()
+            self.injected["disconnect"] += 1
+            await asyncio.sleep(self.random.random())
+        if self.restart_database and number % 5 == 0:
+            await asyncio.to_thread(self.restart_database)
+            self.injected["database restart"] += 1
+            await asyncio.sleep(3 * self.random.random())
+        if number % 2 == 0:  # Slack has the answer, and the bot will never hear so.
+            self._wants_post = True
+            await until(lambda: not self._wants_post, seconds=300)
+        victim = self.random.randrange(self.replicas)
+        processes.kill(self._processes[victim])
+        self._processes[victim] = processes.start(self.stderr)
+        self.injected["kill"] += 1
+        await asyncio.to_thread(self._processes[victim].stdout.readline)
+
+    def _slack_fault(self, method, arguments):
+        if self._wants_post and method == "chat.postMessage" and ":answer:" in _key(arguments):
+            self._wants_post = False
+            return "done-then-hang"
+        if method.startswith(("auth", "apps")) or self._faults.random() > 0.04:
+            return None
+        self.injected[f"Slack {(fault := self._faults.choice(_FAULTS))}"] += 1
+        return fault
+
+    def _model_reply(self, request):
+        question = request.text.rpartition("Question: ")[2].partition("\n")[0]
+        if self._faults.random() < 0.04:
+            self.injected["model time-out"] += 1
+            reply = hung()
+        elif request["messages"][-1]["role"] == "tool":
+            reply = Reply("Sent.")
+        else:
+            reply = call("ask_hr", message=question) if PASS_ON in question else Reply(LEAVE_ANSWER(request))
+        reply.output_tokens = 300
+        reply.on_billed = lambda micros: self.billed.update({int(question.rpartition(" ")[2][:-1]): micros})
+        return reply
+
+    async def _approve(self):
+        while True:
+            for message in [message for message in self.slack.messages if "Approve" in controls(message)]:
+                self._approved.add(controls(message)["Approve"]["value"])
+                try:
+                    await self.people.press(message, "Approve", times=2)
+                except AssertionError:  # Not acknowledged, so the person clicks again.
+                    continue
+            await asyncio.sleep(2)
+
+    def _replies(self):
+        """For each message and each approval: the key of its posts, and its thread."""
+        runs = {derived_id(f"{ts}:CGEN"): sent[0] for sent in self.threads.values() for ts in sent}
+        asked = {controls(m)["Approve"]["value"] for m in self.slack.messages if "Approve" in controls(m)}
+        return runs, {one: runs[one.partition("-")[0]] for one in self._approved | asked}
+
+    def _counts(self):
+        posts = Counter(_key(message) for message in self.slack.messages)
+        files = Counter(file["name"] for message in self.slack.messages for file in message.get("files", []))
+        runs, approvals = self._replies()
+        return {
+            key: (posts[f"{key}:answer:1"], files[f"deskmate-run-{key}.txt"] + posts[f"{key}:log-text:1"])
+            for key in runs | approvals
+        }
+
+    def _all_done(self):
+        if time.monotonic() < self._next_look:
+            return False
+        self._next_look = time.monotonic() + 1
+        return all(all(counts) for counts in self._counts().values())
+
+    def _tally(self):
+        runs, approvals = self._replies()
+        keys = [_key(message) for message in self.slack.messages]
+        faults = [f"{key}: {counts} replies and logs" for key, counts in self._counts().items() if counts != (1, 1)]
+        faults += [f"{key} was posted {times} times" for key, times in Counter(keys).items() if key and times > 1]
+        faults += [f"{key} was left" for key in keys if key.endswith(":progress")]
+        with open_database(load_settings()) as engine:
+            ledger, records = Ledger(engine), list(RunStore(engine).newest())
+            for number, sent in self.threads.items():
+                positions = [keys.index(f"{derived_id(f'{ts}:CGEN')}:answer:1") for ts in sent]
+                charged = ledger.used(f"thread:CGEN:{sent[0]}")
+                if positions != sorted(positions):
+                    faults.append(f"thread {number} was answered out of order")
+                if not self.billed[number] <= charged <= THREAD_BUDGET * 1e6:
+                    faults.append(f"thread {number} was billed {self.billed[number]} and charged {charged}")
+        acts = sum(key.endswith(":referral") for key in keys)
+        if acts != len(approvals):
+            faults.append(f"{acts} acts for {len(approvals)} approvals")
+        statuses = Counter(
+            record.status + (f":{record.stop_reason}" if record.stop_reason else "") for record in records
+        )
+        return {"messages": len(runs), "acts": acts, "statuses": dict(statuses), "faults": faults}
+
+
+def _key(message):
+    return message.get("metadata", {}).get("event_payload", {}).get("key", "")
