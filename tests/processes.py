@@ -6,8 +6,8 @@ import sys
 from contextlib import contextmanager
 
 
-def start(stderr=None, **variables):
-    command = [sys.executable, "-m", "deskmate", "serve", "--sample"]
+def start(stderr=None, sample=True, **variables):
+    command = [sys.executable, "-m", "deskmate", "serve", *(["--sample"] if sample else [])]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, text=True, env=os.environ | variables)
 
 

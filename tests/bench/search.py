@@ -1,20 +1,15 @@
 """Indexing time, memory and search speed for a handbook, and then for ten different copies of it.
 
-    python -m tests.bench.search FOLDER [--reuse-vectors]
-
-With --reuse-vectors, the later copies borrow the first one's vectors. That leaves the model's time out of their
+Without --embed-all, the later copies borrow the first one's vectors. That leaves the model's time out of their
 indexing, and changes nothing else.
 """
 
-import json
 import re
 import resource
 import statistics
-import sys
 import tempfile
 import time
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -78,16 +73,16 @@ def search_figures(engine, embedder):
     }
 
 
-def main(folder, *flags):
+async def run(options):
     with tempfile.TemporaryDirectory() as home:
         settings = Settings(home=home, database_url=None)
         embedder = configured_embedder(settings)
-        metered, seconds = Metered(embedder, "--reuse-vectors" in flags), 0
+        metered, seconds = Metered(embedder, not options.embed_all), 0
         with open_database(settings) as engine:
             sources = Sources(engine, metered)
             for tag in TAGS:
                 start = time.perf_counter()
-                changes = sources.preview(Path(folder))
+                changes = sources.preview(options.handbook)
                 changes.source.name, changes.source.location = tag, None
                 changes.documents = [made_different(document, tag) for document in changes.documents]
                 sources.apply(changes)
@@ -98,8 +93,4 @@ def main(folder, *flags):
                         "other_indexing_s": round(seconds - metered.seconds, 1),
                         "characters_embedded": metered.characters,
                     }
-                    print(json.dumps(indexing | search_figures(engine, embedder)), flush=True)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+                    yield indexing | search_figures(engine, embedder)

@@ -114,7 +114,7 @@ class ModelServer(StandIn):
                 }
                 for number, (name, args) in enumerate(reply.calls)
             ]
-        written = min(reply.output_tokens or len(json.dumps(message)) // 4, request["max_completion_tokens"])
+        written = min(reply.output_tokens or len(json.dumps(message)) // 4, _token_limit(request))
         usage = {"prompt_tokens": len(body) // 4, "completion_tokens": written}
         self.billed.append(usage)
         if reply.on_billed:
@@ -143,8 +143,12 @@ def _micros(usage):
     return usage["prompt_tokens"] + 5 * usage["completion_tokens"]
 
 
+def _token_limit(request):
+    return request.get("max_completion_tokens") or request.get("max_tokens")
+
+
 def _violation(request):
-    if "max_completion_tokens" not in request:
+    if not _token_limit(request):
         return "This stand-in requires a token limit."
     asked = [one["id"] for message in request["messages"] for one in message.get("tool_calls") or []]
     answered = [message["tool_call_id"] for message in request["messages"] if message["role"] == "tool"]

@@ -49,6 +49,8 @@ class SlackServer(StandIn):
         self.responses = []
         self.faults = defaultdict(list)
         """By method, for its next calls: None, 429, 500, an error code, "hang", or "done-then-" 500, drop or hang."""
+        self.patience = 3
+        """Seconds for an acknowledgement."""
         self.chaos = None
         """Given a method and its arguments, it may return one of those faults."""
         self.events_url = None
@@ -109,7 +111,7 @@ class SlackServer(StandIn):
             await live[next(self._turns) % len(live)].send_json(frame)  # Slack may use any connection.
         except ConnectionError:
             return None
-        done, _ = await asyncio.wait([ack], timeout=3)
+        done, _ = await asyncio.wait([ack], timeout=self.patience)
         return ack.result() if done else None
 
     async def _post(self, kind, payload, retry, secret):
@@ -231,7 +233,7 @@ class SlackServer(StandIn):
 
     def chat_postmessage(self, arguments):
         check_message(arguments)
-        self.messages.append(arguments | {"ts": self.next_ts()})
+        self.messages.append(arguments | {"ts": self.next_ts(), "at": time.monotonic()})
         return {"ts": self.messages[-1]["ts"], "channel": arguments["channel"]}
 
     def chat_postephemeral(self, arguments):

@@ -6,14 +6,17 @@ from dataclasses import replace
 from pydantic import BaseModel
 
 from deskmate.checks.answer import Grounds, Problem, figure_problems, find_problems, link_problems
+from deskmate.checks.assertions import claim_words
 from deskmate.checks.claims import unsupported
 from deskmate.checks.figures import find_figures
 from deskmate.checks.lexicon import Lexicon
 from deskmate.checks.reply import citations, links, read_sentences, starts_with_not_found
 from deskmate_domains.contract import Facts
 from deskmate_tools.handbook import Passage
+from deskmate_tools.text import shorten
 
 _MOST_FACTS = 12
+_NEW_WORDS = 0.3
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 _PROMISES = re.compile(
     r"\b(entitled|eligible|qualif\w+|must|mandatory|required|unlimited|free|(?:un)?paid|reimburs\w+|bonus|"
@@ -39,7 +42,7 @@ def sift_facts(reply: str, grounds: Grounds) -> Sifted:
     general = not citations(reply)
     sifted = Sifted(kept=[], checked=True, dropped=[])
     for fact in facts:
-        problems = find_problems(fact, grounds) if citations(fact) else find_problems(f"{fact} [1]", from_asker)
+        problems = find_problems(fact, grounds) if citations(fact) else _beyond_the_request(fact, from_asker)
         if problems and general and not links(fact) and not _has_figures(fact):
             problems, sifted.checked = [], False
         if problems:
@@ -60,6 +63,15 @@ def text_problems(text: str, facts: Facts, grounds: Grounds) -> list[Problem]:
         doubts = unsupported(promises, basis.passages, "", "", Lexicon(grounds.embedder))
         problems += [Problem(kind="a claim with no support", detail=doubt) for doubt in doubts]
     return problems
+
+
+def _beyond_the_request(fact: str, request: Grounds) -> list[Problem]:
+    """Stricter than for a passage: a request names its subject, so any claim about that shares some of its words."""
+    words = claim_words(fact)
+    absent = Lexicon(request.embedder).absent(words, request.passages[1].text)
+    if len(absent) > _NEW_WORDS * len(words):
+        return [Problem(kind="no citation", detail=f'"{shorten(fact, 120)}" cites nothing, and is not in the request.')]
+    return find_problems(f"{fact} [1]", request)
 
 
 def _has_figures(text: str) -> bool:

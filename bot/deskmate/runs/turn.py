@@ -99,7 +99,8 @@ async def take_turn(
     def finish() -> RunRecord:
         record = make_record(app, request, context, guard, team, route, mode, ending)
         if record.approval:
-            app.approvals.open(record.approval.id, record, dump(Paused(request=request, entries=transcript.entries())))
+            same_run = request.model_copy(update={"run_id": request.run_id})  # Left unset, it would not be stored.
+            app.approvals.open(record.approval.id, record, dump(Paused(request=same_run, entries=transcript.entries())))
         app.runs.save(record)
         return record
 

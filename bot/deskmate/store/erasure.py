@@ -1,6 +1,8 @@
 """Removes one person from the database."""
 
+import re
 from dataclasses import dataclass, field
+from functools import partial
 
 from sqlalchemy import Engine
 from sqlalchemy.exc import OperationalError
@@ -72,10 +74,12 @@ def _erase_runs(session: Session, user_id: str, threads: set[str], report: Erase
     logs = [row.id for row in own]
     for thread in threads:
         began = min(row.started_at for row in own if row.thread == thread)
+        asked = (re.escape(row.record["goal"]) for row in own if row.thread == thread and " " in row.record["goal"])
+        quotes = re.compile("|".join(asked) or "(?!)")
         later = select(RunRow).where(RunRow.thread == thread, RunRow.user_id != user_id, RunRow.started_at >= began)
         for row in session.exec(later):
             # A follow-up is searched together with the question before it.
-            record = RunRecord.model_validate(row.record)
+            record = RunRecord.model_validate(row.record).reworded(partial(quotes.sub, "(erased)"))
             for step in record.steps:
                 step.args = {name: value if name == "domain" else "(erased)" for name, value in step.args.items()}
             row.record = record.model_dump(mode="json", exclude={"private_note"})

@@ -12,7 +12,7 @@ from deskmate.settings import load_settings
 
 class Browser(httpx.AsyncClient):
     def __init__(self, address):
-        super().__init__(base_url=f"{address}/review", follow_redirects=True, verify=False)  # noqa: S501 (plain HTTP)
+        super().__init__(base_url=f"{address}/review", follow_redirects=True)
         self.address = address
 
     async def sign_in(self, app, user="terminal", groups=()):

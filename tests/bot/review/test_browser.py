@@ -17,13 +17,15 @@ CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 # Any name that Chromium looks up for itself fails, so it reaches nothing but the pages.
 OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server", "--disable-quic"]
 
+FOCUSED = "(e => e === document.body ? '' : e.innerText || e.name || '')(document.activeElement)"
+
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")
 
 
 async def tab_to(page, text):
     for _ in range(80):
         await page.keyboard.press("Tab")
-        if text in await page.evaluate("document.activeElement.innerText || document.activeElement.name || ''"):
+        if text in await page.evaluate(FOCUSED):
             assert await page.evaluate("getComputedStyle(document.activeElement).outlineStyle") != "none"
             return
     raise AssertionError(f"The keyboard never reached {text}")

@@ -23,9 +23,12 @@ async def test_a_thumbs_down_is_found_read_corrected_and_handled_inside_slack(bo
         await people.submit({"comment": "I am part-time"})
 
         own = words(await people.home("UANN"))
-        assert all(part in own for part in ("What you can ask", "Your profile", LEAVE, "for 90 days"))
+        assert all(
+            part in own
+            for part in ("What you can ask", "Your profile", f"Your recent questions\n{LEAVE}", "for 90 days")
+        )
         assert "Spent" not in own
-        assert LEAVE not in words(await people.home("UBOB"))
+        assert "Your recent questions\nNone yet." in words(await people.home("UBOB"))
         assert "Only reviewers" in words(await people.shortcut("review_thread", "DUANN", thread, user="UBOB"))
 
         home = await people.home("UADMIN")
