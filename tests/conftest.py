@@ -19,6 +19,7 @@ from deskmate.runs.turn import take_turn
 from deskmate.server import serving
 from deskmate.settings import Settings, load_settings
 from deskmate.slack.connection import verify_slack
+from deskmate.store.inbox import Inbox
 from deskmate_domains.contract import Asker
 from deskmate_tools.embedding import Embedder, load_embedder
 from tests.offline import sitecustomize as network
@@ -193,7 +194,7 @@ def bot(slack, slack_tokens):
     from dbos import DBOS
 
     async def idle():
-        while await DBOS.list_workflows_async(status=["PENDING", "ENQUEUED"]):
+        while Inbox(running.app.engine).size() or await DBOS.list_workflows_async(status=["PENDING", "ENQUEUED"]):
             await asyncio.sleep(0.05)
         assert not [work.error for work in await DBOS.list_workflows_async(status=["ERROR"])]
 
@@ -205,7 +206,7 @@ def bot(slack, slack_tokens):
                 await until(lambda: slack.connected)
             else:
                 slack.events_url = f"{address}/slack/events"
-            running.address = address
+            running.address, running.app = address, app
             yield app
             await idle()
 

@@ -66,6 +66,8 @@ class Route(BaseModel):
     by: Literal["request", "pinned", "thread", "greeting", "examples", "data", "model", "guess", "sensitive", "handoff"]
     parts: list[Part] = []
     """Of a message that spans domains. The first is for `domain`, which delegates the others."""
+    about_work: bool = False
+    """For a guess: the doubt is only between domains, so the model may not turn the message away."""
     tokens: int = 0
     cost_usd: float = 0
 

@@ -1,7 +1,6 @@
 """The durable queue: work is stored before it is acknowledged, runs in order, and survives a crash."""
 
 import asyncio
-import contextvars
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +18,8 @@ from sqlmodel import col
 from deskmate.replicas import Replica
 from deskmate.runs.journal import Journal, M, dump
 from deskmate.store.database import persistently
+from deskmate.store.inbox import Inbox
+from deskmate.store.queue_history import tries
 from deskmate.store.tables import LastTryRow
 from deskmate_tools.sql import upsert
 
@@ -52,6 +53,7 @@ class _StoredJournal(Journal):
 class WorkQueue:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
+        self._inbox = Inbox(engine)
         self._kinds: dict[str, _Kind] = {}
         self._one_suspect = asyncio.Lock()
 
@@ -73,18 +75,25 @@ class WorkQueue:
 
         Older SQLite orders work from the same second by its id, so an id should start with a timestamp.
         """
-        with SetWorkflowID(work_id), SetEnqueueOptions(queue_partition_key=lane):
-            await DBOS.enqueue_workflow_async(_QUEUE, self._work, type(item).__name__, item.model_dump_json())
-        DBOS.wake_queue(_QUEUE)
+        await self._enqueue(work_id, lane, type(item).__name__, item.model_dump_json())
+
+    async def put_soon(self, work_id: str, lane: str, item: BaseModel) -> None:
+        """As durable as `put`, and far quicker when many come at once."""
+        await self._inbox.add(work_id, lane, type(item).__name__, item.model_dump_json())
 
     async def unfinished(self) -> int:
-        return len(await DBOS.list_workflows_async(status=["ENQUEUED", "PENDING"], load_input=False, load_output=False))
+        stored = await asyncio.to_thread(self._inbox.size)
+        queued = await DBOS.list_workflows_async(status=["ENQUEUED", "PENDING"], load_input=False, load_output=False)
+        return stored + len(queued)
+
+    async def _enqueue(self, work_id: str, lane: str, kind: str, payload: str) -> None:
+        with SetWorkflowID(work_id), SetEnqueueOptions(queue_partition_key=lane):
+            await DBOS.enqueue_workflow_async(_QUEUE, self._work, kind, payload)
+        DBOS.wake_queue(_QUEUE)
 
     async def _do(self, work_id: str, kind: _Kind, payload: str) -> None:
         item = kind.model.model_validate_json(payload)
-        # In an empty context, or DBOS would checkpoint the count and give the same one on every try.
-        status = await persistently(contextvars.Context().run, DBOS.get_workflow_status, work_id)
-        if not status or (status.recovery_attempts or 0) < _LAST_TRY:
+        if await persistently(tries, self._engine, work_id) < _LAST_TRY:
             await kind.handler(item, _StoredJournal())
             return
         # All that was running went down with the culprit. One at a time, only the culprit does so again.
@@ -120,10 +129,14 @@ class WorkQueue:
             await replica.join()
             DBOS.launch()  # Inside the running loop, so that workflows share it.
             await DBOS.register_queue_async(
-                _QUEUE, partition_concurrency=1, worker_concurrency=_CONCURRENT, polling_interval_sec=0.1
+                _QUEUE, partition_concurrency=1, worker_concurrency=_CONCURRENT, polling_interval_sec=0.25
             )
             replica.watch_the_others()
-            yield
+            passing_on = asyncio.create_task(self._inbox.pass_on(self._enqueue))
+            try:
+                yield
+            finally:
+                passing_on.cancel()
         finally:
             loop = asyncio.get_running_loop()
             replica.stop_watching()

@@ -9,6 +9,8 @@ from tests.scripts import LEAVE, LEAVE_ANSWER
 from tests.standins.people import AT_BOT, until
 
 THREADS = 200
+CASES = [(False, 5), (True, 0)]
+"""Whether Slack limits the calls, and over how many seconds the messages come."""
 PER_MINUTE = {"chat.update": 50, "chat.delete": 50, "conversations.info": 50, "conversations.replies": 50}
 
 
@@ -28,11 +30,11 @@ class SlackLimits:
 
 
 async def run(_options):
-    for limited in (False, True):
-        yield await burst(limited)
+    for limited, spread in CASES:
+        yield await burst(limited, spread)
 
 
-async def burst(limited):
+async def burst(limited, spread):
     with rig() as stand_ins, serve(stderr=stand_ins.log) as process:
         slack, people, model = stand_ins.slack, stand_ins.people, stand_ins.model
         model.script(then=LEAVE_ANSWER)
@@ -41,7 +43,8 @@ async def burst(limited):
         slack.messages.clear()
         model.delay, slack.chaos, slack.patience = 2, SlackLimits() if limited else None, 60
 
-        async def acknowledged(event):
+        async def acknowledged(event, delay):
+            await asyncio.sleep(delay)
             sent = time.monotonic()
             assert await people.deliver(event) is not None
             return time.monotonic() - sent
@@ -50,12 +53,17 @@ async def burst(limited):
         start = time.monotonic()
         # Slack sends a mention twice.
         waits = await asyncio.gather(
-            *(acknowledged(e | {"type": kind}) for e in events for kind in ("message", "app_mention"))
+            *(
+                acknowledged(e | {"type": kind}, spread * n / THREADS)
+                for n, e in enumerate(events)
+                for kind in ("message", "app_mention")
+            )
         )
         await until(lambda: sum("files" in message for message in slack.messages) == THREADS, seconds=600)
         times = [message["at"] - start for message in answers(slack)]
         return {
             "slack_limits": limited,
+            "sent_over_s": spread,
             "answers": len(times),
             "ack_p99_s": round(percentile(waits, 0.99), 2),
             "median_answer_s": round(percentile(times, 0.5), 1),

@@ -1,5 +1,6 @@
 """CPU for three tools and a reply, beside two other frameworks that keep their state in SQLite."""
 
+import os
 import random
 import statistics
 import sys
@@ -19,6 +20,8 @@ def scripted(request):
 
 async def run(_options):
     with rig() as stand_ins:
+        for name in ("WEATHER", "FLIGHTS", "RATES"):  # This contender has no travel domain.
+            del os.environ[f"DESKMATE_{name}_URL"]
         stand_ins.model.script(then=scripted)
         times = interleave(["deskmate", "langgraph", "openai_agents"])
         assert len(stand_ins.model.requests) == 4 * len(times) * (WARM_UP + RUNS)

@@ -11,7 +11,7 @@ _FIGURE_WEIGHT = 3
 
 
 def supporting_quote(reply: str, number: int, passage: Passage) -> str:
-    claim = " ".join(sentence.text for sentence in read_sentences(reply) if number in sentence.cites)
+    claim = " ".join(sentence.text for sentence in read_sentences(reply) if number in (sentence.cites or [number]))
     words, figures = set(keywords(claim)), {figure.value for figure in find_figures(claim)}
 
     def overlap(candidate: str) -> int:

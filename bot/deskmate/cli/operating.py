@@ -1,6 +1,7 @@
 """The operator's commands: `serve`, `doctor` and `manifest`."""
 
 import asyncio
+import gc
 import json
 import signal
 from dataclasses import asdict
@@ -47,6 +48,7 @@ async def _serve(sample: bool) -> None:
         _trained = app.router.classifier, app.sensitivity.classifier  # Now, not during the first message.
         for domain in app.domains.values():
             domain.warm_up()
+        gc.freeze()  # What has been loaded stays, and scanning it would pause every run.
         stop = stop_signal()
         async with serving(app, identity) as address:
             documents = app.handbook.document_count()

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic_ai import ModelMessage, ModelResponse, ModelSettings, TextPart
 from pydantic_ai.exceptions import ModelAuthenticationError, ModelHTTPError
 from pydantic_ai.models import ModelRequestParameters
@@ -41,6 +41,8 @@ class Metered(BaseModel):
     failure: Failure | None = None
     refused_by: StopReason | None = None
     retries: list[str] = []
+    totals: dict[str, int] = Field(default={}, exclude=True)
+    """What each budget had used afterwards, where settling showed it."""
 
 
 @dataclass(frozen=True)
@@ -82,11 +84,11 @@ async def call_model(provider: Provider, ledger: Ledger, budgets: Sequence[Budge
             fault = _classify(error, provider)
             log.warning("Model call failed: %s (%s)", fault.failure.text, type(error).__name__)
         else:
-            await _settle(ledger, budgets, hold, _charge(provider, response, hold))
+            totals = await _settle(ledger, budgets, hold, _charge(provider, response, hold))
             for part in response.parts:
                 if isinstance(part, TextPart):  # JSON can carry half a character, which nothing else can.
                     part.content = part.content.encode(errors="replace").decode()
-            return Metered(response=response, retries=result.retries)
+            return Metered(response=response, retries=result.retries, totals=totals)
         await _settle(ledger, budgets, hold, hold if fault.maybe_billed else 0)
         result.failure = fault.failure
         if pause is None or fault.retry_after is None:
@@ -98,11 +100,12 @@ async def call_model(provider: Provider, ledger: Ledger, budgets: Sequence[Budge
     return result
 
 
-async def _settle(ledger: Ledger, budgets: Sequence[Budget], hold: int, charged: int) -> None:
+async def _settle(ledger: Ledger, budgets: Sequence[Budget], hold: int, charged: int) -> dict[str, int]:
     try:
-        await asyncio.to_thread(ledger.settle, budgets, hold, charged)
+        return await asyncio.to_thread(ledger.settle, budgets, hold, charged)
     except DBAPIError:  # It may have gone through, and a second try would give the money back twice.
         log.warning("A model call may stay charged at its reservation: the database was unavailable.")
+        return {}
 
 
 def _charge(provider: Provider, response: ModelResponse, hold: int) -> int:

@@ -12,6 +12,8 @@ from deskmate_domains.common.follow_ups import leans_on_context
 from deskmate_domains.contract import Domain, Resources
 from deskmate_tools.embedding import Embedder
 
+_UNLIKELY = 0.05
+_POSSIBLE = 0.15
 _SURE = 0.6
 _CLEARLY = 0.75
 _CERTAIN = 0.9
@@ -64,12 +66,13 @@ class Router:
         # No example can foresee a company's own subjects, so its data gets a say before anyone is turned away.
         likeliest = next(name for name in chances if name != NO_DOMAIN)
         for name, domain in self._domains.items():
-            in_doubt = best == NO_DOMAIN or name == likeliest
+            in_doubt = best == NO_DOMAIN or chances[name] >= _POSSIBLE
             if in_doubt and domain.recognises and domain.recognises(self._resources[name], text):
                 return Route(domain=name, by="data")
         if chances[best] >= _SURE:
             return Route(domain=best, by="examples")
-        return Route(domain=likeliest if chances[NO_DOMAIN] < 0.5 else NO_DOMAIN, by="guess")
+        guess = likeliest if chances[NO_DOMAIN] < 0.5 else NO_DOMAIN
+        return Route(domain=guess, by="guess", about_work=chances[NO_DOMAIN] < _UNLIKELY)
 
     def _parts(self, text: str) -> list[Part]:
         """Of a message whose requests clearly belong to different domains."""

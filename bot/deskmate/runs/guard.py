@@ -199,7 +199,8 @@ class Guard:
             with span("model", model=provider.name):
                 metered, seconds = await timed(self.unless_stopped(calling))
             # Read from the ledger, which also knows of a call that a crash or a stop cut off.
-            cost = await persistently(self._ledger.used, self.account.run_scope)
+            scope = self.account.run_scope
+            cost = (metered and metered.totals.get(scope)) or await persistently(self._ledger.used, scope)
             return _ModelEntry(metered=metered or Metered(refused_by="user"), run_cost=cost, seconds=seconds)
 
         entry = await self.journal.once(MODEL, _ModelEntry, work)

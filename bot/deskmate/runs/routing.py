@@ -9,6 +9,7 @@ from pydantic_ai.models import ModelRequestParameters
 from deskmate.app import App
 from deskmate.limits import MICROS, LimitReachedError
 from deskmate.record import Route
+from deskmate.registry import NO_DOMAIN
 from deskmate.runs.context import Context
 from deskmate.runs.guard import Guard, ModelFailedError
 from deskmate.runs.request import Request
@@ -46,6 +47,7 @@ async def choose_route(app: App, request: Request, context: Context, guard: Guar
         # The guess stands, and the run that follows meets the same obstacle and reports it.
         return route.model_copy(update={"cost_usd": guard.cost / MICROS})
     choice = app.router.read_choice(response.text or "")
+    choice = None if choice == NO_DOMAIN and route.about_work else choice
     return Route(
         domain=choice or route.domain,
         by="model" if choice else "guess",

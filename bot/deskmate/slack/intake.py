@@ -96,14 +96,14 @@ class Intake:
         async with self._thread_locks.setdefault(message.thread, asyncio.Lock()):
             if f"@{self._bot_user}" not in mentioned and await self._referrals.takes(message):
                 return
-            if not (accepted := await asyncio.to_thread(self._accept, message, mentioned)):
+            if not (accepted := await self._accept(message, mentioned)):
                 return
             if self._gate.admits(message.user, message.work_id):
-                await self._queue.put(accepted.work_id, accepted.thread, accepted)
+                await self._queue.put_soon(accepted.work_id, accepted.thread, accepted)
             elif not accepted.uninvited:
                 # One lane for all of them, so that a flood takes up one worker.
                 flooded = Flooded(message=accepted.model_copy(update={"text": ""}))
-                await self._queue.put(accepted.work_id, f"flood:{message.user}", flooded)
+                await self._queue.put_soon(accepted.work_id, f"flood:{message.user}", flooded)
 
     async def _refuse(self, item: Flooded, _journal: Journal) -> None:
         message = item.message
@@ -115,18 +115,18 @@ class Intake:
             target = Target(message.channel, None if message.thread_ts == message.ts else message.thread_ts)
             await self._desk.whisper(target, message.user, self._gate.refusal, patience=60)
 
-    def _accept(self, message: SlackMessage, mentioned: set[str]) -> SlackMessage | None:
+    async def _accept(self, message: SlackMessage, mentioned: set[str]) -> SlackMessage | None:
         if message.in_dm:
             return message
         if f"@{self._bot_user}" in mentioned:
-            self._threads.addressed(message)
+            await self._threads.addressed(message)
             return message
         if message.thread_ts != message.ts:
-            return message if self._threads.overheard(message) and not mentioned else None
+            return message if await self._threads.overheard(message) and not mentioned else None
         # Without a model there can be no checked answer, and the bot would always stay silent.
         opted_in = self._app.settings.channel(message.channel).answer_unmentioned and self._app.provider
         if opted_in and not any(name.startswith("@") for name in mentioned) and is_question(message.text):
-            self._threads.addressed(message, listening=False)
+            await self._threads.addressed(message, listening=False)
             return message.model_copy(update={"uninvited": True})
         return None
 

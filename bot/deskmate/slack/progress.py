@@ -32,6 +32,8 @@ _BETWEEN_ANY_UPDATES = 1.25
 """All runs share Slack's allowance of 50 updates a minute."""
 _MOST_AT_ONCE = 8
 """Each one costs a post and a deletion, which in a burst the answers need."""
+_CROWDED_SECONDS = 20
+"""Among many runs, only one that takes this long gets a message."""
 _STEPS_SHOWN = 6
 
 
@@ -128,6 +130,8 @@ class Progress(Watcher):
 
     async def _show_progress(self) -> None:
         outbox, channel = self._desk.outbox, self._target.channel
+        if len(self._board.running) > _MOST_AT_ONCE:
+            await asyncio.sleep(_CROWDED_SECONDS)
         async with self._board.room:
             while not self._ts:
                 if not outbox.is_busy(channel):

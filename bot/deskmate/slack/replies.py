@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel
 from slack_sdk.webhook.async_client import AsyncWebhookClient
+from sqlalchemy.exc import DBAPIError
 
 from deskmate.routing.small_talk import is_thanks
 from deskmate.runs.journal import Journal
@@ -71,9 +72,13 @@ class Replies:
                 message.run_id, target, admission.request, journal, uninvited=message.uninvited
             )
             if answered and message.uninvited:
-                await persistently(self._threads.addressed, message)
+                await self._note_thread(message)
         elif admission.refusal and not message.uninvited:
             await self._desk.outbox.post(f"{message.run_id}:answer", target, admission.refusal)
+
+    async def _note_thread(self, message: SlackMessage) -> None:
+        with suppress(DBAPIError):  # At worst, the next message needs a mention.
+            await self._threads.addressed(message)
 
     async def admit(self, message: SlackMessage, run_id: str) -> Admission:
         app, workspace = self._desk.app, self._desk.workspace
@@ -115,7 +120,7 @@ class Replies:
             in_dm=channel.startswith("D"),
             domain=command.domain,
         )
-        await persistently(self._threads.addressed, message)
+        await self._note_thread(message)
         await self._desk.queue.put(message.work_id, message.thread, message)
 
 

@@ -3,46 +3,63 @@
 Events can arrive late or twice, so every rule compares Slack's timestamps, not the order of arrival.
 """
 
+from collections.abc import Sequence
 from decimal import Decimal
+from typing import Literal
 
 from sqlalchemy import Engine
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
 from deskmate.slack.incoming import SlackMessage
+from deskmate.store.batching import Batcher
 from deskmate.store.tables import SlackThreadRow
 from deskmate_tools.sql import upsert
+
+_How = Literal["addressed", "uninvited", "overheard"]
 
 
 class Threads:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
+        self._insert = upsert(engine, SlackThreadRow).on_conflict_do_nothing()
+        self._batcher = Batcher(self._note)
 
-    def addressed(self, message: SlackMessage, *, listening: bool = True) -> None:
-        with Session(self._engine) as session, session.begin():
-            new = {"thread": message.thread, "user_id": message.user, "addressed_ts": message.ts, "listening": False}
-            # Two replicas can each get a copy of one message.
-            session.exec(upsert(self._engine, SlackThreadRow).on_conflict_do_nothing(), params=new)
-            row = session.get_one(SlackThreadRow, message.thread, with_for_update=True)
-            if _before(message.ts, row.addressed_ts):
-                return
-            if row.interrupted_ts and not _before(message.ts, row.interrupted_ts):
-                row.interrupted_ts = None
-            row.user_id, row.addressed_ts, row.listening = (
-                message.user,
-                message.ts,
-                row.listening or listening,
-            )
+    async def addressed(self, message: SlackMessage, *, listening: bool = True) -> None:
+        await self._batcher.submit((message, "addressed" if listening else "uninvited"))
 
-    def overheard(self, message: SlackMessage) -> bool:
+    async def overheard(self, message: SlackMessage) -> bool:
         """Note a reply that has no mention of the bot, and say whether its author still has the floor."""
+        return await self._batcher.submit((message, "overheard"))
+
+    def _note(self, batch: Sequence[tuple[SlackMessage, _How]]) -> list[bool]:
+        # In one order, and locked: two replicas can each get a copy of one message.
+        new = [
+            {"thread": m.thread, "user_id": m.user, "addressed_ts": m.ts, "listening": how == "addressed"}
+            for m, how in sorted(batch, key=lambda item: item[0].thread)
+            if how != "overheard"
+        ]
+        known = select(SlackThreadRow).where(col(SlackThreadRow.thread).in_({m.thread for m, _ in batch}))
         with Session(self._engine) as session, session.begin():
-            row = session.get(SlackThreadRow, message.thread)
-            if row is None or _before(message.ts, row.addressed_ts):
-                return False
-            uninterrupted = row.interrupted_ts is None or _before(message.ts, row.interrupted_ts)
-            if message.user != row.user_id and uninterrupted:
-                row.interrupted_ts = message.ts
-            return message.user == row.user_id and uninterrupted and row.listening
+            if new:
+                session.connection().execute(self._insert, new)
+            rows = {row.thread: row for row in session.exec(known.order_by(SlackThreadRow.thread).with_for_update())}
+            return [_apply(rows.get(message.thread), message, how) for message, how in batch]
+
+
+def _apply(row: SlackThreadRow | None, message: SlackMessage, how: _How) -> bool:
+    if row is None or _before(message.ts, row.addressed_ts):
+        return False
+    uninterrupted = row.interrupted_ts is None or _before(message.ts, row.interrupted_ts)
+    if how == "overheard":
+        if message.user != row.user_id and uninterrupted:
+            row.interrupted_ts = message.ts
+        return message.user == row.user_id and uninterrupted and row.listening
+    if not uninterrupted:
+        row.interrupted_ts = None
+    now = message.user, message.ts, row.listening or how == "addressed"
+    if now != (row.user_id, row.addressed_ts, row.listening):
+        row.user_id, row.addressed_ts, row.listening = now
+    return True
 
 
 def _before(first: str, second: str) -> bool:

@@ -12,7 +12,7 @@ from deskmate.record import EVAL, RunRecord
 from deskmate.store import queue_history
 from deskmate.store.retention import compact, delete_runs
 from deskmate.store.review_tables import AuditRow, FeedbackRow, NoteRow, SavedCaseRow, SignInRow
-from deskmate.store.tables import ApprovalRow, BudgetRow, ReferralRow, RunRow, SlackPostRow, SlackThreadRow
+from deskmate.store.tables import ApprovalRow, BudgetRow, InboxRow, ReferralRow, RunRow, SlackPostRow, SlackThreadRow
 from deskmate_tools.text import count, fold
 from deskmate_tools.travel.tables import TravellerRow
 
@@ -31,8 +31,9 @@ def erase_person(engine: Engine, user_id: str) -> Erased:
     report = Erased()
     with Session(engine) as session:
         threads = set(session.exec(select(RunRow.thread).where(RunRow.user_id == user_id)))
+        stored = session.exec(select(func.count()).where(col(InboxRow.payload).contains(f'"user":"{user_id}"'))).one()
     # First, because afterwards nothing says which threads were theirs.
-    if unfinished := queue_history.forget_person(engine, user_id, threads):
+    if unfinished := stored + queue_history.forget_person(engine, user_id, threads):
         report.failed.append(
             f"Everything: {count(unfinished, 'message')} of theirs or in their threads is still queued."
         )

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 
-from sqlalchemy import Engine
-from sqlmodel import Session, col, select, update
+from sqlalchemy import Connection, Engine, TextClause, text
 
 from deskmate.limits import LimitReachedError, Limits, StopReason, micros
-from deskmate.store.tables import BudgetRow
-from deskmate_tools.sql import upsert
+
+_USED = text("SELECT used_micros FROM budget WHERE scope = :scope")
 
 
 def month_scope(day: date) -> str:
@@ -59,23 +59,36 @@ class Ledger:
         """From every budget or from none. What a crash leaves unsettled stays charged."""
         if not amount:
             return
-        with Session(self._engine) as session, session.begin():
-            for budget in budgets:
-                row = upsert(self._engine, BudgetRow).values(scope=budget.scope, used_micros=0)
-                session.exec(row.on_conflict_do_nothing())
-                total = col(BudgetRow.used_micros) + amount
-                within = update(BudgetRow).where(col(BudgetRow.scope) == budget.scope, total <= budget.cap)
-                if not session.exec(within.values(used_micros=total)).rowcount:
-                    raise LimitReachedError(budget.reason)
+        with self._engine.begin() as connection:
+            totals = _add(connection, budgets, amount)
+            if spent := next((budget for budget in budgets if totals[budget.scope] > budget.cap), None):
+                raise LimitReachedError(spent.reason)
 
-    def settle(self, budgets: Sequence[Budget], reserved: int, charged: int) -> None:
+    def settle(self, budgets: Sequence[Budget], reserved: int, charged: int) -> dict[str, int]:
+        """Returns what each scope has used now, unless nothing had to change."""
         if reserved == charged:
-            return
-        with Session(self._engine) as session, session.begin():
-            for budget in budgets:
-                total = col(BudgetRow.used_micros) + (charged - reserved)
-                session.exec(update(BudgetRow).where(col(BudgetRow.scope) == budget.scope).values(used_micros=total))
+            return {}
+        with self._engine.begin() as connection:
+            return _add(connection, budgets, charged - reserved)
 
     def used(self, scope: str) -> int:
-        with Session(self._engine) as session:
-            return session.exec(select(BudgetRow.used_micros).where(BudgetRow.scope == scope)).first() or 0
+        with self._engine.connect() as connection:
+            return connection.execute(_USED, {"scope": scope}).scalar() or 0
+
+
+def _add(connection: Connection, budgets: Sequence[Budget], amount: int) -> dict[str, int]:
+    """The rows stay locked until the transaction ends."""
+    scopes = {f"scope{n}": budget.scope for n, budget in enumerate(budgets)}
+    return {
+        row.scope: row.used_micros for row in connection.execute(_adding(tuple(scopes)), scopes | {"amount": amount})
+    }
+
+
+@cache
+def _adding(names: tuple[str, ...]) -> TextClause:
+    # One statement, written once: this runs twice for every model call, and building SQL cost more than the call.
+    rows = ", ".join(f"(:{name}, :amount)" for name in names)
+    return text(
+        f"INSERT INTO budget (scope, used_micros) VALUES {rows} ON CONFLICT (scope) "  # noqa: S608 (only placeholders)
+        "DO UPDATE SET used_micros = budget.used_micros + excluded.used_micros RETURNING scope, used_micros"
+    )

@@ -1,4 +1,4 @@
-"""Removes finished work from DBOS's tables, whose inputs and checkpoints hold message text."""
+"""What DBOS keeps of queued work. Its inputs and checkpoints hold message text, so they must be removed."""
 
 import contextvars
 from collections.abc import Callable, Collection
@@ -6,12 +6,16 @@ from datetime import datetime
 from typing import TypeVar
 
 from dbos import DBOSClient
-from sqlalchemy import Engine, inspect
+from sqlalchemy import Engine, inspect, text
 
 T = TypeVar("T")
 
 _FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 _BATCH = 500
+_TRIES = {
+    None: text("SELECT recovery_attempts FROM workflow_status WHERE workflow_uuid = :id"),
+    "dbos": text("SELECT recovery_attempts FROM dbos.workflow_status WHERE workflow_uuid = :id"),
+}
 
 
 def queue_schema(engine: Engine) -> str | None:
@@ -21,6 +25,12 @@ def queue_schema(engine: Engine) -> str | None:
 def has_queue(engine: Engine) -> bool:
     """False until `serve` has run."""
     return inspect(engine).has_table("workflow_status", schema=queue_schema(engine))
+
+
+def tries(engine: Engine, work_id: str) -> int:
+    """Read directly: inside a workflow, DBOS's own call is checkpointed and gives the same count on every try."""
+    with engine.connect() as connection:
+        return connection.execute(_TRIES[queue_schema(engine)], {"id": work_id}).scalar() or 0
 
 
 def forget_before(engine: Engine, moment: datetime) -> None:

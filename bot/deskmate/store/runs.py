@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Connection, Engine, bindparam
 from sqlmodel import Session, col, func, or_, select, update
 
 from deskmate.record import EVAL, RunRecord, to_micros
@@ -13,6 +13,10 @@ from deskmate_tools.sql import upsert
 from deskmate_tools.text import fold
 
 _REVIEWABLE = select(RunRow.record).where(~col(RunRow.withheld))
+_EXISTS = select(RunRow.id).where(RunRow.id == bindparam("id"))
+_SO_FAR = select(func.min(RunRow.started_at), func.sum(RunRow.steps)).where(
+    RunRow.thread == bindparam("thread"), RunRow.id != bindparam("id")
+)
 _TOTALS = ("runs", "steps", "cost_micros", "millis")
 
 
@@ -51,8 +55,8 @@ class RunStore:
         return RunRecord.model_validate(record) if record else None
 
     def exists(self, run_id: str) -> bool:
-        with Session(self._engine) as session:
-            return session.exec(select(RunRow.id).where(RunRow.id == run_id)).first() is not None
+        with self._engine.connect() as connection:
+            return connection.execute(_EXISTS, {"id": run_id}).first() is not None
 
     def matching(self, id_start: str) -> list[RunRecord]:
         """At most two: enough to tell that the start of an id is ambiguous."""
@@ -84,9 +88,8 @@ class RunStore:
 
     def so_far(self, thread: str, without: str = "") -> tuple[datetime | None, int]:
         """When the thread began, and its runs' steps."""
-        query = select(func.min(RunRow.started_at), func.sum(RunRow.steps))
-        with Session(self._engine) as session:
-            began, steps = session.exec(query.where(RunRow.thread == thread, RunRow.id != without)).one()
+        with self._engine.connect() as connection:
+            began, steps = connection.execute(_SO_FAR, {"thread": thread, "id": without}).one()
         return began, steps or 0
 
     def first_in(self, channel: str) -> str | None:

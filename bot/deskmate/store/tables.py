@@ -101,6 +101,19 @@ class AllowanceRow(SQLModel, table=True):
     thread: str = Field(index=True)
 
 
+class InboxRow(SQLModel, table=True):
+    """A message that has been acknowledged, and is about to be queued."""
+
+    __tablename__ = "inbox"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: int | None = Field(default=None, primary_key=True)
+    work_id: str
+    lane: str
+    kind: str
+    payload: str
+
+
 class LastTryRow(SQLModel, table=True):
     """Queued work that has begun its third try."""
 

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from typing import Any, Literal, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, create_model
@@ -37,13 +37,18 @@ class Tool:
     idempotent: bool = False
     """Whether an act that a crash cut off may run again. If not, the asker is told that its outcome is unknown."""
 
-    @cached_property
+    @property
     def schema(self) -> dict[str, Any]:
-        """Without the titles that pydantic makes from the names, which would only cost tokens."""
-        schema = self.arguments.model_json_schema()
-        for part in (schema, *schema["properties"].values()):
-            part.pop("title", None)
-        return schema
+        return _schema(self.arguments)
+
+
+@cache
+def _schema(arguments: type[BaseModel]) -> dict[str, Any]:
+    """Without the titles that pydantic makes from the names, which would only cost tokens."""
+    schema = arguments.model_json_schema()
+    for part in (schema, *schema["properties"].values()):
+        part.pop("title", None)
+    return schema
 
 
 def tool(

@@ -13,8 +13,6 @@ _FEWEST_QUOTED = 3
 _SAME_SUBJECT = 0.45
 _MOST_WORDS = 0.75
 _LONGEST_PLACE = 6
-_NAME = re.compile(r"(?<=\w )[A-Z]\w+")
-"""Of a system or a scheme. The embedding model knows none of a company's own."""
 _ABOUT_OWN_RECORD = re.compile(
     r"\b(my\b.{0,30}\b(balance|payslip|pay stub|salary)|(have I|I have|I've)\b.{0,20}\b(left|used|taken|remaining))\b",
     re.IGNORECASE,
@@ -58,10 +56,9 @@ def not_found(run: Run) -> str:
 
 def is_covered(resources: Resources, text: str) -> bool:
     words = set(keywords(text))
-    names = set(keywords(" ".join(_NAME.findall(text))))
+    # A few words can be the name of a system or a scheme, of which the embedding model knows nothing.
+    enough = max(min(3, len(words)), _MOST_WORDS * len(words), 1)
     return any(
-        hit.similarity >= _SAME_SUBJECT
-        or (names and names == words and names <= set(keywords(hit.passage.full_text)))
-        or len(words & set(keywords(hit.passage.full_text))) >= max(3, _MOST_WORDS * len(words))
+        hit.similarity >= _SAME_SUBJECT or len(words & set(keywords(hit.passage.full_text))) >= enough
         for hit in resources.handbook.index().search(text, 5)
     )

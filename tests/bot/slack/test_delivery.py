@@ -5,8 +5,8 @@ import threading
 from itertools import pairwise
 
 import pytest
+from sqlalchemy import Engine
 
-from deskmate.work_queue import WorkQueue
 from tests.scripts import LEAVE, LEAVE_ANSWER
 from tests.standins.model import Reply, call
 from tests.standins.people import AT_BOT, until
@@ -118,14 +118,14 @@ async def test_a_threads_messages_run_one_at_a_time_in_order(bot, people, model)
 
 
 async def test_a_message_that_cannot_be_stored_is_not_acknowledged(bot, people, model, monkeypatch):
-    async def broken(*_):
+    def broken(*_):
         raise OSError("disk full")
 
     model.script(LEAVE_ANSWER)
     async with bot():
         event = people.event(LEAVE, channel="DUANN")
         with monkeypatch.context() as patch:
-            patch.setattr(WorkQueue, "put", broken)
+            patch.setattr(Engine, "begin", broken)
             assert await people.deliver(event) is None
         assert await people.deliver(event, retry=1) == {}
     assert len(people.logs(event["ts"])) == 1

@@ -1,0 +1,82 @@
+"""Holds messages between their acknowledgement and the queue.
+
+Queueing one takes milliseconds, and Slack may send hundreds at once. Here they are stored in batches, and are
+passed on, in order, when the rush is over.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+
+from sqlalchemy import Engine, insert, text
+
+from deskmate.store.batching import Batcher
+from deskmate.store.database import persistently
+from deskmate.store.tables import InboxRow
+
+log = logging.getLogger(__name__)
+
+_LULL = 0.02
+_LONGEST_HOLD = 0.2
+"""For each message, so that even a rush without end leaves five a second moving."""
+_ORPHAN_SECONDS = 2
+_OLDEST = text("SELECT id, work_id, lane, kind, payload FROM inbox ORDER BY id LIMIT 20")
+_DELETE = text("DELETE FROM inbox WHERE id = :id")
+_INSERT = insert(InboxRow)
+
+
+class Inbox:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._batcher = Batcher(self._insert)
+        self._filled = asyncio.Event()
+        self._rush_until = 0.0
+
+    async def add(self, work_id: str, lane: str, kind: str, payload: str) -> None:
+        start = time.monotonic()
+        await self._batcher.submit({"work_id": work_id, "lane": lane, "kind": kind, "payload": payload})
+        # The slower storing gets, the longer the runs, which are what slows it, are held back.
+        now = time.monotonic()
+        self._rush_until = max(self._rush_until, now + min(1, max(_LULL, 4 * (now - start))))
+        self._filled.set()
+
+    def size(self) -> int:
+        with self._engine.connect() as connection:
+            return int(connection.execute(text("SELECT count(*) FROM inbox")).scalar_one())
+
+    async def pass_on(self, enqueue: Callable[[str, str, str, str], Awaitable[None]]) -> None:
+        """Every replica passes on every row, so a dead one's are not left, and none can overtake another."""
+        while True:
+            self._filled.clear()
+            try:
+                await self._empty(enqueue)
+            except Exception as error:  # The rows are still there for the next round.
+                log.warning("Stored messages could not be queued yet (%s).", type(error).__name__)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._filled.wait(), _ORPHAN_SECONDS)
+
+    async def _empty(self, enqueue: Callable[[str, str, str, str], Awaitable[None]]) -> None:
+        done: list[int] = []
+        while rows := await persistently(self._next, done):
+            for work_id, row in {row[1]: row for row in rows}.items():  # Slack sends a mention twice.
+                await self._let_the_rush_pass()
+                await enqueue(work_id, *row[2:])
+            done = [row[0] for row in rows]
+
+    async def _let_the_rush_pass(self) -> None:
+        latest = time.monotonic() + _LONGEST_HOLD
+        while (left := min(self._rush_until, latest) - time.monotonic()) > 0:  # noqa: ASYNC110 (no event marks a lull)
+            await asyncio.sleep(left)
+
+    def _insert(self, rows: Sequence[dict[str, str]]) -> list[None]:
+        with self._engine.begin() as connection:
+            connection.execute(_INSERT, list({row["work_id"]: row for row in rows}.values()))
+        return [None] * len(rows)
+
+    def _next(self, done: list[int]) -> list[tuple[int, str, str, str, str]]:
+        with self._engine.begin() as connection:
+            if done:
+                connection.execute(_DELETE, [{"id": one} for one in done])
+            return [tuple(row) for row in connection.execute(_OLDEST)]
