@@ -25,7 +25,6 @@ _RELEVANT = 0.42
 _RELATED = 0.25
 _CLEARLY_CLOSER = 0.08
 
-_WEEKDAYS = {f"{start}day{s}" for start in ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun") for s in ("", "s")}
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]\w+")
 
 
@@ -131,4 +130,4 @@ def _unknown_names(claim: str, known: str) -> list[str]:
     """Of people, teams and tools. To an embedding model, one such name is a synonym of the next."""
     stems = set(keywords(known))
     words = claim_words(" ".join(_NAME.findall(claim)))
-    return [word for word in words if stem(word) not in stems and word not in _WEEKDAYS]
+    return [word for word in words if stem(word) not in stems and word not in vocabulary.WEEKDAY_WORDS]

@@ -56,5 +56,8 @@ def adds_negation(claim: str, source: str) -> bool:
     """Whether the claim denies something, when its source forbids and limits nothing. A leading "No," is no claim."""
     denies = re.search(_NEGATOR, re.sub(r"(?i)^\W*no\b", "", claim), re.IGNORECASE)
     if _LIFTS_A_LIMIT.search(claim):  # A source that speaks of a limit is no support for there being none.
-        return not re.search(rf"(?i){_NEGATOR}|unlimited|\bany\b|\bas (many|much|long)\b", source)
+        return not (
+            _LIFTS_A_LIMIT.search(source)
+            or re.search(r"(?i)\bany (amount|number|time)|\bas (many|much|long)\b", source)
+        )
     return bool(denies) and not _RESTRICTS.search(source)

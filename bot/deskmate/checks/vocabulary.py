@@ -1,6 +1,6 @@
 """The English words and signs that make up figures."""
 
-from deskmate_tools.travel import money
+from deskmate_tools.travel import dates, money
 
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
@@ -15,8 +15,9 @@ NUMBERS = (
 
 ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()
 
-_MONTH_NAMES = ("January February March April May June July August September October November December").split()
-MONTH_WORDS = frozenset(map(str.lower, _MONTH_NAMES)) - {"may"}
+_MONTH_NAMES = [name.capitalize() for name in dates.MONTHS]
+MONTH_WORDS = frozenset(dates.MONTHS) - {"may"}
+WEEKDAY_WORDS = frozenset(f"{name}{plural}" for name in dates.WEEKDAYS for plural in ("", "s"))
 MONTHS = [name[:3].lower() for name in _MONTH_NAMES]
 # In lower case "may" and "march" are verbs more often than months.
 MONTH_PATTERNS = [
@@ -76,5 +77,5 @@ BEFORE_A_UNIT = (
     "childcare pto"
 ).split()
 BEFORE_A_DURATION = frozenset(("get gets have has take takes within least to for after give gives is receive").split())
-FIGURE_WORDS = frozenset([*NUMBERS, *UNITS, *ORDINALS, *MONTHS, *map(str.lower, _MONTH_NAMES)])
+FIGURE_WORDS = frozenset([*NUMBERS, *UNITS, *ORDINALS, *MONTHS, *dates.MONTHS])
 """The check of figures judges these, so the check of claims leaves them out."""

@@ -74,6 +74,7 @@ async def replay(app: App, cases: Sequence[Case], cap: Decimal, domain: str | No
             channel=EVAL,
             asker=asker,
             private=True,
+            may_act=False,
             domain=domain,
             limits=Limits(user_cost=cap),
         )

@@ -17,7 +17,7 @@ from deskmate.runs import acts
 from deskmate.runs.guard import Guard, timed
 from deskmate.runs.results import show_result
 from deskmate.store.approvals import Approvals
-from deskmate.store.database import persistently
+from deskmate.store.database import outlasting_outages, persistently
 from deskmate.tracing import span
 from deskmate_domains.contract import (
     Asker,
@@ -65,6 +65,7 @@ class DomainRun:
     numbers: dict[Passage, int]
     """Shared with sub-agents, so that a number means one passage in the whole reply."""
     depth: int = 0
+    may_act: bool = True
     team_tools: Sequence[Tool] = ()
     """The bot's own, which reach other domains."""
     calls: list[Call] = field(default_factory=list)
@@ -85,7 +86,7 @@ class DomainRun:
             for tool in [*self.domain.tools, *self.team_tools]
             if tool.offered(self.resources.options)
             and not (tool.uses_handbook and self.outsiders_can_read)
-            and not (tool.effect == "act" and self.depth)
+            and (tool.effect != "act" or self.may_act)
         }
 
     def calls_that(self, effect: str) -> list[Call]:
@@ -120,7 +121,9 @@ class DomainRun:
             self.guard.count_repeat(name)
             return call
         if tool is None or parsed is None:
-            return self._log(name, arguments, "error", ToolResult(text=mistake))
+            call = self._log(name, arguments, "error", ToolResult(text=mistake))
+            call.malformed = True
+            return call
         try:
             self.guard.take_fuel(name)
         except LimitReachedError as refusal:
@@ -130,7 +133,7 @@ class DomainRun:
             return await self._with_the_team(tool, arguments)
         if tool.effect == "act":
             return await self._act(tool, arguments, dict(parsed))
-        entry = await self._once(name, lambda: tool.function(self, **dict(parsed)))
+        entry = await self._once(name, lambda: outlasting_outages(lambda: tool.function(self, **dict(parsed))))
         return self._finish(name, arguments, entry)
 
     def log_reply(self, agent: str, result: str, summary: str, faults: Sequence[str], *, kept: bool) -> None:

@@ -37,5 +37,7 @@ class Request(BaseModel):
     limits: Limits = Limits()
     handed_from: str | None = None
     """The run that was wrongly routed. This one takes its place in `domain`."""
+    may_act: bool = True
+    """False where nobody would be shown a proposal."""
     takes_offer: bool = False
     """The asker chose the domain's offer, so the run only proposes that act."""

@@ -1,7 +1,5 @@
 """Routes one message: for free where possible, and by the model where there is doubt."""
 
-import asyncio
-
 from pydantic_ai import ModelRequest, UserPromptPart
 from pydantic_ai.messages import InstructionPart
 from pydantic_ai.models import ModelRequestParameters
@@ -13,6 +11,7 @@ from deskmate.registry import NO_DOMAIN
 from deskmate.runs.context import Context
 from deskmate.runs.guard import Guard, ModelFailedError
 from deskmate.runs.request import Request
+from deskmate.store.database import persistently
 
 _ROUTING_TOKENS = 256
 _ROUTING_LENGTH = 1000
@@ -24,7 +23,7 @@ async def choose_route(app: App, request: Request, context: Context, guard: Guar
     last = context.history[-1] if context.history else None
 
     async def locally() -> Route:
-        return await asyncio.to_thread(
+        return await persistently(
             app.router.route,
             request.text[:_ROUTING_LENGTH],
             pinned=app.settings.channel(request.channel).domain,

@@ -85,6 +85,7 @@ class Team:
             house_rules=settings.house_rules,
             numbers=self.passages,
             depth=len(chain) - 1,
+            may_act=request.may_act and len(chain) == 1,
             team_tools=self._tools(chain),
         )
         self.runs.append(run)

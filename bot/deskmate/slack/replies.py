@@ -135,4 +135,5 @@ def _request(message: SlackMessage, asker: Asker) -> Request:
         sent_at=datetime.fromtimestamp(float(message.ts), UTC),
         borrows_context=message.in_dm,
         domain=message.domain,
+        may_act=not message.uninvited,
     )

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Literal
 
-from sqlalchemy import Engine
+from sqlalchemy import Connection, Engine
 from sqlmodel import Session, col, select
 
 from deskmate.slack.incoming import SlackMessage
@@ -20,9 +20,8 @@ _How = Literal["addressed", "uninvited", "overheard"]
 
 class Threads:
     def __init__(self, engine: Engine) -> None:
-        self._engine = engine
         self._insert = upsert(engine, SlackThreadRow).on_conflict_do_nothing()
-        self._batcher = Batcher(self._note)
+        self._batcher = Batcher(engine, self._note)
 
     async def addressed(self, message: SlackMessage, *, listening: bool = True) -> None:
         await self._batcher.submit((message, "addressed" if listening else "uninvited"))
@@ -31,7 +30,7 @@ class Threads:
         """Note a reply that has no mention of the bot, and say whether its author still has the floor."""
         return await self._batcher.submit((message, "overheard"))
 
-    def _note(self, batch: Sequence[tuple[SlackMessage, _How]]) -> list[bool]:
+    def _note(self, connection: Connection, batch: Sequence[tuple[SlackMessage, _How]]) -> list[bool]:
         # In one order, and locked: two replicas can each get a copy of one message.
         new = [
             {"thread": m.thread, "user_id": m.user, "addressed_ts": m.ts, "listening": how == "addressed"}
@@ -39,9 +38,9 @@ class Threads:
             if how != "overheard"
         ]
         known = select(SlackThreadRow).where(col(SlackThreadRow.thread).in_({m.thread for m, _ in batch}))
-        with Session(self._engine) as session, session.begin():
-            if new:
-                session.connection().execute(self._insert, new)
+        if new:
+            connection.execute(self._insert, new)
+        with Session(connection) as session, session.begin():
             rows = {row.thread: row for row in session.exec(known.order_by(SlackThreadRow.thread).with_for_update())}
             return [_apply(rows.get(message.thread), message, how) for message, how in batch]
 

@@ -4,6 +4,10 @@ import asyncio
 from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
+from sqlalchemy import Connection, Engine
+
+from deskmate.store.database import write_first
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -13,7 +17,8 @@ _LARGEST = 500
 class Batcher(Generic[T, R]):
     """A lone item goes at once. Those that come while it is being stored go together, in their order."""
 
-    def __init__(self, store: Callable[[Sequence[T]], Sequence[R]]) -> None:
+    def __init__(self, engine: Engine, store: Callable[[Connection, Sequence[T]], Sequence[R]]) -> None:
+        self._engine = engine
         self._store = store
         self._waiting: list[tuple[T, asyncio.Future[R]]] = []
         self._task: asyncio.Task[None] | None = None
@@ -25,11 +30,16 @@ class Batcher(Generic[T, R]):
             self._task = asyncio.create_task(self._drain())
         return await asyncio.shield(result)
 
+    def _in_a_transaction(self, items: Sequence[T]) -> Sequence[R]:
+        with self._engine.begin() as connection:
+            write_first(connection)
+            return self._store(connection, items)
+
     async def _drain(self) -> None:
         while self._waiting:
             batch, self._waiting = self._waiting[:_LARGEST], self._waiting[_LARGEST:]
             try:
-                results = await asyncio.to_thread(self._store, [item for item, _ in batch])
+                results = await asyncio.to_thread(self._in_a_transaction, [item for item, _ in batch])
             except Exception as error:
                 for _, future in batch:
                     future.set_exception(error)

@@ -3,7 +3,7 @@
 import asyncio
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import ParamSpec, TypeVar
@@ -12,7 +12,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from filelock import FileLock
-from sqlalchemy import URL, Engine, create_engine, event, make_url, text
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 
 from deskmate.errors import SetupError
@@ -22,15 +22,20 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _MIGRATION_LOCK = 0x6465736B
-_OUTAGE_SECONDS = 600
+_BUSY_SECONDS = 30
+_OUTAGE_SECONDS = 24 * 3600
 
 
 async def persistently(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """In a thread, and again until the database is back. The work must be safe to do twice."""
+    return await outlasting_outages(lambda: asyncio.to_thread(work, *args, **kwargs))
+
+
+async def outlasting_outages(work: Callable[[], Awaitable[T]]) -> T:
     deadline = time.monotonic() + _OUTAGE_SECONDS
     while True:
         try:
-            return await asyncio.to_thread(work, *args, **kwargs)
+            return await work()
         except (OperationalError, InterfaceError) as error:
             # SQLite has no server to wait for, and reports mistakes in a query this way too.
             lasting = isinstance(error.orig, sqlite3.Error) and "locked" not in str(error.orig)
@@ -92,7 +97,24 @@ def _prepare(engine: Engine) -> None:
         command.upgrade(config, "head")
 
 
+def write_first(connection: Connection) -> None:
+    """Take SQLite's write lock ahead of other writers. They look for it less and less often, and can starve."""
+    if not isinstance(driver := connection.connection.driver_connection, sqlite3.Connection):
+        return
+    deadline = time.monotonic() + _BUSY_SECONDS
+    driver.execute("PRAGMA busy_timeout=1")
+    try:
+        while not driver.in_transaction and time.monotonic() < deadline:
+            try:
+                driver.execute("BEGIN IMMEDIATE")
+            except sqlite3.OperationalError as error:
+                if "locked" not in str(error):
+                    raise
+    finally:
+        driver.execute(f"PRAGMA busy_timeout={_BUSY_SECONDS * 1000}")
+
+
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    connection.execute("PRAGMA busy_timeout=30000")
+    connection.execute(f"PRAGMA busy_timeout={_BUSY_SECONDS * 1000}")
     connection.execute("PRAGMA foreign_keys=ON")
     connection.execute("PRAGMA secure_delete=ON")

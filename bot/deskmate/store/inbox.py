@@ -10,7 +10,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
-from sqlalchemy import Engine, insert, text
+from sqlalchemy import Connection, Engine, insert, text
 
 from deskmate.store.batching import Batcher
 from deskmate.store.database import persistently
@@ -30,7 +30,7 @@ _INSERT = insert(InboxRow)
 class Inbox:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._batcher = Batcher(self._insert)
+        self._batcher = Batcher(engine, _insert)
         self._filled = asyncio.Event()
         self._rush_until = 0.0
 
@@ -70,13 +70,13 @@ class Inbox:
         while (left := min(self._rush_until, latest) - time.monotonic()) > 0:  # noqa: ASYNC110 (no event marks a lull)
             await asyncio.sleep(left)
 
-    def _insert(self, rows: Sequence[dict[str, str]]) -> list[None]:
-        with self._engine.begin() as connection:
-            connection.execute(_INSERT, list({row["work_id"]: row for row in rows}.values()))
-        return [None] * len(rows)
-
     def _next(self, done: list[int]) -> list[tuple[int, str, str, str, str]]:
         with self._engine.begin() as connection:
             if done:
                 connection.execute(_DELETE, [{"id": one} for one in done])
             return [tuple(row) for row in connection.execute(_OLDEST)]
+
+
+def _insert(connection: Connection, rows: Sequence[dict[str, str]]) -> list[None]:
+    connection.execute(_INSERT, list({row["work_id"]: row for row in rows}.values()))
+    return [None] * len(rows)

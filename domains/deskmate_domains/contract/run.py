@@ -101,6 +101,8 @@ class Call(BaseModel):
     args: dict[str, Any]
     outcome: Outcome
     result: ToolResult
+    malformed: bool = False
+    """The tool or its arguments were wrong, so it never ran."""
 
 
 @dataclass(frozen=True)

@@ -90,3 +90,12 @@ def test_paid_is_not_unpaid(problems):
 )
 def test_giving_up_in_other_words_is_not_found(reply, expected):
     assert says_not_found(reply) == expected
+
+
+def test_a_limit_is_not_turned_into_no_limit(problems):
+    def passage(text):
+        return [Passage(document="a", title="Overtime", section="Overtime", text=text)]
+
+    question, reply = "Is there a limit on overtime?", "There is no limit on overtime hours [1]."
+    assert problems(question, passage("You cannot work more than ten overtime hours in a week."), reply)
+    assert not problems(question, passage("Overtime hours are not capped."), reply)

@@ -2,15 +2,29 @@ import json
 import re
 import subprocess
 import sys
+import threading
 
 import httpx
 from aiohttp import web
+from sqlalchemy import Engine, event
 
 from deskmate.slack.manifest import EVENTS, SCOPES
 from tests.conftest import ROOT
-from tests.scripts import LEAVE, LEAVE_ANSWER, SUM, SUM_SCRIPT
+from tests.scripts import (
+    ANNOUNCE,
+    DRAFT,
+    EDIT,
+    LEAVE,
+    LEAVE_ANSWER,
+    LISBON,
+    LISBON_SCRIPT,
+    PETS,
+    RESEARCH,
+    SUM,
+    SUM_SCRIPT,
+)
 from tests.standins import slack_rules
-from tests.standins.model import Reply
+from tests.standins.model import Reply, call
 from tests.standins.people import AT_BOT, until
 from tests.standins.server import StandIn
 
@@ -104,3 +118,26 @@ def test_help_imports_no_heavy_library():
     assert not re.findall(
         r"\| +(pydantic\w*|sqlalchemy|numpy|dbos|slack_\w+|fastapi|httpx|onnxruntime)$", imported, re.MULTILINE
     )
+
+
+async def test_no_query_or_embedding_runs_on_the_event_loop(bot, people, model, embedder, monkeypatch, configure):
+    configure(people_channel="CTEAM")
+    model.script(*SUM_SCRIPT, *LISBON_SCRIPT, RESEARCH, DRAFT, EDIT, call("ask_hr", message=PETS), "Sent.")
+    threads = []
+
+    def note(*_):
+        threads.append(threading.current_thread())
+
+    async with bot():
+        monkeypatch.setattr(embedder, "embed", lambda texts, real=embedder.embed: note() or real(texts))
+        event.listen(Engine, "before_cursor_execute", note)
+        try:
+            for question in (SUM, LISBON, ANNOUNCE, PETS):
+                await people.answered(thread := await people.say(f"{AT_BOT} {question}"))
+            await people.click(people.last(thread), "Approve")
+            await people.answered(thread, 2)
+            await people.home("UADMIN")
+        finally:
+            event.remove(Engine, "before_cursor_execute", note)
+    assert len(threads) > 100
+    assert threading.current_thread() not in threads

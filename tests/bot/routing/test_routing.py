@@ -1,8 +1,12 @@
+import json
+
 import pytest
 
+from deskmate.app import open_app
 from deskmate.limits import Limits
 from deskmate.report import step_log
 from deskmate.routing.small_talk import is_greeting, is_thanks
+from deskmate.settings import load_settings
 from tests.scripts import FORM, LEAVE, LISBON, PETS, SUM
 from tests.standins.model import Reply
 
@@ -19,6 +23,8 @@ UNCLEAR = "Lisbon office holiday"
         ("Any cheap fares to Helsinki?", "travel"),
         ("Is it going to be sunny in Malaga?", "travel"),
         ("Who won the league in 1998?", "none"),
+        ("Can I expense business class?", "hr"),
+        ("Please write a short note to the team about the new coffee machine", "writing"),
         ("hello!", "none"),
     ],
 )
@@ -89,3 +95,22 @@ def test_a_subject_that_only_the_handbook_knows_goes_to_hr(deskmate, tmp_path):
 )
 def test_small_talk_is_only_small_talk(text, thanks, greeting):
     assert (is_thanks(text), is_greeting(text)) == (thanks, greeting)
+
+
+async def test_the_labelled_messages_go_to_their_domains_with_no_model(shared):
+    cases = [json.loads(line) for line in (shared / "evals/routing.jsonl").read_text().splitlines()]
+    async with open_app(load_settings(), sample=True) as app:
+        assert sum(app.router.route(case["text"]).domain == case["domain"] for case in cases) >= 72
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "How much leave do I get and can I carry it over?",
+        "Plan my trip to Lisbon and tell me the weather there",
+        "What is the hotel limit? Draft a post about it",
+        "I'm going to Lisbon. How much leave do I get?",
+    ],
+)
+def test_a_message_is_not_split_unless_each_part_stands_alone(deskmate, text):
+    assert deskmate("route", text, "--json").json["parts"] == []

@@ -3,7 +3,13 @@
 import pytest
 from pydantic_ai import Agent
 
+from deskmate import report
+from deskmate.app import open_app
+from deskmate.limits import Limits
 from deskmate.registry import load_domains
+from deskmate.runs.journal import Journal
+from deskmate.runs.turn import decide, take_turn
+from deskmate.settings import load_settings
 from deskmate_domains.contract import Domain, Run, ToolResult, tool
 from tests.scripts import outcomes_of
 from tests.standins.model import call
@@ -11,11 +17,21 @@ from tests.standins.travel import TravelServer
 
 
 @pytest.mark.parametrize("domain", load_domains().values(), ids=lambda domain: domain.name)
-def test_every_tool_says_when_to_use_it_and_when_not(domain):
+async def test_every_domain_keeps_the_contract(domain, ask, model):
     assert len(domain.examples) >= 10
     for one in domain.tools:
         assert "Use it" in one.description
         assert "Do not use it" in one.description
+    assert not domain.offer or domain.offer.tool in {one.name for one in domain.tools if one.effect == "act"}
+
+    direct = await ask(domain.examples[0], limits=Limits(quota={"model": 0}))
+    assert (direct.domain, direct.stop_reason, model.requests) == (domain.name, "quota", [])
+    model.script(then=lambda _: call("no_such_tool", attempt=len(model.requests)))
+    capped = await ask(domain.examples[0], limits=Limits(steps=3))
+    assert (capped.stop_reason, len(capped.steps)) == ("steps", 3)
+    model.script(then="It is $987,654 [1].")
+    invented = await ask(domain.examples[0])
+    assert "987" not in report.answer_markdown(invented) + report.step_log(invented)
 
 
 @pytest.fixture
@@ -57,7 +73,15 @@ async def test_a_tool_that_acts_does_not_run_without_approval(ask, model, instal
     install(send)
     model.script(call("send"), "NOT_FOUND")
     record = await ask("go", domain="extra")
-    assert (outcomes_of(record)[0], sent) == ("refused", [])
+    assert (record.status, outcomes_of(record), sent) == ("awaiting_approval", ["refused"], [])
+
+    async with open_app(load_settings(), sample=None) as app:
+        assert not await decide(app, record.approval.id, "UBOB", "approved", "his click", Journal())
+        paused = await decide(app, record.approval.id, "UANN", "approved", "her click", Journal())
+        # The second is a replay after a crash during the act.
+        first, second = [await take_turn(app, paused.request, earlier=paused.entries) for _ in range(2)]
+    assert (sent, first.answer.endswith("Sent."), second.status) == (["go"], True, "failed")
+    assert "I don't know whether it happened" in second.answer
 
 
 async def test_a_tool_that_crashes_shows_nothing_of_its_exception(ask, model, install):

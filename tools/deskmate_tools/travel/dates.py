@@ -10,13 +10,13 @@ from deskmate_tools.errors import ToolError
 ASSUMED_NIGHTS = 3
 _RECENT = timedelta(30)
 """A date without a year that passed this recently is a mistake, not a plan for next year."""
-_MONTHS = "january february march april may june july august september october november december".split()
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+MONTHS = "january february march april may june july august september october november december".split()
+WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _COUNTS = {"a": 1, "an": 1} | {
     w: n for n, w in enumerate("one two three four five six seven eight nine ten".split(), 1)
 }
 
-_MONTH = rf"(?:{'|'.join(_MONTHS)}|sept|{'|'.join(month[:3] for month in _MONTHS)})\b\.?"
+_MONTH = rf"(?:{'|'.join(MONTHS)}|sept|{'|'.join(month[:3] for month in MONTHS)})\b\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 _DAYS = rf"(?P<days>{_DAY}(?:\s*(?:[-–—]|to|until|till|and)\s*(?:the\s+)?{_DAY})?)"
 _YEAR = r"(?:,?\s+(?P<year>\d{4}))?"
@@ -27,7 +27,7 @@ _WRITTEN = [
     re.compile(r"\b(?P<first>\d{1,2})(?:/|\.(?=\d{1,2}\.\d))(?P<second>\d{1,2})(?:[/.](?P<year>\d{4}|\d\d))?\b"),
 ]
 _RELATIVE = re.compile(
-    rf"\b(day after tomorrow|tomorrow|today|tonight|yesterday|(?:(next|last) )?({'|'.join(_WEEKDAYS)}))\b"
+    rf"\b(day after tomorrow|tomorrow|today|tonight|yesterday|(?:(next|last) )?({'|'.join(WEEKDAYS)}))\b"
 )
 _LENGTH = re.compile(rf"(?<!in )\b(\d{{1,2}}|{'|'.join(_COUNTS)})[ -](night|day|week)s?\b")
 
@@ -111,11 +111,11 @@ def _relative(text: str, today: date) -> list[date]:
         if not weekday:
             days.append(today + timedelta(offsets[phrase]))
         elif days:
-            days.append(days[0] + timedelta((_WEEKDAYS.index(weekday) - days[0].weekday() - 1) % 7 + 1))
+            days.append(days[0] + timedelta((WEEKDAYS.index(weekday) - days[0].weekday() - 1) % 7 + 1))
         elif which == "next" or "next week" in text:
-            days.append(today + timedelta(7 - today.weekday() + _WEEKDAYS.index(weekday)))
+            days.append(today + timedelta(7 - today.weekday() + WEEKDAYS.index(weekday)))
         else:
-            days.append(today + timedelta((_WEEKDAYS.index(weekday) - today.weekday()) % 7 - 7 * (which == "last")))
+            days.append(today + timedelta((WEEKDAYS.index(weekday) - today.weekday()) % 7 - 7 * (which == "last")))
     return days
 
 
@@ -139,4 +139,4 @@ def _period(text: str, today: date) -> tuple[date, date | None] | None:
 
 
 def _month(name: str) -> int:
-    return [month[:3] for month in _MONTHS].index(name[:3]) + 1
+    return [month[:3] for month in MONTHS].index(name[:3]) + 1
