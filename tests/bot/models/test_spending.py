@@ -58,7 +58,7 @@ def test_a_reservation_is_taken_from_every_budget_or_from_none():
 
 async def test_each_reservation_covers_what_is_then_billed(ask, model, monkeypatch):
     settled, settle = [], Ledger.settle
-    monkeypatch.setattr(Ledger, "settle", lambda *args: (settled.append(args[2:]), settle(*args)))
+    monkeypatch.setattr(Ledger, "settle", lambda *args: settled.append(args[2:]) or settle(*args))
     model.script(*(Reply(calls=reply.calls, output_tokens=2048) for reply in LISBON_SCRIPT[:3]), LISBON_SCRIPT[3])
     await ask(f"{LISBON} {'好' * 3000}", domain="travel")
     assert len(settled) == 4

@@ -81,7 +81,7 @@ async def test_the_fallback_model_takes_over_on_the_same_ledger(ask, model, conf
     assert [request["model"] for request in model.requests] == ["scripted", "spare", "spare"]
     assert round(record.cost_usd * 1e6) == 2 * model.billed_micros
 
-    configure(fallback_price__output=1000)
+    configure(fallback_price__output=200)
     model.script(Reply(status=400))
     assert ((await ask(SUM)).stop_reason, len(model.requests)) == ("cost", 4)
 

@@ -83,7 +83,7 @@ async def test_the_log_goes_in_a_message_when_uploads_are_disabled(bot, people, 
 
 @pytest.mark.parametrize("fault", [429, 500, "internal_error", "done-then-500", "done-then-drop"])
 async def test_a_passing_fault_neither_loses_nor_doubles_anything(bot, people, slack, fault):
-    slack.faults["chat.postMessage"] = [fault, None, fault] if fault in (429, 500, "internal_error") else [fault] * 2
+    slack.faults["chat.postMessage"] = [None, fault, fault] if fault in (429, 500, "internal_error") else [fault] * 2
     for method in ("chat.delete", "files.completeUploadExternal", "users.info"):
         slack.faults[method] = [fault]
     async with bot():

@@ -44,6 +44,7 @@ async def test_a_reply_without_a_mention_needs_its_author_to_have_the_floor(bot,
         thread = await people.say(f"{AT_BOT} {LEAVE}")
         for user, text in later:
             await people.say(text, user=user, thread=thread)
+        await bot.idle()
         assert len(await DBOS.list_workflows_async()) == 1 + len(answered)
         await people.answered(thread, 1 + len(answered))
         assert [record.goal for record in app.runs.newest()][::-1] == [LEAVE, *answered]
@@ -69,6 +70,7 @@ async def test_ignored_messages_are_not_kept(bot, people, slack, tmp_path):
         await people.say("zebracrossing", channel="DUANN", subtype="message_changed")
         await people.say("zebracrossing", thread=slack.next_ts())
         kept = await people.say(f"{AT_BOT} is pelicancrossing a benefit?")
+        await bot.idle()
         assert len(await DBOS.list_workflows_async()) == 1
     stored = b"".join(file.read_bytes() for file in (tmp_path / "home").iterdir())
     assert b"pelicancrossing" in stored
@@ -111,6 +113,7 @@ async def test_an_opted_in_channel_hears_only_checked_answers(bot, people, slack
         thread = await people.say(LEAVE, channel="CASK")
         await people.answered(thread)
         await people.say(FOLLOW_UP, channel="CASK", thread=thread)
+        await bot.idle()
         assert len(await DBOS.list_workflows_async()) == 3
     assert "14 working days" in people.texts(thread)[0]
     assert len(people.logs(thread)) == 2
