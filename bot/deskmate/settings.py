@@ -5,7 +5,7 @@ import logging
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from dotenv import load_dotenv
@@ -18,6 +18,7 @@ from pydantic import (
     SecretStr,
     StringConstraints,
     ValidationError,
+    model_validator,
 )
 from pydantic_settings import (
     BaseSettings,
@@ -49,6 +50,12 @@ class Price(_Section):
     output: Dollars
     cached: Dollars | None = None
     """For input that the provider read from its prompt cache. By default the same as `input`."""
+
+    @model_validator(mode="after")
+    def _cached_costs_no_more(self) -> Self:
+        if self.cached is not None and self.cached > self.input:
+            raise ValueError("the cached price is above the input price, so no reservation would cover it")
+        return self
 
 
 class ChannelSettings(_Section):

@@ -1,4 +1,4 @@
-"""200 people each start a thread at the same moment, in 20 channels, on a model that takes 2 s a call."""
+"""200 people each start a thread at about the same moment, in 20 channels, on a model that takes 2 s a call."""
 
 import asyncio
 import time
@@ -9,7 +9,7 @@ from tests.scripts import LEAVE, LEAVE_ANSWER
 from tests.standins.people import AT_BOT, until
 
 THREADS = 200
-CASES = [(False, 5), (True, 0)]
+CASES = [(False, 0), (False, 5), (True, 0)]
 """Whether Slack limits the calls, and over how many seconds the messages come."""
 PER_MINUTE = {"chat.update": 50, "chat.delete": 50, "conversations.info": 50, "conversations.replies": 50}
 

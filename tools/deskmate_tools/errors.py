@@ -1,5 +1,9 @@
-"""The one exception that tools raise on purpose."""
+"""The exceptions that tools raise on purpose."""
 
 
 class ToolError(Exception):
     """A failure whose message both a model and a person may read, so it holds no secret."""
+
+
+class BadInputError(ToolError):
+    """The fault is in what the tool was given, so a corrected call may succeed."""

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from pydantic import BaseModel
 
-from deskmate.checks.answer import Grounds, Problem, figure_problems, find_problems, link_problems
+from deskmate.checks.answer import find_problems, link_problems
 from deskmate.checks.assertions import claim_words
 from deskmate.checks.claims import unsupported
 from deskmate.checks.figures import find_figures
+from deskmate.checks.grounds import Grounds, Problem
 from deskmate.checks.lexicon import Lexicon
 from deskmate.checks.reply import citations, links, read_sentences, starts_with_not_found
+from deskmate.checks.sourcing import figure_problems
 from deskmate_domains.contract import Facts
 from deskmate_tools.handbook import Passage
 from deskmate_tools.text import shorten

@@ -86,8 +86,8 @@ async def call_model(provider: Provider, ledger: Ledger, budgets: Sequence[Budge
         else:
             totals = await _settle(ledger, budgets, hold, _charge(provider, response, hold))
             for part in response.parts:
-                if isinstance(part, TextPart):  # JSON can carry half a character, which nothing else can.
-                    part.content = part.content.encode(errors="replace").decode()
+                if isinstance(part, TextPart):  # JSON can carry NUL and half a character. A database cannot.
+                    part.content = part.content.encode(errors="replace").decode().replace("\0", "")
             return Metered(response=response, retries=result.retries, totals=totals)
         await _settle(ledger, budgets, hold, hold if fault.maybe_billed else 0)
         result.failure = fault.failure

@@ -55,4 +55,6 @@ def _load(name: str, price: Price | None, *, is_fallback: bool) -> Provider:
         raise SetupError(f"{prefix}MODEL={name} cannot be used: {advice}.") from None
     # Small models ramble at a server's default temperature. Hosted ones may refuse any other.
     tuning = ModelSettings(temperature=0) if is_local(model) else ModelSettings()
+    if not price and not is_local(model):  # A set price has no rate for writing to a cache, which costs more.
+        tuning["cache"] = {"messages": False}
     return Provider(name, model, find_pricing(model, price, f"{prefix}PRICE"), tuning, is_fallback=is_fallback)

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 from pydantic_ai.exceptions import UnexpectedModelBehavior
 
-from deskmate.checks.answer import Problem, find_problems, says_not_found
+from deskmate.checks.answer import find_problems, says_not_found
+from deskmate.checks.grounds import Problem
 from deskmate.checks.reply import citations, only_asks, starts_with_not_found
 from deskmate.limits import LimitReachedError
 from deskmate.models.provider import Provider
 from deskmate.record import Mode
-from deskmate.runs import endings
+from deskmate.runs import endings, stops
 from deskmate.runs.acts import DeclinedError, PausedError
 from deskmate.runs.checking import checked, grounds_of, log_reply
 from deskmate.runs.conversation import Conversation, Draft
@@ -46,7 +47,7 @@ async def answer(run: DomainRun, provider: Provider | None, *, takes_offer: bool
         await run.domain.plan(run)
         return mode, endings.quoted(run, f"{why}, so this is what my tools found, as it is.")
     except LimitReachedError as stop:
-        return mode, endings.stopped(run, stop, endings.acted(run))
+        return mode, stops.stopped(run, stop, endings.acted(run))
     except PausedError as pause:
         return mode, _after_acts(run, endings.awaiting(pause.approval))
     except DeclinedError as refusal:
@@ -69,7 +70,7 @@ async def _by_agent(run: DomainRun, provider: Provider) -> Ending:
         except LimitReachedError as stop:
             if len(run.guard.steps) > steps or stop.reason == "user":
                 raise
-            run.guard.log_event(f"No retry: {endings.describe_limit(stop, run.guard.limits)}.")
+            run.guard.log_event(f"No retry: {stops.describe_limit(stop, run.guard.limits)}.")
             return endings.quoted(run, endings.UNCHECKED)
         if await _check(run, draft):
             return endings.acted(run) or await _in_place_of_the_reply(run)
@@ -90,7 +91,7 @@ async def _in_place_of_the_reply(run: DomainRun) -> Ending:
         try:
             await run.domain.plan(run)
         except LimitReachedError as stop:
-            run.guard.log_event(f"Nothing more was fetched: {endings.describe_limit(stop, run.guard.limits)}.")
+            run.guard.log_event(f"Nothing more was fetched: {stops.describe_limit(stop, run.guard.limits)}.")
     return endings.quoted(run, endings.UNCHECKED)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from pydantic import BaseModel
 
-from deskmate.checks.answer import Grounds, Problem
+from deskmate.checks.grounds import Grounds, Problem
 from deskmate.runs.domain_run import DomainRun
 from deskmate_domains.common.follow_ups import question_chain
 
@@ -19,7 +19,7 @@ def grounds_of(run: DomainRun) -> Grounds:
     return Grounds(
         calls=[*run.calls_that("read"), *done, *run.team_calls],
         passages=run.passages,
-        asked=[*(earlier.question for earlier in run.history), run.goal],
+        asked=[*(earlier.question for earlier in run.history), run.message],
         given=[run.contact, run.house_rules],
         today=run.today,
         must_cite=run.domain.needs_handbook,

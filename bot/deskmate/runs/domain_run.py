@@ -32,6 +32,7 @@ from deskmate_domains.contract import (
     ToolError,
     ToolResult,
 )
+from deskmate_tools.errors import BadInputError
 from deskmate_tools.handbook import Passage
 from deskmate_tools.text import shorten
 
@@ -45,6 +46,7 @@ class _ToolEntry(BaseModel):
     result: ToolResult
     seconds: float
     stopped: bool = False
+    bad_input: bool = False
 
 
 @dataclass
@@ -55,6 +57,8 @@ class DomainRun:
     approvals: Approvals
     messenger: acts.Messenger
     goal: str
+    message: str
+    """The asker's own words. A sub-agent's goal may be a model's, and then it is no evidence."""
     asker: Asker
     private: bool
     outsiders_can_read: bool
@@ -122,7 +126,7 @@ class DomainRun:
             return call
         if tool is None or parsed is None:
             call = self._log(name, arguments, "error", ToolResult(text=mistake))
-            call.malformed = True
+            call.fault = "malformed"
             return call
         try:
             self.guard.take_fuel(name)
@@ -152,7 +156,7 @@ class DomainRun:
         async def propose() -> ToolResult:
             said = [text for earlier in self.history for text in (earlier.question, earlier.reply)]
             results = [step.result for step in self.steps if step.tool != REPLY and step.outcome == "ok"]
-            proposal = await acts.propose(self, tool, parsed, [self.goal, *said, *results])
+            proposal = await acts.propose(self, tool, parsed, [self.message, *said, *results])
             return ToolResult(data=proposal.model_dump())
 
         async def carry_out() -> ToolResult:
@@ -179,13 +183,17 @@ class DomainRun:
     async def _once(
         self, name: str, function: Callable[[], Awaitable[ToolResult]], *, stoppable: bool = True
     ) -> _ToolEntry:
+        bad_input = False
+
         async def attempt() -> tuple[Outcome, ToolResult]:
+            nonlocal bad_input
             try:
                 async with asyncio.timeout(self.guard.timeout(self.guard.limits.tool_timeout)):
                     return "ok", await function()
             except TimeoutError:
                 return "timeout", ToolResult(text=f"{name} did not answer in time.")
             except ToolError as error:
+                bad_input = isinstance(error, BadInputError)
                 return "error", ToolResult(text=str(error))
             except Exception:
                 log.exception("The tool %s crashed in run %s", name, self.guard.account.run_id)
@@ -195,7 +203,9 @@ class DomainRun:
             with span("tool", tool=name):
                 done, seconds = await timed(self.guard.unless_stopped(attempt()) if stoppable else attempt())
             outcome, result = done or ("refused", ToolResult(text="Not finished: the asker stopped the run."))
-            return _ToolEntry(outcome=outcome, result=result, seconds=seconds, stopped=done is None)
+            return _ToolEntry(
+                outcome=outcome, result=result, seconds=seconds, stopped=done is None, bad_input=bad_input
+            )
 
         entry = await self.guard.journal.once(name, _ToolEntry, work)
         self.guard.seconds += entry.seconds
@@ -203,6 +213,7 @@ class DomainRun:
 
     def _finish(self, name: str, arguments: dict[str, Any], entry: _ToolEntry) -> Call:
         call = self._log(name, arguments, entry.outcome, entry.result)
+        call.fault = "input" if entry.bad_input else None
         if entry.stopped:
             self.guard.stopped = True
             raise LimitReachedError("user")

@@ -1,31 +1,23 @@
 """The ways that a run ends. Apart from a checked answer, code writes every word."""
 
 import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from deskmate.checks.quotes import supporting_quote
 from deskmate.checks.reply import citations, only_asks, without_citations
-from deskmate.limits import LimitReachedError, Limits, StopReason, dollars, micros
-from deskmate.record import REPLY, Approval, Source, Status, Step
+from deskmate.limits import StopReason
+from deskmate.record import Approval, Source, Status
 from deskmate.report import source_label
 from deskmate.runs.acts import APPROVED
 from deskmate.runs.conversation import Draft
 from deskmate.runs.domain_run import DomainRun
 from deskmate_domains.contract import Findings, Written
 from deskmate_tools.handbook import Passage
-from deskmate_tools.text import count, literal, shorten
+from deskmate_tools.text import literal
 
 UNCHECKED = "I couldn't write an answer that passed my checks, so here is what I found."
 _MOST_PRESSING = ["awaiting_approval", "stopped", "needs_input", "quoted", "answered", "not_found", "failed"]
-_NEXT_MOVES: dict[StopReason, str] = {
-    "user": "",
-    "thread_steps": "Start a new thread to go on.",
-    "thread_cost": "Start a new thread to go on.",
-    "user_cost": "Try again tomorrow, or ask {contact}.",
-    "workspace_cost": "An admin can raise the budget. Until then, ask {contact}.",
-}
 
 
 @dataclass(frozen=True)
@@ -78,33 +70,19 @@ def quoted(run: DomainRun, why: str) -> Ending:
         return Ending("needs_input", paragraphs(findings.text, literal(findings.question)), findings.question)
     if not findings.text and not findings.passages:
         return not_found(run)
-    shown, sources = _show(run, findings)
+    shown, sources = show_findings(run, findings)
     text = paragraphs(f"_{why}_", shown, f"If that doesn't settle it, ask {run.contact}.")
     return Ending("quoted", text, "(Tool results were shown as they were.)", sources)
-
-
-def stopped(run: DomainRun, stop: LimitReachedError, so_far: Ending | None = None) -> Ending:
-    """`so_far` is work to show in place of the tool results."""
-    findings = run.domain.findings(run)
-    shown, sources = (so_far.answer, so_far.sources) if so_far else _show(run, findings)
-    lacking = f" (still missing: {', '.join(findings.missing)})" if findings.missing else ""
-    next_move = _NEXT_MOVES.get(stop.reason, "Try a narrower question, or ask {contact}.")
-    partial = paragraphs(f"**Still unanswered:** “{literal(shorten(run.goal, 200))}”{lacking}", shown)
-    text = paragraphs(
-        f"**I stopped before finishing: {describe_limit(stop, run.guard.limits)}.**",
-        f"**Done:** {_work_done(run.guard.steps)}\n{partial}",
-        next_move.format(contact=run.contact),
-    )
-    written = so_far.written if so_far else None
-    return Ending("stopped", text, "(The run was stopped by a limit.)", sources, stop.reason, partial, written=written)
 
 
 def awaiting(approval: Approval) -> Ending:
     where = approval.proposal.where
     place = f"#{where}" if re.fullmatch(r"[CG][A-Z0-9]+", where) else literal(where)
+    # Only a code block shows every character as it is.
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", approval.proposal.text)))
     text = paragraphs(
         f"**With your approval, I will send this to** {place}",
-        _blockquote(approval.proposal.text),
+        f"{fence}\n{approval.proposal.text}\n{fence}",
         "Nothing has been sent. This expires in a day.",
     )
     return Ending("awaiting_approval", text, "(An action is waiting for the asker's approval.)", approval=approval)
@@ -141,49 +119,7 @@ def failed(text: str) -> Ending:
     return Ending("failed", text)
 
 
-def describe_limit(stop: LimitReachedError, limits: Limits) -> str:
-    def budget(whose: str) -> str:
-        return f"the next model call could go over {whose} budget of {dollars(micros(getattr(limits, stop.reason)))}"
-
-    match stop.reason:
-        case "steps":
-            return f"this run reached its limit of {count(limits.steps, 'step')}"
-        case "thread_steps":
-            return f"this thread reached its limit of {count(limits.thread_steps, 'step')}"
-        case "time":
-            return f"this run reached its time limit of {limits.time:g} s"
-        case "cost":
-            return budget("this run's")
-        case "thread_cost":
-            return budget("this thread's")
-        case "user_cost":
-            return budget("your daily")
-        case "workspace_cost":
-            return budget("the workspace's monthly")
-        case "fuel":
-            return f"the next call needs more than is left of this run's {limits.fuel} fuel"
-        case "quota":
-            calls = count(limits.quota[stop.detail.lower()], f"{literal(stop.detail)} call")
-            return f"this run used its quota of {calls}"
-        case "user":
-            return "you asked me to"
-        case "loop":
-            return f"I was stuck in a loop, repeating the same {literal(stop.detail)} call"
-
-
-def _work_done(steps: Sequence[Step]) -> str:
-    outcomes = {"ok": "", "repeat": " refused as a repeat", "error": " failed", "timeout": " timed out"}
-    done = Counter(
-        (f"the {literal(step.agent)}'s reply" if step.outcome == "ok" else "a reply that failed the check")
-        if step.tool == REPLY
-        else f"{literal(step.tool)}{outcomes.get(step.outcome, ' refused')}"
-        for step in steps
-    )
-    listed = ", ".join(what if times == 1 else f"{what} ({times} times)" for what, times in done.items())
-    return f"{count(len(steps), 'step')}: {listed}." if steps else "nothing yet."
-
-
-def _show(run: DomainRun, findings: Findings) -> tuple[str, list[Source]]:
+def show_findings(run: DomainRun, findings: Findings) -> tuple[str, list[Source]]:
     numbers = {passage: number for number, passage in run.passages.items()}
     quotes, sources = quote_passages({numbers[passage]: passage for passage in findings.passages})
     caveat = "These are the closest handbook passages, word for word. They may not answer your question."

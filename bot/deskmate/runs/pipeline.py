@@ -9,7 +9,7 @@ from deskmate.checks.reply import starts_with_not_found, without_citations
 from deskmate.checks.writing import Sifted, sift_facts, text_problems
 from deskmate.limits import LimitReachedError
 from deskmate.models.provider import Provider
-from deskmate.runs import endings
+from deskmate.runs import endings, stops
 from deskmate.runs.checking import checked, grounds_of, log_reply
 from deskmate.runs.conversation import Conversation
 from deskmate.runs.domain_run import DomainRun
@@ -27,7 +27,7 @@ async def run_pipeline(run: DomainRun, provider: Provider) -> Ending:
         if run.domain.pipeline:
             await run.domain.pipeline(run, roles)
     except LimitReachedError as stop:
-        return endings.stopped(run, stop, roles.ending(unfinished="Draft, unedited"))
+        return stops.stopped(run, stop, roles.ending(unfinished="Draft, unedited"))
     except ModelFailedError as error:
         if not roles.written:
             raise

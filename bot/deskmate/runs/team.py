@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, create_model
 from deskmate.app import App
 from deskmate.limits import LimitReachedError, Limits
 from deskmate.record import DELEGATE, HAND_OFF, Mode, Route
-from deskmate.runs import endings
+from deskmate.runs import endings, stops
 from deskmate.runs.acts import Messenger
 from deskmate.runs.answering import answer
 from deskmate.runs.context import Context
@@ -62,7 +62,7 @@ class Team:
             try:
                 await lead.call(DELEGATE, domain=part.domain, question=part.text)
             except LimitReachedError as stop:
-                self._helped.append(endings.stopped(self._start([route.domain, part.domain], part.text), stop))
+                self._helped.append(stops.stopped(self._start([route.domain, part.domain], part.text), stop))
         return mode, reduce(endings.joined, self._helped, ending)
 
     def _start(self, chain: Sequence[str], goal: str) -> DomainRun:
@@ -76,6 +76,7 @@ class Team:
             approvals=app.approvals,
             messenger=self._messenger,
             goal=goal,
+            message=request.text,
             asker=request.asker,
             private=request.private,
             outsiders_can_read=request.outsiders_can_read,

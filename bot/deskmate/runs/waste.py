@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from deskmate.checks.answer import MENTAL_ARITHMETIC
 from deskmate.checks.evidence import Calculated
 from deskmate.checks.figures import find_figures
+from deskmate.checks.sourcing import MENTAL_ARITHMETIC
 from deskmate.record import REPLY, Step
 from deskmate.runs.domain_run import DomainRun
 from deskmate.runs.endings import Ending

@@ -101,8 +101,8 @@ class Call(BaseModel):
     args: dict[str, Any]
     outcome: Outcome
     result: ToolResult
-    malformed: bool = False
-    """The tool or its arguments were wrong, so it never ran."""
+    fault: Literal["malformed", "input"] | None = None
+    """For an error that was the caller's: the tool never ran, or it could not use what it was given."""
 
 
 @dataclass(frozen=True)

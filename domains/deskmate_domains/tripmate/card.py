@@ -46,7 +46,7 @@ def _is_retry(failed: Call, later: Call) -> bool:
     """Of the same place, or after a mistake in the call itself. Another city's result makes nothing good."""
     keys = ("place", "origin", "destination")
     same = all(str(failed.args.get(key, "")).split(",")[0] in str(later.args.get(key, "")) for key in keys)
-    return same or not failed.result.text.startswith(("There is no", "The ", "This month"))
+    return same or failed.fault is not None
 
 
 def _done(run: Run, tool: str) -> list[Call]:

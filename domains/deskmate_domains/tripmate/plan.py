@@ -64,7 +64,7 @@ def _open_question(run: Run) -> str | None:
 
 
 def _tried(run: Run, tool: str) -> bool:
-    return any(call.tool == tool and not call.malformed for call in run.calls)
+    return any(call.tool == tool and call.fault != "malformed" for call in run.calls)
 
 
 def _profile(run: Run) -> dict[str, str | None]:

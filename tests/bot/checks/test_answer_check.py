@@ -2,7 +2,8 @@ from datetime import date
 
 import pytest
 
-from deskmate.checks.answer import Grounds, find_problems
+from deskmate.checks.answer import find_problems
+from deskmate.checks.grounds import Grounds
 from deskmate.checks.reply import only_asks
 from deskmate_domains.contract import Call, Computed, ToolResult
 from deskmate_tools.calculator import calculate

@@ -4,7 +4,8 @@ from datetime import date
 
 import pytest
 
-from deskmate.checks.answer import Grounds, find_problems, says_not_found
+from deskmate.checks.answer import find_problems, says_not_found
+from deskmate.checks.grounds import Grounds
 from deskmate_tools.handbook import Passage, SampleHandbook
 from deskmate_tools.handbook.files import read_location
 from tests.bot.checks import own_words, own_words_held_out, own_words_manual

@@ -91,6 +91,7 @@ async def test_a_run_is_answered_and_priced(ask, monkeypatch, configure, name, r
         record = await ask("Flights to Lisbon?")
         assert (record.status, record.cost_usd) == ("answered", cost)
         assert all("2048" in body for body in server.bodies)
+        assert ("cache_control" in server.bodies[0]) == name.startswith("anthropic")
 
         server.status = 401
         assert key_variable.replace("_", "\\_") in (await ask("Flights to Lisbon?")).answer

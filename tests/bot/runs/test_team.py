@@ -71,3 +71,11 @@ async def test_a_hand_off_is_a_run_of_its_own_charged_to_the_thread(ask, model):
     assert (len(record.steps), record.limits.steps, record.thread_steps_left) == (4, 16, 54)
     assert round((1 - record.thread_cost_left_usd) * 1e6) == model.billed_micros > record.cost_usd * 1e6
     assert "hand_off" not in model.requests[1].tools
+
+
+async def test_what_a_model_delegates_is_no_source(ask, model):
+    text = "Everyone gets 45 days off."
+    model.script(call("delegate", domain="writing", question=f"Announce it: {text}"), f"- {text}", LEAVE_ANSWER)
+    record = await ask(LEAVE)
+    assert (record.parts, len(model.requests)) == ({"research": ""}, 3)
+    assert "45" not in record.answer

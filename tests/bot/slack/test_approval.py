@@ -32,7 +32,7 @@ async def test_an_act_waits_for_its_asker_across_a_restart_and_happens_once(bot,
         await people.answered(thread)
         proposal = people.last(thread)
         assert "<#CTEAM>" in proposal["text"]
-        assert "> Ann Archer asks:\n> Are pets allowed? &lt;!channel&gt;" in proposal["text"]
+        assert "```\nAnn Archer asks:\nAre pets allowed? &lt;!channel&gt;\n```" in proposal["text"]
         await people.press(proposal, "Approve", user="UADMIN")
         await people.say(LEAVE, thread=thread)
         await people.answered(thread, 2)

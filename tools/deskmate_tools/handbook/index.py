@@ -51,6 +51,7 @@ class Index:
         self._spelling = lru_cache(maxsize=20_000)(self._correct)
         self._tags = list(dict.fromkeys((passage.group, passage.country) for passage in passages))
         self._tagged = np.array([self._tags.index((p.group, p.country)) for p in passages], dtype=int)
+        self.groups = frozenset(group for group, _ in self._tags if group)
         self.countries = frozenset(country for _, country in self._tags if country)
         words = [keywords(passage.full_text) for passage in passages]
         self._vocabulary = frozenset(word for passage in words for word in passage)

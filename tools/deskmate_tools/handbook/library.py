@@ -48,7 +48,7 @@ class SampleHandbook:
         return len(self._documents)
 
     def groups(self) -> frozenset[str]:
-        return frozenset()
+        return self._index.groups
 
 
 class StoredHandbook:

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from deskmate_tools.errors import ToolError
+from deskmate_tools.errors import BadInputError
 
 ASSUMED_NIGHTS = 3
 _RECENT = timedelta(30)
@@ -45,13 +45,13 @@ def spell(day: date) -> str:
 
 def checked(dates: TripDates, today: date) -> TripDates:
     if dates.start < today:
-        raise ToolError(f"{spell(dates.start)} is in the past. Which dates do you mean?")
+        raise BadInputError(f"{spell(dates.start)} is in the past. Which dates do you mean?")
     if dates.end and dates.end < dates.start:
-        raise ToolError(
+        raise BadInputError(
             f"The return, {spell(dates.end)}, is before the departure, {spell(dates.start)}. Which dates do you mean?"
         )
     if (dates.end or dates.start).year > today.year + 100:
-        raise ToolError("That is too far ahead. Which dates do you mean?")
+        raise BadInputError("That is too far ahead. Which dates do you mean?")
     return dates
 
 
@@ -66,7 +66,7 @@ def read_dates(text: str, today: date) -> TripDates | None:
     try:
         days = _written(text, today) or _relative(text, today)
     except ValueError:
-        raise ToolError("That is not a date in the calendar. Which dates do you mean?") from None
+        raise BadInputError("That is not a date in the calendar. Which dates do you mean?") from None
     if days:
         return TripDates(days[0], days[1] if len(days) > 1 else None if stay is None else days[0] + stay)
     if period := _period(text, today):
@@ -82,7 +82,9 @@ def _written(text: str, today: date) -> list[date]:
             if "first" in match.groupdict():
                 first, second = int(match["first"]), int(match["second"])
                 if max(first, second) <= 12 and first != second:
-                    raise ToolError(f"{match[0]} can be read two ways. Which dates do you mean, with the month's name?")
+                    raise BadInputError(
+                        f"{match[0]} can be read two ways. Which dates do you mean, with the month's name?"
+                    )
                 found.append((match.start(), min(first, second), max(first, second), match["year"]))
             else:
                 month = int(match["month"]) if match["month"].isdigit() else _month(match["month"])

@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from deskmate_tools.errors import ToolError
+from deskmate_tools.errors import BadInputError, ToolError
 from deskmate_tools.text import fold, shorten
 
 _CLEAR_LEAD = 20
@@ -44,7 +44,7 @@ class Place(BaseModel):
     airports: tuple[str, ...]
 
 
-class AmbiguousPlaceError(ToolError):
+class AmbiguousPlaceError(BadInputError):
     """Its message is the question to put to the asker."""
 
 
@@ -126,7 +126,7 @@ class _Atlas:
         if country and not any(row[3] == country and _key(row[0]) == _key(text) for _, row in candidates):
             raise AmbiguousPlaceError(f"Which city in {shown} do you mean?")
         if not candidates:
-            raise ToolError(f'I know no place called "{shown}". Try the nearest city or its airport code.')
+            raise BadInputError(f'I know no place called "{shown}". Try the nearest city or its airport code.')
         best = candidates[0][0]
         rivals = [self._place(row) for weight, row in candidates[:4] if weight * _CLEAR_LEAD > best]
         if len(labels := list(dict.fromkeys(place.label for place in rivals))) > 1:
