@@ -68,7 +68,8 @@ def unsupported(
         return
     if _is_copied(reply, everything):
         # Copying shows no judgement that the passage answers, and quoting it in the reply's place loses nothing.
-        beside_the_point = relevance < _PLAINLY_RELEVANT and (subject in uncovered or 2 * len(uncovered) > len(asked))
+        # So each passage must be to the point by itself.
+        beside_the_point = any(_strays(passage, question, asked, subject, lexicon) for passage in cited.values())
         if question and (skipped := _skipped_sentence(reply, seen.values(), question, lexicon)):
             yield f'The reply copies other words, but this is closer to the question: "{shorten(skipped, 120)}"'
     else:
@@ -76,7 +77,7 @@ def unsupported(
         uncovered = [word for word in uncovered if word.upper() not in question]
         beside_the_point = relevance < _RELATED and 2 * len(uncovered) > len(asked)
     if beside_the_point:
-        yield f"No cited passage is about what was asked: {', '.join(uncovered[:5])}."
+        yield f"No cited passage is about what was asked: {', '.join((uncovered or asked)[:5])}."
     said = Evidence(" ".join([everything, *(sentence.text for sentence in reply)]))
     for code in (figure for figure in find_figures(question) if figure.kind == "code" and not said.backs(figure)):
         yield f"No cited passage mentions {code.text}, and the reply does not say so."
@@ -97,6 +98,13 @@ def _is_copied(reply: Sequence[Sentence], source: str) -> bool:
 
     own = {triple for sentence in reply for triple in triples(sentence.text)}
     return len(own & triples(source)) >= max(_FEWEST_COPIED, _COPIED * len(own))
+
+
+def _strays(passage: Passage, question: str, asked: list[str], subject: str, lexicon: Lexicon) -> bool:
+    if not lexicon.knows_meaning or _likeness(question, [passage], lexicon) >= _PLAINLY_RELEVANT:
+        return False
+    uncovered = lexicon.absent(asked, passage.full_text, strict=True)
+    return subject in uncovered or 2 * len(uncovered) > len(asked)
 
 
 def _skipped_sentence(reply: Sequence[Sentence], seen: Iterable[Passage], question: str, lexicon: Lexicon) -> str:

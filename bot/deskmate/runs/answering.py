@@ -72,7 +72,8 @@ async def _by_agent(run: DomainRun, provider: Provider) -> Ending:
                 raise
             run.guard.log_event(f"No retry: {stops.describe_limit(stop, run.guard.limits)}.")
             return endings.quoted(run, endings.UNCHECKED)
-        if await _check(run, draft):
+        # Having just claimed an answer, it must give up in so many words for the passages to be withheld.
+        if await _check(run, draft) or (_gave_up(run, draft) and not starts_with_not_found(draft.text)):
             return endings.acted(run) or await _in_place_of_the_reply(run)
     if (acted := endings.acted(run)) and (acted.status == "failed" or _adds_nothing(run, draft)):
         return acted

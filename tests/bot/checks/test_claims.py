@@ -100,3 +100,8 @@ def test_a_limit_is_not_turned_into_no_limit(problems):
     question, reply = "Is there a limit on overtime?", "There is no limit on overtime hours [1]."
     assert problems(question, passage("You cannot work more than ten overtime hours in a week."), reply)
     assert not problems(question, passage("Overtime hours are not capped."), reply)
+
+
+def test_a_copied_passage_gets_no_credit_from_another_that_is_merely_named(problems):
+    sick, parental = SECTIONS["Sick leave"], SECTIONS["Parental leave"]
+    assert problems("How long is parental leave?", [sick, parental], f"[1] {sick.text}\n\n[2] Parental leave")

@@ -143,3 +143,9 @@ async def test_house_rules_reach_the_model(ask, model, configure):
     model.script(LEAVE_ANSWER)
     await ask(LEAVE)
     assert "Say colleague" in model.requests[0].text
+
+
+async def test_backing_away_after_a_failed_check_still_shows_the_passages(ask, model):
+    model.script("You get 14 working days [99].", "There is no information on that in the cited passages.")
+    record = await ask(LEAVE)
+    assert (record.status, "14 working days" in record.answer) == ("quoted", True)
