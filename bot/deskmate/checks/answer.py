@@ -8,7 +8,7 @@ from deskmate.checks.claims import unsupported
 from deskmate.checks.grounds import Grounds, Problem
 from deskmate.checks.lexicon import Lexicon
 from deskmate.checks.reply import citations, links, only_asks, read_sentences, starts_with_not_found
-from deskmate.checks.sourcing import figure_problems
+from deskmate.checks.sourcing import figure_problems, timing_problems
 
 
 def says_not_found(reply: str) -> bool:
@@ -34,6 +34,7 @@ def find_problems(reply: str, grounds: Grounds) -> list[Problem]:
     passages = [grounds.passages[n] for n in (grounds.passages if asks else cited) if n in grounds.passages]
     problems += figure_problems(reply, passages, grounds)
     problems += link_problems(reply, grounds)
+    problems += timing_problems(reply, passages, grounds) if grounds.question and grounds.must_cite and cited else []
     if cited or counted_days:
         problems += [Problem(kind="a claim with no support", detail=d) for d in _claim_problems(reply, grounds)]
     return list(dict.fromkeys(problems))[:10]

@@ -9,7 +9,7 @@ from functools import cached_property
 from deskmate.checks import vocabulary as words
 from deskmate.checks.figures import Figure, find_figures
 
-_NTH = re.compile(rf"\b({'|'.join(words.ORDINALS)}) (day|week|month|year)\b", re.IGNORECASE)
+NTH = re.compile(rf"\b({'|'.join(words.ORDINALS)}) (day|week|month|year)\b", re.IGNORECASE)
 _SPAN = re.compile(r"\b(hour|day|week|month|year)(?:ly|s)?\b|\b(annual|daily)", re.IGNORECASE)
 
 
@@ -22,7 +22,7 @@ class Evidence:
     @cached_property
     def figures(self) -> list[Figure]:
         # "The fourth day" backs "4 days".
-        counted = (f"{words.ORDINALS.index(nth.lower()) + 1} {unit}" for nth, unit in _NTH.findall(self.text))
+        counted = (f"{words.ORDINALS.index(nth.lower()) + 1} {unit}" for nth, unit in NTH.findall(self.text))
         return find_figures(self.text) + find_figures("; ".join(counted))
 
     def backs(self, figure: Figure) -> bool:

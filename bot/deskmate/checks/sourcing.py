@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from deskmate.checks import vocabulary
-from deskmate.checks.evidence import Calculated, Evidence, units_of
+from deskmate.checks.evidence import NTH, Calculated, Evidence, units_of
 from deskmate.checks.figures import Figure, find_figures
 from deskmate.checks.grounds import Grounds, Problem
 from deskmate.checks.reply import Sentence, read_sentences
@@ -17,6 +17,8 @@ PLAIN_CONSTANTS = frozenset(map(Decimal, ("0 0.5 1 2 4 5 7 8 12 24 52 60 100 365
 
 MENTAL_ARITHMETIC = "arithmetic done without calculate"
 
+_NO_SOURCE = "a figure with no source"
+_ASKS_AMOUNT = re.compile(r"\bhow (long|many|much)\b", re.IGNORECASE)
 _DISTANCING = re.compile(
     r"\b(no|not|nothing|never|cannot|if|whether|rather than|instead of|you (mention|said|ask|quot)\w*)\b|n['’]t\b",
     re.IGNORECASE,
@@ -66,8 +68,21 @@ def figure_problems(reply: str, passages: Sequence[Passage], grounds: Grounds) -
                     yield Problem(kind=MENTAL_ARITHMETIC, detail=f'Work out "{figure.text}" with `calculate`.')
 
 
+def timing_problems(reply: str, passages: Sequence[Passage], grounds: Grounds) -> Iterator[Problem]:
+    """Inventions about time often hold no number, so tracing figures alone lets them through."""
+    known = Evidence("\n".join([*(p.full_text for p in passages), *grounds.results, *grounds.asked]))
+    for nth in NTH.finditer(reply):
+        if not all(map(known.backs, Evidence(nth[0]).figures)):
+            yield Problem(kind=_NO_SOURCE, detail=f'"{nth[0]}" is in no cited passage or tool result.')
+    asks_amount = _ASKS_AMOUNT.search(grounds.asked[-1]) if grounds.asked else None
+    amounts = [f for p in passages for f in find_figures(p.text) if f.kind == "amount" and f.unit]
+    if asks_amount and amounts and not (Evidence(reply).figures or _DISTANCING.search(reply)):
+        detail = f'The question asks "{asks_amount[0]}". The cited passage has figures, and the reply gives none.'
+        yield Problem(kind="no figure for a question that asks for one", detail=detail)
+
+
 def _unsourced(figure: Figure, why: str) -> Problem:
-    return Problem(kind="a figure with no source", detail=f'"{figure.text}" {why}.')
+    return Problem(kind=_NO_SOURCE, detail=f'"{figure.text}" {why}.')
 
 
 def _follows_from(figure: Figure, sources: Sequence[Evidence]) -> bool:

@@ -105,3 +105,12 @@ def test_a_limit_is_not_turned_into_no_limit(problems):
 def test_a_copied_passage_gets_no_credit_from_another_that_is_merely_named(problems):
     sick, parental = SECTIONS["Sick leave"], SECTIONS["Parental leave"]
     assert problems("How long is parental leave?", [sick, parental], f"[1] {sick.text}\n\n[2] Parental leave")
+
+
+def test_an_invention_about_time_needs_no_number_to_be_caught(problems):
+    parental, sick = [SECTIONS["Parental leave"]], [SECTIONS["Sick leave"]]
+    assert problems(
+        "When can I take parental leave?", parental, "A parent gets parental leave from the first week [1]."
+    )
+    assert problems("How long is parental leave?", parental, "A parent gets leave on full pay until the birth [1].")
+    assert not problems("When do I need a doctor's note?", sick, "You need a doctor's note from the fourth day [1].")
