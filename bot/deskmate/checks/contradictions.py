@@ -5,14 +5,14 @@ import re
 from deskmate.checks.lexicon import telling_words
 from deskmate_tools.text import shorten, stem
 
-_NEGATOR = r"\b(?:not|never|cannot|no)\b|n['’]t\b"
+NEGATOR = r"\b(?:not|never|cannot|no)\b|n['’]t\b"
 _RESTRICTS = re.compile(
-    rf"{_NEGATOR}|\b(?:only|unless|except|without|must|need|avoid|nobody|none|nor|prohibit|forbid|ban|exclu|"
+    rf"{NEGATOR}|\b(?:only|unless|except|without|must|need|avoid|nobody|none|nor|prohibit|forbid|ban|exclu|"
     r"ineligible|unpaid|lose|lapse|expire|own|yourself|limit|max|cap|up to|at most|at least|optional|free)",
     re.IGNORECASE,
 )
 _LIFTS_A_LIMIT = re.compile(
-    rf"(?:{_NEGATOR})(?: \w+){{0,3}} (?:caps?|capped|limits?|limited|maximum|deadline|expires?|restrictions?)\b"
+    rf"(?:{NEGATOR})(?: \w+){{0,3}} (?:caps?|capped|limits?|limited|maximum|deadline|expires?|restrictions?)\b"
     "|unlimited",
     re.IGNORECASE,
 )
@@ -25,8 +25,8 @@ def denial(claim: str, source: str) -> str | None:
     if _RESTRICTS.search(claim):
         return None
     claimed = set(map(stem, telling_words(claim)))
-    denials = list(re.finditer(rf"(?:{_NEGATOR})[^.,;:\n]*", source, re.IGNORECASE))
-    affirmed = set(map(stem, telling_words(re.sub(rf"(?:{_NEGATOR})[^.;\n]*", "", source, flags=re.IGNORECASE))))
+    denials = list(re.finditer(rf"(?:{NEGATOR})[^.,;:\n]*", source, re.IGNORECASE))
+    affirmed = set(map(stem, telling_words(re.sub(rf"(?:{NEGATOR})[^.;\n]*", "", source, flags=re.IGNORECASE))))
     for denial in denials:
         denied = {stem(word) for word in telling_words(denial[0])[:2]}
         if denied and denied <= claimed and not denied <= affirmed:
@@ -36,7 +36,7 @@ def denial(claim: str, source: str) -> str | None:
 
 def opposite(claim: str, cited_text: str, seen_text: str) -> str | None:
     """Such as "unpaid", when the claim says "paid" and the cited text does not."""
-    if re.search(_NEGATOR, claim, re.IGNORECASE):
+    if re.search(NEGATOR, claim, re.IGNORECASE):
         return None
     cited, seen = (set(re.findall(r"[a-z]+", text.lower().replace("non-", "non"))) for text in (cited_text, seen_text))
     stems = set(map(stem, cited)) | ({"paid"} if cited & {"pay", "pays", "repaid", "payroll"} else set())
@@ -54,7 +54,7 @@ def opposite(claim: str, cited_text: str, seen_text: str) -> str | None:
 
 def adds_negation(claim: str, source: str) -> bool:
     """Whether the claim denies something, when its source forbids and limits nothing. A leading "No," is no claim."""
-    denies = re.search(_NEGATOR, re.sub(r"(?i)^\W*no\b", "", claim), re.IGNORECASE)
+    denies = re.search(NEGATOR, re.sub(r"(?i)^\W*no\b", "", claim), re.IGNORECASE)
     if _LIFTS_A_LIMIT.search(claim):  # A source that speaks of a limit is no support for there being none.
         return not (
             _LIFTS_A_LIMIT.search(source)

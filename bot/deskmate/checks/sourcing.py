@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from deskmate.checks import vocabulary
+from deskmate.checks.contradictions import NEGATOR
 from deskmate.checks.evidence import NTH, Calculated, Evidence, units_of
 from deskmate.checks.figures import Figure, find_figures
 from deskmate.checks.grounds import Grounds, Problem
@@ -76,7 +77,7 @@ def timing_problems(reply: str, passages: Sequence[Passage], grounds: Grounds) -
             yield Problem(kind=_NO_SOURCE, detail=f'"{nth[0]}" is in no cited passage or tool result.')
     asks_amount = _ASKS_AMOUNT.search(grounds.asked[-1]) if grounds.asked else None
     amounts = [f for p in passages for f in find_figures(p.text) if f.kind == "amount" and f.unit]
-    if asks_amount and amounts and not (Evidence(reply).figures or _DISTANCING.search(reply)):
+    if asks_amount and amounts and not (Evidence(reply).figures or re.search(NEGATOR, reply, re.IGNORECASE)):
         detail = f'The question asks "{asks_amount[0]}". The cited passage has figures, and the reply gives none.'
         yield Problem(kind="no figure for a question that asks for one", detail=detail)
 

@@ -9,7 +9,7 @@ from deskmate_domains.common.tools import search_documents
 from deskmate_domains.contract import Findings, Resources, Run
 from deskmate_tools.text import keywords, literal, shorten
 
-_FEWEST_QUOTED = 3
+_FEWEST_QUOTED = 5
 _SAME_SUBJECT = 0.45
 _MOST_WORDS = 0.75
 _LONGEST_PLACE = 6

@@ -112,5 +112,5 @@ def test_an_invention_about_time_needs_no_number_to_be_caught(problems):
     assert problems(
         "When can I take parental leave?", parental, "A parent gets parental leave from the first week [1]."
     )
-    assert problems("How long is parental leave?", parental, "A parent gets leave on full pay until the birth [1].")
+    assert problems("How long is parental leave?", parental, "If you are a parent, you get leave on full pay [1].")
     assert not problems("When do I need a doctor's note?", sick, "You need a doctor's note from the fourth day [1].")
