@@ -63,7 +63,7 @@ class Storm:
                 if number < kills:
                     await self._disaster(number, len(threads) * _THREAD_LENGTH)
                 await sending
-            await until(self._all_done, seconds=120 + messages)
+            await until(lambda: approving.result() if approving.done() else self._all_done(), seconds=120 + messages)
             await asyncio.sleep(1)  # For a double to show.
         finally:
             approving.cancel()
@@ -127,7 +127,7 @@ class Storm:
 
     async def _approve(self):
         while True:
-            for message in [message for message in self.slack.messages if "Approve" in controls(message)]:
+            for message in self._proposals():
                 self._approved.add(controls(message)["Approve"]["value"])
                 try:
                     await self.people.press(message, "Approve", times=2)
@@ -135,10 +135,14 @@ class Storm:
                     continue
             await asyncio.sleep(2)
 
+    def _proposals(self):
+        """Copies, because the bot takes the buttons away while they are being looked at."""
+        return [message for message in map(dict, self.slack.messages[:]) if "Approve" in controls(message)]
+
     def _replies(self):
         """For each message and each approval: the key of its posts, and its thread."""
         runs = {derived_id(f"{ts}:CGEN"): sent[0] for sent in self.threads.values() for ts in sent}
-        asked = {controls(m)["Approve"]["value"] for m in self.slack.messages if "Approve" in controls(m)}
+        asked = {controls(message)["Approve"]["value"] for message in self._proposals()}
         return runs, {one: runs[one.partition("-")[0]] for one in self._approved | asked}
 
     def _counts(self):

@@ -81,10 +81,12 @@ class Listing:
         wanted = [col(RunRow.thread) == thread, *([col(RunRow.id) == only] if only else [])]
         return self._listed(self._rows(wanted, most))[::-1]
 
+    def _visible(self, run: type[RunRow]) -> ColumnElement[bool]:
+        # Joined to an empty string, so that no planner prefers the index by domain, which narrows nothing.
+        return (col(run.domain) + "").in_(self._reviewer.domains) & ~col(run.withheld)
+
     def _rows(self, conditions: list[ColumnElement[bool]], limit: int) -> list[RunRow]:
-        # Joined to an empty string, so that no planner prefers the index by domain to the one that gives the order.
-        theirs = (col(RunRow.domain) + "").in_(self._reviewer.domains)
-        query = select(RunRow).where(theirs, ~col(RunRow.withheld), *conditions)
+        query = select(RunRow).where(self._visible(RunRow), *conditions)
         with Session(self._engine) as session:
             return list(session.exec(query.order_by(col(RunRow.started_at).desc(), col(RunRow.id).desc()).limit(limit)))
 
@@ -128,6 +130,6 @@ class Listing:
             wanted += [col(RunRow.needs_look) == True, ~col(RunRow.handled)]  # noqa: E712 (SQL, which the index needs)
         if filters.show == "threads":
             later = aliased(RunRow)
-            visible = col(later.domain).in_(self._reviewer.domains) & ~col(later.withheld)
+            visible = self._visible(later)
             wanted.append(~exists().where(col(later.thread) == RunRow.thread, visible, later.started_at > started))
         return wanted
