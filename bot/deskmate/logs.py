@@ -38,5 +38,7 @@ def without_payloads(record: logging.LogRecord) -> bool:
     """Slack's libraries put whole requests into their warnings, so only the words before one are kept."""
     if record.name.startswith("slack"):
         record.msg, record.args = record.getMessage().partition("{")[0].partition("\n")[0], ()
+        if "`token` will be unused" in record.msg:  # Bolt's remark on finding SLACK_BOT_TOKEN, which its client has.
+            return False
     # Below warnings, libraries log addresses and message bodies, and some set their own level.
     return record.levelno >= logging.WARNING or record.name.startswith("deskmate")
