@@ -94,8 +94,11 @@ async def _listening(app: App, web: FastAPI, listening: socket.socket) -> AsyncI
 def _bind(app: App) -> socket.socket:
     host, port = app.settings.host, app.settings.port
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listening = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise SetupError(
             f"Cannot listen on {host}:{port}: {error.strerror}. Change DESKMATE_PORT or DESKMATE_HOST."
         ) from None
+    # asyncio does this only for sockets of its own making. Without it, a reply can wait 40 ms for an ACK.
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listening

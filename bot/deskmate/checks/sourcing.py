@@ -20,6 +20,7 @@ MENTAL_ARITHMETIC = "arithmetic done without calculate"
 
 _NO_SOURCE = "a figure with no source"
 _ASKS_AMOUNT = re.compile(r"\bhow (long|many|much)\b", re.IGNORECASE)
+_STANDS_FOR_A_FIGURE = re.compile(rf"{NEGATOR}|\ban? (hour|day|week|month|year)\b", re.IGNORECASE)
 _DISTANCING = re.compile(
     r"\b(no|not|nothing|never|cannot|if|whether|rather than|instead of|you (mention|said|ask|quot)\w*)\b|n['’]t\b",
     re.IGNORECASE,
@@ -77,7 +78,7 @@ def timing_problems(reply: str, passages: Sequence[Passage], grounds: Grounds) -
             yield Problem(kind=_NO_SOURCE, detail=f'"{nth[0]}" is in no cited passage or tool result.')
     asks_amount = _ASKS_AMOUNT.search(grounds.asked[-1]) if grounds.asked else None
     amounts = [f for p in passages for f in find_figures(p.text) if f.kind == "amount" and f.unit]
-    if asks_amount and amounts and not (Evidence(reply).figures or re.search(NEGATOR, reply, re.IGNORECASE)):
+    if asks_amount and amounts and not (Evidence(reply).figures or _STANDS_FOR_A_FIGURE.search(reply)):
         detail = f'The question asks "{asks_amount[0]}". The cited passage has figures, and the reply gives none.'
         yield Problem(kind="no figure for a question that asks for one", detail=detail)
 
