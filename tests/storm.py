@@ -59,10 +59,7 @@ class Storm:
             await until(lambda: self.slack.connections == self.replicas)
             rounds = [range(n, messages // _THREAD_LENGTH, kills + 1) for n in range(kills + 1)]
             for number, threads in enumerate(rounds):
-                sending = asyncio.gather(*map(self._converse, threads))
-                if number < kills:
-                    await self._disaster(number, len(threads) * _THREAD_LENGTH)
-                await sending
+                await (self._disaster(number, threads) if number < kills else self._start(threads))
             await until(lambda: approving.result() if approving.done() else self._all_done(), seconds=120 + messages)
             await asyncio.sleep(1)  # For a double to show.
         finally:
@@ -70,6 +67,9 @@ class Storm:
             for process in self._processes:
                 processes.kill(process)
         return self._tally() | {"seconds": round(time.monotonic() - start), "injected": dict(self.injected)}
+
+    def _start(self, threads):
+        return asyncio.gather(*map(self._converse, threads))
 
     async def _converse(self, number):
         sent = []
@@ -83,8 +83,10 @@ class Storm:
             await self.people.deliver(event | {"type": "app_mention"}, retry=1)
             self.injected["duplicate"] += 1
 
-    async def _disaster(self, number, messages):
-        target = len(self.model.requests) + self.random.randint(1, max(1, messages // 2))
+    async def _disaster(self, number, threads):
+        # Each thread is sure to call the model once, but its budget may refuse the rest.
+        target = len(self.model.requests) + self.random.randint(1, len(threads) - 1)
+        early = self._start(threads[:-1])
         await until(lambda: len(self.model.requests) >= target, seconds=300)
         if number % 4 == 1:
             self.slack.disconnect()
@@ -94,14 +96,16 @@ class Storm:
             await asyncio.to_thread(self.restart_database)
             self.injected["database restart"] += 1
             await asyncio.sleep(3 * self.random.random())
-        if number % 2 == 0:  # Slack has the answer, and the bot will never hear so.
-            self._wants_post = True
-            await until(lambda: not self._wants_post, seconds=300)
+        # The early threads may all be answered by now, so one is kept back for the kill to hit.
+        self._wants_post = number % 2 == 0  # Slack has the answer, and the bot will never hear so.
+        calls, late = len(self.model.requests), self._start(threads[-1:])
+        await until(lambda: not self._wants_post and len(self.model.requests) > calls, seconds=300)
         victim = self.random.randrange(self.replicas)
         processes.kill(self._processes[victim])
         self._processes[victim] = processes.start(self.stderr)
         self.injected["kill"] += 1
         await asyncio.to_thread(self._processes[victim].stdout.readline)
+        await asyncio.gather(early, late)
 
     def _slack_fault(self, method, arguments):
         if self._wants_post and method == "chat.postMessage" and ":answer:" in _key(arguments):
