@@ -41,11 +41,7 @@ def pytest_addoption(parser):
 
 
 class RememberingEmbedder(Embedder):
-    """The real model, but each text is embedded only once in the whole test run.
-
-    A vector shifts a little with the other texts in its batch. Each goes alone here, so that the tests' order
-    cannot matter.
-    """
+    """The real model, but each text is embedded only once in the whole test run, and never in a batch."""
 
     def __init__(self, real):
         self.name, self.dimensions, self.real, self._known = real.name, real.dimensions, real, {}

@@ -123,6 +123,7 @@ class WorkQueue:
                 "application_version": _VERSION,
                 "executor_id": replica.id,
                 "log_level": "WARNING",
+                "db_engine_kwargs": {"pool_pre_ping": self._engine.dialect.name != "sqlite"},
             }
         )
         try:

@@ -4,6 +4,7 @@ import json
 import logging
 import threading
 from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,26 +24,49 @@ Progress = Callable[[int, int], None]
 _WEIGHTS = "onnx/model_quantized.onnx"
 _FILES = [_WEIGHTS, "config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"]
 _BATCH = 16
+_BULK = 15_000
+"""Characters in one call."""
+_WORDS_KEPT = 10_000
 
 
 class Embedder:
     """Turns text into unit vectors."""
 
-    def __init__(self, name: str, model: "TextEmbedding") -> None:
+    def __init__(self, name: str, load: Callable[..., "TextEmbedding"]) -> None:
         self.name = name
-        self.dimensions = model.embedding_size
-        self._model = model
-        self._lock = threading.Lock()
+        self._load = load
+        # After a call, the runtime's other threads would spin for far longer than a question takes.
+        self._model = load(threads=1)
+        self.dimensions = self._model.embedding_size
+        self._lock, self._bulk_lock = threading.Lock(), threading.Lock()
+        self._word = lru_cache(maxsize=_WORDS_KEPT)(self._alone)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
+        if sum(map(len, texts)) >= _BULK:
+            return self._in_bulk(texts)
+        vectors = [self._word(text) if text.isalpha() else self._alone(text) for text in texts]
+        return np.array(vectors, dtype=np.float32).reshape(len(texts), self.dimensions)
+
+    def _alone(self, text: str) -> Vectors:
+        """A quantised model's vector shifts with the rest of its batch, which could flip a check."""
+        with self._lock:
+            [vector] = self._model.embed([text])
+        return np.array(vector, dtype=np.float32)
+
+    def _in_bulk(self, texts: Sequence[str]) -> Vectors:
         # Texts of like length share a batch, so that little time goes on padding.
         order = sorted(range(len(texts)), key=lambda i: len(texts[i]))
         vectors = np.zeros((len(texts), self.dimensions), dtype=np.float32)
         for start in range(0, len(order), _BATCH):
             batch = order[start : start + _BATCH]
-            with self._lock:
-                vectors[batch] = list(self._model.embed([texts[i] for i in batch]))
+            with self._bulk_lock:
+                vectors[batch] = list(self._bulk_model.embed([texts[i] for i in batch]))
         return vectors
+
+    @cached_property
+    def _bulk_model(self) -> "TextEmbedding":
+        """A copy on every core, so that no question waits for indexing."""
+        return self._load()
 
 
 def load_embedder(name: str) -> Embedder | None:
@@ -52,7 +76,7 @@ def load_embedder(name: str) -> Embedder | None:
         from huggingface_hub.constants import HF_HUB_CACHE
 
         if any(known["model"] == name for known in TextEmbedding.list_supported_models()):
-            return Embedder(name, TextEmbedding(name, cache_dir=HF_HUB_CACHE))
+            return Embedder(name, partial(TextEmbedding, name, cache_dir=HF_HUB_CACHE))
         return _load(name, Path(name) if Path(name).is_dir() else _download(name))
     except Exception as error:  # The hub, the tokenizer and the runtime each have their own errors.
         log.warning(
@@ -90,4 +114,4 @@ def _load(name: str, folder: Path) -> Embedder:
             dim=json.loads((folder / "config.json").read_bytes())["hidden_size"],
             model_file=_WEIGHTS if (folder / _WEIGHTS).exists() else "onnx/model.onnx",
         )
-    return Embedder(name, TextEmbedding(alias, cache_dir=str(folder), specific_model_path=str(folder)))
+    return Embedder(name, partial(TextEmbedding, alias, cache_dir=str(folder), specific_model_path=str(folder)))
