@@ -103,8 +103,7 @@ class Team:
         choices = "; ".join(f"{name} ({description})" for name, description in others.items())
         delegate = Tool(
             DELEGATE,
-            "Have another agent answer one part of the message. Use it when a part belongs to one of these: "
-            f"{choices}. Do not use it for your own subject.",
+            f"Use it to have another agent answer a part of the message: {choices}. Do not use it for your subject.",
             "read",
             partial(self._delegate, chain),
             _arguments(tuple(others), with_question=True),

@@ -10,7 +10,7 @@ from pydantic import Field
 from deskmate_domains.common.country import asker_country
 from deskmate_domains.contract import Computed, Run, ToolError, ToolResult, tool
 from deskmate_tools import calculator
-from deskmate_tools.handbook import Reader, fitting
+from deskmate_tools.handbook import Hit, Reader, fitting
 from deskmate_tools.travel import places
 from deskmate_tools.working_days import Calendar
 
@@ -18,6 +18,9 @@ _PASSAGES = 12
 _RESULT_LENGTH = 4000
 _RIVAL = 0.7
 """A passage with this share of the best one's score may well be the answer instead."""
+_OUTSIDER = 0.6
+"""Below this share, a passage that is not among the first few is not worth its tokens."""
+_FIRST_FEW = 5
 _DECIDING_PASSAGES = 3
 
 
@@ -25,11 +28,10 @@ _DECIDING_PASSAGES = 3
 async def search_documents(
     run: Run,
     query: Annotated[str, Field(min_length=1, max_length=20_000)],
-    country: Annotated[str | None, Field(description="Only to read about a country that is not the asker's")] = None,
+    country: Annotated[str | None, Field(description="Only if not the asker's")] = None,
 ) -> ToolResult:
-    """Search the company handbook and get numbered passages to cite. Use it for any company policy, benefit
-    or process, in the words that a handbook would use. Do not use it for personal records, or with a query
-    that you have already tried."""
+    """Search the handbook for numbered passages. Use it for company policies, in a handbook's words. Do not use it
+    for personal records, or to repeat a query."""
     return await asyncio.to_thread(_search, run, query, country)
 
 
@@ -43,9 +45,10 @@ def _search(run: Run, query: str, country: str | None) -> ToolResult:
     reader = Reader(run.asker.groups if run.private else frozenset(), code)
     # A follow-up comes as the last line. It is also searched alone, in case the subject has changed.
     rankings = [index.search(text, _PASSAGES, reader) for text in dict.fromkeys([query, query.splitlines()[-1]])]
+    rankings = [[*hits[:_FIRST_FEW], *_close_to_best(hits, _OUTSIDER)[_FIRST_FEW:]] for hits in rankings]
     merged = (hit.passage for hit in chain.from_iterable(zip_longest(*rankings)) if hit)
     passages = fitting(merged, _RESULT_LENGTH)
-    rivals = {hit.passage for hits in rankings for hit in hits if hit.score >= _RIVAL * hits[0].score}
+    rivals = {hit.passage for hits in rankings for hit in _close_to_best(hits, _RIVAL)}
     return ToolResult(
         passages=passages,
         text="" if passages else "No passage matches.",
@@ -56,12 +59,15 @@ def _search(run: Run, query: str, country: str | None) -> ToolResult:
     )
 
 
+def _close_to_best(hits: list[Hit], share: float) -> list[Hit]:
+    return [hit for hit in hits if hit.score >= share * hits[0].score]
+
+
 @tool("read")
 async def calculate(run: Run, expression: str) -> ToolResult:
-    """Work out an expression exactly, such as (12 + 3) * 0.5. It also knows the asker's public holidays:
-    working_days('2030-01-07', '2030-01-18') counts both days, and add_working_days('2030-01-07', 10) gives a
-    date. Use it for every figure that your answer derives, with numbers from tool results or the asker. Do not
-    use it to look up a fact, and do not put units in the expression."""
+    """Work out (12 + 3) * 0.5, working_days('2030-01-07', '2030-01-18') (both days count) or
+    add_working_days('2030-01-07', 10), with the asker's public holidays. Use it for every figure that you derive
+    from results or the asker's numbers. Do not use it to look up a fact. Leave units out."""
     return await asyncio.to_thread(_calculate, run, expression)
 
 

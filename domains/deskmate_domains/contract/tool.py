@@ -14,6 +14,8 @@ Effect = Literal["read", "draft", "act"]
 ToolFunction = Callable[..., Awaitable[ToolResult]]
 Proposer = Callable[..., Awaitable[Proposal]]
 
+_LONGEST_TEXT = 4000
+
 
 def _always(_options: Any) -> bool:
     return True
@@ -44,10 +46,19 @@ class Tool:
 
 @cache
 def _schema(arguments: type[BaseModel]) -> dict[str, Any]:
-    """Without the titles that pydantic makes from the names, which would only cost tokens."""
+    """Without what would only cost tokens. The arguments are still validated in full."""
     schema = arguments.model_json_schema()
-    for part in (schema, *schema["properties"].values()):
+    schema.pop("title", None)
+    for part in schema["properties"].values():
+        kinds = [kind for kind in part.get("anyOf", []) if kind != {"type": "null"}]
+        if len(kinds) == 1 and part.get("default", ...) is None:  # Leaving it out says the same as null.
+            del part["anyOf"], part["default"]
+            part |= kinds[0]
         part.pop("title", None)
+        if part.get("minLength") == 1:
+            del part["minLength"]
+        if part.get("maxLength", 0) >= _LONGEST_TEXT:
+            del part["maxLength"]
     return schema
 
 
@@ -66,7 +77,7 @@ def tool(
         fields: dict[str, Any] = {
             p.name: (hints[p.name], ... if p.default is p.empty else p.default) for p in parameters
         }
-        config = ConfigDict(extra="forbid", str_strip_whitespace=True, str_max_length=4000)
+        config = ConfigDict(extra="forbid", str_strip_whitespace=True, str_max_length=_LONGEST_TEXT)
         return Tool(
             name=name or function.__name__,
             description=" ".join((function.__doc__ or "").split()),

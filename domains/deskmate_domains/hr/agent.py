@@ -25,6 +25,5 @@ AGENT = Agent(name="hr", instructions=INSTRUCTIONS)
 
 @tool("draft")
 async def write_note(run: Run, text: str) -> ToolResult:
-    """Keep a working note in this run's log. Use it to record a finding during research that takes several
-    steps. Do not use it for a simple question, or to tell anyone anything: it sends nothing."""
+    """Note a finding in the log. Use it during long research. Do not use it to tell anyone: it sends nothing."""
     return ToolResult(text="Noted.")
