@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from typing import Literal
 
+from pydantic import BaseModel
 from pydantic_ai import ModelRequest, ToolDefinition, UserPromptPart
 from pydantic_ai.models import ModelRequestParameters
 
@@ -14,12 +15,12 @@ from deskmate.affordability import require_room_for_one_call
 from deskmate.app import App, open_app
 from deskmate.errors import SetupError
 from deskmate.limits import LimitReachedError, dollars
-from deskmate.models.provider import load_provider
+from deskmate.models.provider import Provider, load_provider
 from deskmate.runs.guard import Guard, ModelFailedError
 from deskmate.runs.journal import Journal
 from deskmate.runs.request import new_id
 from deskmate.settings import Settings
-from deskmate.slack.connection import slack_mode, verify_slack
+from deskmate.slack.connection import slack_mode, verify_channels, verify_slack
 from deskmate.store.ledger import Account
 from deskmate_tools.errors import ToolError
 from deskmate_tools.handbook import Sources
@@ -48,6 +49,7 @@ class _NotSetUpError(Exception):
 
 
 async def diagnose(settings: Settings) -> AsyncIterator[Diagnosis]:
+    channels = _channels(settings)
     try:
         load_provider(settings)
         unusable_model = None
@@ -60,16 +62,19 @@ async def diagnose(settings: Settings) -> AsyncIterator[Diagnosis]:
             yield (
                 Diagnosis("Model", "failed", unusable_model)
                 if unusable_model
-                else await _run("Model", partial(_model, app))
+                else await _run("Model", partial(_model, app, app.provider))
             )
+            if app.provider and app.provider.fallback:
+                yield await _run("Fallback", partial(_model, app, app.provider.fallback))
             yield await _run("Embeddings", partial(_embeddings, app))
             yield await _run("Handbook", partial(_handbook, app))
             for name, domain in app.domains.items():
+                channels |= _channels(app.resources[name].options)
                 for part, check in domain.health_checks.items():
                     yield await _run(part, partial(check, app.resources[name]))
     except SetupError as error:
         yield Diagnosis("Database" if "database" in str(error).lower() else "Settings", "failed", str(error))
-    yield await _run("Slack", partial(_slack, settings))
+    yield await _run("Slack", partial(_slack, settings, channels))
 
 
 async def _run(part: str, check: Callable[[], Awaitable[str]]) -> Diagnosis:
@@ -81,16 +86,17 @@ async def _run(part: str, check: Callable[[], Awaitable[str]]) -> Diagnosis:
         return Diagnosis(part, "failed", str(error))
 
 
-async def _model(app: App) -> str:
-    if not (provider := app.provider):
+async def _model(app: App, provider: Provider | None) -> str:
+    if not provider:
         raise _NotSetUpError("DESKMATE_MODEL is not set, so Deskmate runs in direct mode")
     require_room_for_one_call(app)
     probe = f"doctor-{new_id()}"
     account = Account(probe, probe, "doctor", datetime.now(app.settings.timezone).date())
     guard = Guard(app.limits(None), account, app.ledger, Journal())
     message = ModelRequest([UserPromptPart("Use the calculate tool to work out 37 * 43.")])
+    alone = replace(provider, fallback=None)  # Or the fallback would hide its fault.
     try:
-        response = await guard.agent_call(provider, [message], ModelRequestParameters(function_tools=[_PROBE]), {})
+        response = await guard.agent_call(alone, [message], ModelRequestParameters(function_tools=[_PROBE]), {})
     except ModelFailedError as error:
         raise SetupError(f"{provider.name}: {error}.") from None
     except LimitReachedError as stop:
@@ -98,7 +104,7 @@ async def _model(app: App) -> str:
             f"The {stop.reason} limit allows no call. Raise DESKMATE_LIMITS__{stop.reason.upper()}."
         ) from None
     if not any(call.tool_name == _PROBE.name for call in response.tool_calls):
-        raise SetupError(f"{provider.name} answered, but called no tool. Set DESKMATE_MODEL to one that can.")
+        raise SetupError(f"{provider.name} answered, but called no tool. Set {provider.variable} to one that can.")
     return f"{provider.name} called a tool for {dollars(guard.cost)} ({provider.pricing.describe()})"
 
 
@@ -120,9 +126,15 @@ async def _handbook(app: App) -> str:
     return f"{count(documents, 'document')}, {count(len(index.passages), 'passage')}"
 
 
-async def _slack(settings: Settings) -> str:
+def _channels(options: BaseModel) -> dict[str, str]:
+    """Those that the bot posts to unasked, by their settings' names."""
+    return {name: value for name, value in options if name.endswith("_channel") and isinstance(value, str)}
+
+
+async def _slack(settings: Settings, channels: dict[str, str]) -> str:
     if not (settings.slack_bot_token or settings.slack_app_token or settings.slack_signing_secret):
         raise _NotSetUpError("SLACK_BOT_TOKEN is not set. `deskmate manifest` starts the set-up")
     identity = await verify_slack(settings)
+    await verify_channels(settings, channels)
     scopes = "every scope granted" if identity.scopes else "scopes not reported"
     return f"{identity.name}, {slack_mode(settings)}, {scopes}"

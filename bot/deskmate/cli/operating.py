@@ -63,7 +63,7 @@ async def _serve(sample: bool) -> None:
 
 
 def doctor(as_json: JsonFlag = False) -> None:
-    """Check the database, the model, the handbook, the providers and Slack. It makes one model call."""
+    """Check the database, the model, the handbook, the providers and Slack. It calls each model once."""
     from deskmate.doctor import Diagnosis, diagnose
     from deskmate.settings import load_settings
 

@@ -1,9 +1,10 @@
 """Connects the bot to Slack, in Socket Mode or HTTP mode."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from aiohttp import ClientSession, ClientTimeout
@@ -67,6 +68,21 @@ async def verify_slack(settings: Settings) -> Identity:
                 "connections:write."
             ) from None
     return identity
+
+
+async def verify_channels(settings: Settings, channels: Mapping[str, str]) -> None:
+    """Checks that the bot can post in each. They come by their settings' names."""
+    client, faults = web_client(settings), []
+    for setting, channel in channels.items():
+        try:
+            info = (await patiently(partial(client.conversations_info, channel=channel), patience=3))["channel"]
+        except SlackRefusedError as refusal:
+            fault = refusal.code
+        else:
+            fault = "archived" if info.get("is_archived") else "" if info.get("is_member", True) else "not_in_channel"
+        faults += [f"{channel} in DESKMATE_{setting.upper()} ({fault})"] if fault else []
+    if faults:
+        raise SetupError(f"The bot cannot post to {' or '.join(faults)}. Check the ID, and invite the bot there.")
 
 
 @dataclass(frozen=True)

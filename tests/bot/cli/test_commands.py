@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import subprocess
 import sys
 from urllib.parse import parse_qs, urlsplit
@@ -8,7 +9,7 @@ import pytest
 
 from tests.conftest import ROOT
 from tests.scripts import LEAVE, LISBON, LISBON_SCRIPT
-from tests.standins.model import KEY, call
+from tests.standins.model import KEY, Reply, call
 
 
 def test_ask_prints_the_answer_and_its_steps_with_no_set_up(deskmate):
@@ -150,6 +151,16 @@ def test_doctor_passes_a_working_set_up(deskmate, model, slack_tokens, tmp_path)
     assert (done.code, set(states(done).values())) == (0, {"ok"})
     assert states(done).keys() >= {"Database", "Model", "Handbook", "Weather", "Flights", "Slack"}
     assert "$1.00 in and $5.00 out" in done.out
+
+
+def test_doctor_tries_each_model_alone_and_looks_at_the_channels(deskmate, model, slack_tokens, slack, configure):
+    configure(fallback_model="openai-chat:spare", fallback_price__input=2, fallback_price__output=10)
+    configure(people_channel="CTEAM", approvers_channel="CGONE", review_channel="CASK")
+    slack.channels["CASK"]["is_member"] = False
+    model.script(then=lambda r: call("calculate", expression="1") if r["model"] == "spare" else Reply(status=404))
+    done = deskmate("doctor", "--json")
+    assert [states(done)[part] for part in ("Model", "Fallback", "Slack")] == ["failed", "ok", "failed"]
+    assert re.findall(r"\w+_CHANNEL", done.out) == ["DESKMATE_REVIEW_CHANNEL", "DESKMATE_APPROVERS_CHANNEL"]
 
 
 def test_doctor_reports_every_fault(deskmate, model, slack_tokens, slack, travel):
