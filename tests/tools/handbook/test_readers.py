@@ -16,6 +16,12 @@ def read(name, data):
     return reading.documents[0]
 
 
+@pytest.mark.parametrize("title", ["Trips <3 days & meals", "<em>Trips</em> &lt;3 days<br>&amp; meals"])
+def test_a_title_in_front_matter_loses_its_markup_and_nothing_else(title):
+    [passage] = read("a.md", f'---\ntitle: "{title}"\n---\nKeep your receipts.').passages
+    assert passage.title == "Trips <3 days & meals"
+
+
 def test_a_word_table_keeps_its_header():
     [passage] = read("leave.docx", word()).passages
     assert (passage.title, passage.section, passage.text) == ("Time off", "Entitlement", TABLE)

@@ -38,7 +38,7 @@ def read_markdown(source: str) -> Content:
     source = _TEMPLATE_TAG.sub(_template_text, _HIDDEN.sub("", source))
     return Content(
         [block for block in _blocks(SyntaxTreeNode(_PARSER.parse(source))) if block.text.strip()],
-        title=first("title"),
+        title=" ".join(_without_html(first("title") or "").split()) or None,
         dated=written_date(first("last_updated", "last_modified_at", "lastmod", "updated", "date")),
         url=first("url", "canonical_url", "permalink"),
     )
@@ -79,7 +79,7 @@ def _blocks(parent: SyntaxTreeNode) -> Iterator[Block]:
             case "fence" | "code_block":
                 yield Block(node.content.strip("\n"))
             case "html_block":
-                lines = html.unescape(_HTML_TAG.sub(_tag_text, " ".join(node.content.split()))).splitlines()
+                lines = _without_html(" ".join(node.content.split())).splitlines()
                 yield Block("\n".join(" ".join(line.split()) for line in lines if line.strip()))
             case _:
                 yield from _blocks(node)
@@ -124,6 +124,10 @@ def _inline(parent: SyntaxTreeNode, links: Links) -> str:
         return inner
 
     return " ".join(text(parent).split())
+
+
+def _without_html(text: str) -> str:
+    return html.unescape(_HTML_TAG.sub(_tag_text, text))
 
 
 def _tag_text(tag: re.Match[str]) -> str:
