@@ -30,7 +30,7 @@ def exporting_traces(url: str | None) -> Iterator[None]:
         from opentelemetry.sdk.trace import TracerProvider
         from opentelemetry.sdk.trace.export import BatchSpanProcessor
     except ImportError:
-        raise SetupError("DESKMATE_OTLP_URL needs the otel extra: pip install 'deskmate[otel]'.") from None
+        raise SetupError("DESKMATE_OTLP_URL needs an extra. In the checkout, run: pip install '.[otel]'") from None
     provider = TracerProvider(resource=Resource.create({"service.name": "deskmate"}))
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(f"{url.rstrip('/')}/v1/traces")))
     _tracer = provider.get_tracer("deskmate")
