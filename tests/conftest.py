@@ -14,6 +14,7 @@ from hypothesis import settings as hypothesis_settings
 
 from deskmate.app import open_app
 from deskmate.cli import main
+from deskmate.jobs import Jobs
 from deskmate.runs.request import Request, new_id
 from deskmate.runs.turn import take_turn
 from deskmate.server import serving
@@ -182,6 +183,20 @@ def slack_tokens(monkeypatch):
 @pytest.fixture
 def people(slack):
     return People(slack)
+
+
+@pytest.fixture
+def run_job(monkeypatch):
+    """Queues one of the running bot's own jobs, as its scheduler would, and returns its schedule."""
+    started = []
+    monkeypatch.setattr(Jobs, "scheduled", lambda self, real=Jobs.scheduled: started.append(self) or real(self))
+
+    async def run(name):
+        job = started[-1].scheduler.get_job(f":{name}")
+        await job.func(*job.args)
+        return job
+
+    return run
 
 
 @pytest.fixture

@@ -138,7 +138,7 @@ class RunRecord(BaseModel):
 
     @property
     def in_dm(self) -> bool:
-        return self.channel.startswith("D")
+        return is_dm(self.channel)
 
     @property
     def slack_thread(self) -> str | None:
@@ -172,6 +172,10 @@ class RunRecord(BaseModel):
             return change(value) if is_text and isinstance(value, str) else value
 
         return RunRecord.model_validate(walk(self.model_dump(), False))
+
+
+def is_dm(channel: str) -> bool:
+    return channel.startswith("D")
 
 
 def to_micros(usd: float) -> int:

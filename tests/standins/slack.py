@@ -53,6 +53,8 @@ class SlackServer(StandIn):
         """Seconds for an acknowledgement."""
         self.chaos = None
         """Given a method and its arguments, it may return one of those faults."""
+        self.sharing_delay = 0
+        """Seconds before a file that was accepted shows in its thread."""
         self.events_url = None
         self.groups = {}
         self._shared = {}
@@ -283,5 +285,8 @@ class SlackServer(StandIn):
         if any(not 0 < file["size"] == len(file.get("content", "").encode()) for file in files):
             raise SlackError("file_not_found")
         place = {"channel": arguments["channel_id"], "thread_ts": arguments.get("thread_ts"), "ts": self.next_ts()}
-        self.messages.append(place | {"files": files, "text": ""})
+        if self.sharing_delay:
+            self.loop.call_later(self.sharing_delay, self.messages.append, place | {"files": files, "text": ""})
+        else:
+            self.messages.append(place | {"files": files, "text": ""})
         return {"files": [{"id": file["id"]} for file in files]}

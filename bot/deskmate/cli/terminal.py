@@ -20,7 +20,7 @@ from deskmate.registry import NO_DOMAIN
 from deskmate.runs.acts import Messenger
 from deskmate.runs.context import Context
 from deskmate.runs.journal import Journal
-from deskmate.runs.request import Request, new_id
+from deskmate.runs.request import Access, Request, new_id
 from deskmate.runs.routing import choose_route
 from deskmate.runs.turn import Watcher, decide, new_guard, take_turn
 from deskmate.settings import load_settings
@@ -130,7 +130,8 @@ async def _take(app: App, request: Request) -> RunRecord:
         messenger = SlackMessenger(Outbox(web_client(app.settings), app.engine), app.engine)
     verdict = _VERDICTS.get(request.text.lower().strip(" .!"))
     waiting = app.approvals.waiting_in(request.thread, TERMINAL) if verdict else None
-    if verdict and waiting and (paused := await decide(app, waiting, TERMINAL, verdict, new_id(), Journal())):
+    access = Access(groups=request.asker.groups)
+    if verdict and waiting and (paused := await decide(app, waiting, TERMINAL, verdict, new_id(), access, Journal())):
         return await take_turn(app, paused.request, messenger=messenger, earlier=paused.entries)
     return await take_turn(app, request, messenger=messenger)
 

@@ -11,7 +11,7 @@ from deskmate.limits import LimitReachedError
 from deskmate.models.provider import Provider
 from deskmate.record import Mode
 from deskmate.runs import endings, stops
-from deskmate.runs.acts import DeclinedError, PausedError
+from deskmate.runs.acts import DeclinedError, OutdatedError, PausedError
 from deskmate.runs.checking import checked, grounds_of, log_reply
 from deskmate.runs.conversation import Conversation, Draft
 from deskmate.runs.domain_run import DomainRun
@@ -52,6 +52,8 @@ async def answer(run: DomainRun, provider: Provider | None, *, takes_offer: bool
         return mode, _after_acts(run, endings.awaiting(pause.approval))
     except DeclinedError as refusal:
         return mode, _after_acts(run, endings.declined(refusal.expired))
+    except OutdatedError:
+        return mode, endings.outdated(run)
 
 
 async def _by_agent(run: DomainRun, provider: Provider) -> Ending:

@@ -1,24 +1,21 @@
 """One domain at work on one message: the `Run` that its code sees, and the only way to its tools."""
 
-import asyncio
-import logging
 import re
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from deskmate.limits import LimitReachedError
 from deskmate.record import REPLY, Approval, Step
-from deskmate.runs import acts
-from deskmate.runs.guard import Guard, timed
+from deskmate.runs.acts import Acts, DeclinedError, OutdatedError, PausedError
+from deskmate.runs.guard import Guard
 from deskmate.runs.results import show_result
-from deskmate.store.approvals import Approvals
-from deskmate.store.database import outlasting_outages, persistently
-from deskmate.tracing import span
+from deskmate.runs.tool_calls import ToolEntry, call_once
+from deskmate.store.database import outlasting_outages
 from deskmate_domains.contract import (
     Asker,
     Call,
@@ -29,24 +26,10 @@ from deskmate_domains.contract import (
     Proposal,
     Resources,
     Tool,
-    ToolError,
     ToolResult,
 )
-from deskmate_tools.errors import BadInputError
 from deskmate_tools.handbook import Passage
 from deskmate_tools.text import shorten
-
-log = logging.getLogger(__name__)
-
-_IN_DOUBT = "A restart cut this action off, so I don't know whether it happened. I did not try it again."
-
-
-class _ToolEntry(BaseModel):
-    outcome: Outcome
-    result: ToolResult
-    seconds: float
-    stopped: bool = False
-    bad_input: bool = False
 
 
 @dataclass
@@ -54,8 +37,7 @@ class DomainRun:
     domain: Domain
     resources: Resources
     guard: Guard
-    approvals: Approvals
-    messenger: acts.Messenger
+    acts: Acts
     goal: str
     message: str
     """The asker's own words. A sub-agent's goal may be a model's, and then it is no evidence."""
@@ -77,7 +59,6 @@ class DomainRun:
     steps: list[Step] = field(default_factory=list)
     passages: dict[int, Passage] = field(default_factory=dict)
     parts: dict[str, str] = field(default_factory=dict)
-    _approved: Approval | None = None
 
     @property
     def agent_name(self) -> str:
@@ -100,9 +81,7 @@ class DomainRun:
         return await self.step(tool, arguments)
 
     async def send_approved(self, expects: Expects) -> None:
-        if not self._approved:
-            raise ToolError("Only an approved act can send.")
-        await self.messenger.send(self.guard.account.run_id, self._approved, expects)
+        await self.acts.send(expects)
 
     async def step(self, name: str, arguments: dict[str, Any], unreadable: bool = False) -> Call:
         """Whatever comes of the call, it is one step. `unreadable` marks arguments that were not JSON."""
@@ -137,7 +116,9 @@ class DomainRun:
             return await self._with_the_team(tool, arguments)
         if tool.effect == "act":
             return await self._act(tool, arguments, dict(parsed))
-        entry = await self._once(name, lambda: outlasting_outages(lambda: tool.function(self, **dict(parsed))))
+        entry = await call_once(
+            self.guard, name, lambda: outlasting_outages(lambda: tool.function(self, **dict(parsed)))
+        )
         return self._finish(name, arguments, entry)
 
     def log_reply(self, agent: str, result: str, summary: str, faults: Sequence[str], *, kept: bool) -> None:
@@ -153,65 +134,24 @@ class DomainRun:
         return call
 
     async def _act(self, tool: Tool, arguments: dict[str, Any], parsed: dict[str, Any]) -> Call:
-        async def propose() -> ToolResult:
-            said = [text for earlier in self.history for text in (earlier.question, earlier.reply)]
-            results = [step.result for step in self.steps if step.tool != REPLY and step.outcome == "ok"]
-            proposal = await acts.propose(self, tool, parsed, [self.message, *said, *results])
-            return ToolResult(data=proposal.model_dump())
-
-        async def carry_out() -> ToolResult:
-            if not await persistently(self.approvals.begin, approval.id) and not tool.idempotent:
-                raise ToolError(_IN_DOUBT)
-            return await tool.function(self, **parsed)
-
-        entry = await self._once(f"propose:{tool.name}", propose)
+        said = [text for earlier in self.history for text in (earlier.question, earlier.reply)]
+        results = [step.result for step in self.steps if step.tool != REPLY and step.outcome == "ok"]
+        entry = await self.acts.propose(self, tool, parsed, [self.message, *said, *results])
         if entry.outcome != "ok":
             return self._finish(tool.name, arguments, entry)
         number = len(self.guard.steps) + 1
         approval = Approval(id=f"{self.guard.account.run_id}-{number}", proposal=Proposal(**entry.result.data))
-        decision = self.guard.journal.recall(acts.DECISION, acts.Decision)
+        decision = await self.acts.decision()
         if not decision or decision.verdict != "approved":
             why = f"the approval was {decision.verdict}" if decision else "it is waiting for the asker's approval"
             self._log(tool.name, arguments, "refused", ToolResult(text=f"Not run: {why}."))
-            raise acts.DeclinedError(decision.verdict == "expired") if decision else acts.PausedError(approval)
-        self.guard.account = replace(self.guard.account, day=decision.day)
-        self.guard.thread_steps_used, self._approved = decision.thread_steps_used, approval
-        entry = await self._once(tool.name, carry_out, stoppable=False)
-        self._approved, entry.result.data = None, entry.result.data | {acts.APPROVED: True}
-        return self._finish(tool.name, arguments, entry)
+            raise DeclinedError(decision.verdict == "expired") if decision else PausedError(approval)
+        call = self._finish(tool.name, arguments, await self.acts.carry_out(self, tool, parsed, approval))
+        if self.acts.outdated:
+            raise OutdatedError
+        return call
 
-    async def _once(
-        self, name: str, function: Callable[[], Awaitable[ToolResult]], *, stoppable: bool = True
-    ) -> _ToolEntry:
-        bad_input = False
-
-        async def attempt() -> tuple[Outcome, ToolResult]:
-            nonlocal bad_input
-            try:
-                async with asyncio.timeout(self.guard.timeout(self.guard.limits.tool_timeout)):
-                    return "ok", await function()
-            except TimeoutError:
-                return "timeout", ToolResult(text=f"{name} did not answer in time.")
-            except ToolError as error:
-                bad_input = isinstance(error, BadInputError)
-                return "error", ToolResult(text=str(error))
-            except Exception:
-                log.exception("The tool %s crashed in run %s", name, self.guard.account.run_id)
-                return "error", ToolResult(text=f"{name} failed unexpectedly.")
-
-        async def work() -> _ToolEntry:
-            with span("tool", tool=name):
-                done, seconds = await timed(self.guard.unless_stopped(attempt()) if stoppable else attempt())
-            outcome, result = done or ("refused", ToolResult(text="Not finished: the asker stopped the run."))
-            return _ToolEntry(
-                outcome=outcome, result=result, seconds=seconds, stopped=done is None, bad_input=bad_input
-            )
-
-        entry = await self.guard.journal.once(name, _ToolEntry, work)
-        self.guard.seconds += entry.seconds
-        return entry
-
-    def _finish(self, name: str, arguments: dict[str, Any], entry: _ToolEntry) -> Call:
+    def _finish(self, name: str, arguments: dict[str, Any], entry: ToolEntry) -> Call:
         call = self._log(name, arguments, entry.outcome, entry.result)
         call.fault = "input" if entry.bad_input else None
         if entry.stopped:
@@ -232,6 +172,7 @@ class DomainRun:
             "fruitless": searched and numbered.keys() <= self.passages.keys(),
         }
         self.passages |= numbered
+        self.acts.passages_read.update(result.passages if searched else ())
         self.steps.append(self.guard.log_step(self.agent_name, name, arguments, outcome, text, summary, **details))
         call = Call(tool=name, args=arguments, outcome=outcome, result=result)
         (self.team_calls if tool in self.team_tools else self.calls).append(call)

@@ -76,13 +76,13 @@ def quoted(run: DomainRun, why: str) -> Ending:
 
 
 def awaiting(approval: Approval) -> Ending:
-    where = approval.proposal.where
-    place = f"#{where}" if re.fullmatch(r"[CG][A-Z0-9]+", where) else literal(where)
+    proposal = approval.proposal
+    place = f"#{proposal.channel}" if proposal.channel else literal(proposal.where)
     # Only a code block shows every character as it is.
-    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", approval.proposal.text)))
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", proposal.text)))
     text = paragraphs(
         f"**With your approval, I will send this to** {place}",
-        f"{fence}\n{approval.proposal.text}\n{fence}",
+        f"{fence}\n{proposal.text}\n{fence}",
         "Nothing has been sent. This expires in a day.",
     )
     return Ending("awaiting_approval", text, "(An action is waiting for the asker's approval.)", approval=approval)
@@ -98,6 +98,12 @@ def acted(run: DomainRun) -> Ending | None:
     acts = [call for call in run.calls_that("act") if call.result.data.get(APPROVED)]
     text = paragraphs(*(literal(call.result.text) for call in acts))
     return Ending("answered" if all(call.outcome == "ok" for call in acts) else "failed", text, text) if acts else None
+
+
+def outdated(run: DomainRun) -> Ending:
+    note = "The handbook, or who may read it here, changed while this waited. Please ask again for anything else."
+    ending = acted(run) or failed("")
+    return replace(ending, answer=paragraphs(ending.answer, note))
 
 
 def joined(first: Ending, second: Ending) -> Ending:

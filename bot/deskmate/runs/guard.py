@@ -1,7 +1,6 @@
 """Holds a run's limits and its step log. Every model call and tool call passes through here first."""
 
 import asyncio
-import hashlib
 import json
 import time
 from collections import Counter
@@ -18,6 +17,7 @@ from deskmate.models.metering import Failure, Metered, ModelCall, call_model
 from deskmate.models.provider import Provider
 from deskmate.record import Event, Step
 from deskmate.runs.journal import Journal
+from deskmate.runs.request import derived_id
 from deskmate.store.database import persistently
 from deskmate.store.ledger import Account, Ledger
 from deskmate.tracing import span
@@ -106,7 +106,7 @@ class Guard:
 
     def note_prompt(self, *parts: object) -> None:
         """The first agent's prompt names the version."""
-        self.prompt_version = self.prompt_version or hashlib.sha256(repr(parts).encode()).hexdigest()[:8]
+        self.prompt_version = self.prompt_version or derived_id(repr(parts))[:8]
 
     def take_fuel(self, name: str) -> None:
         """Count one call of a tool or the model against its quota and the fuel, or refuse it."""

@@ -21,6 +21,13 @@ def derived_id(*parts: str) -> str:
     return hashlib.sha256(":".join(parts).encode()).hexdigest()[:16]
 
 
+class Access(BaseModel):
+    """What decides which passages a reply may show."""
+
+    groups: frozenset[str] = frozenset()
+    outsiders_can_read: bool = False
+
+
 class Request(BaseModel):
     run_id: str = Field(default_factory=new_id)
     text: str
@@ -41,3 +48,9 @@ class Request(BaseModel):
     """False where nobody would be shown a proposal."""
     takes_offer: bool = False
     """The asker chose the domain's offer, so the run only proposes that act."""
+
+    def model_post_init(self, _context: object, /) -> None:
+        self.model_fields_set.add("run_id")  # A journal stores only the fields that are set.
+
+    def had_more_than(self, access: Access) -> bool:
+        return bool(self.asker.groups - access.groups) or (access.outsiders_can_read and not self.outsiders_can_read)

@@ -12,7 +12,7 @@ from deskmate.app import App
 from deskmate.limits import LimitReachedError, Limits
 from deskmate.record import DELEGATE, HAND_OFF, Mode, Route
 from deskmate.runs import endings, stops
-from deskmate.runs.acts import Messenger
+from deskmate.runs.acts import Acts, Messenger
 from deskmate.runs.answering import answer
 from deskmate.runs.context import Context
 from deskmate.runs.domain_run import DomainRun
@@ -44,7 +44,7 @@ class Team:
         self._request = request
         self._context = context
         self._guard = guard
-        self._messenger = messenger
+        self._acts = Acts(guard, app.approvals, messenger, app.handbook)
         self._helped: list[Ending] = []
         self.passages: dict[Passage, int] = {}
         self.runs: list[DomainRun] = []
@@ -55,7 +55,12 @@ class Team:
         try:
             mode, ending = await answer(lead, self._app.provider, takes_offer=self._request.takes_offer)
         except _HandedOffError as moved:
+            if acted := endings.acted(lead):
+                self._guard.log_event("The message was not handed on, because its action had been tried.")
+                return "agent", acted
             return "agent", Ending("answered", f"I passed this to the {moved.domain} agent.", handed_to=moved.domain)
+        if self._acts.outdated:
+            return mode, ending
         for part in () if ending.approval else route.parts[1:]:
             if any(run.domain.name == part.domain for run in self.runs):
                 continue
@@ -73,8 +78,7 @@ class Team:
             domain=app.domains[name],
             resources=app.resources[name],
             guard=self._guard,
-            approvals=app.approvals,
-            messenger=self._messenger,
+            acts=self._acts,
             goal=goal,
             message=request.text,
             asker=request.asker,

@@ -17,7 +17,7 @@ from deskmate.runs.endings import Ending
 from deskmate.runs.guard import Guard
 from deskmate.runs.journal import Entry, Journal, Transcript, dump
 from deskmate.runs.recording import make_record
-from deskmate.runs.request import MAX_MESSAGE_LENGTH, Request, derived_id
+from deskmate.runs.request import MAX_MESSAGE_LENGTH, Access, Request, derived_id
 from deskmate.runs.routing import choose_route
 from deskmate.runs.support import support
 from deskmate.runs.team import Team, limits_for
@@ -99,8 +99,7 @@ async def take_turn(
     def finish() -> RunRecord:
         record = make_record(app, request, context, guard, team, route, mode, ending)
         if record.approval:
-            same_run = request.model_copy(update={"run_id": request.run_id})  # Left unset, it would not be stored.
-            app.approvals.open(record.approval.id, record, dump(Paused(request=same_run, entries=transcript.entries())))
+            app.approvals.open(record.approval.id, record, dump(Paused(request=request, entries=transcript.entries())))
         app.runs.save(record)
         return record
 
@@ -114,7 +113,7 @@ async def take_turn(
 
 
 async def decide(
-    app: App, approval_id: str, user_id: str, verdict: Verdict, claimant: str, journal: Journal
+    app: App, approval_id: str, user_id: str, verdict: Verdict, claimant: str, access: Access, journal: Journal
 ) -> Paused | None:
     """What to give `take_turn` so that the paused run goes on. None unless this is its asker's first decision."""
 
@@ -126,6 +125,7 @@ async def decide(
             verdict=decided[0],
             day=datetime.now(UTC).astimezone(app.settings.timezone).date(),
             thread_steps_used=app.runs.so_far(paused.request.thread, without=paused.request.run_id)[1],
+            access_narrowed=paused.request.had_more_than(access),
         )
         paused.entries.append((DECISION, dump(decision)))
         return _Claim(paused=paused)

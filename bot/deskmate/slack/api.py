@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 FAULTS = (SlackApiError, SlackRequestError, aiohttp.ClientError, TimeoutError)
+OUTAGE_SECONDS = 24 * 3600
+"""The patience for a call without which someone's message would be lost."""
 _PASSING = {"ratelimited", "internal_error", "fatal_error", "service_unavailable", "request_timeout"}
 _LONGEST_PAUSE = 60
 _WAITS_ITS_TURN = 10

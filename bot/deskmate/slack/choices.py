@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from deskmate.runs.journal import Journal
-from deskmate.runs.request import Request, derived_id
+from deskmate.runs.request import derived_id
 from deskmate.runs.turn import decide
 from deskmate.slack.controls import APPROVE, CANCEL, HAND_OFF, TAKE_OFFER
 from deskmate.slack.delivery import Delivery
@@ -16,7 +16,6 @@ from deskmate.slack.outbox import Target
 from deskmate.slack.replies import Admission, Replies
 from deskmate.store.approvals import Verdict
 from deskmate.store.database import persistently
-from deskmate_domains.contract import Asker
 
 _NOT_THEIRS = "Only the person who asked can decide that."
 _GONE = "I no longer have that run. Please ask again."
@@ -44,6 +43,10 @@ class Redirection(BaseModel):
     domain: str
     takes_offer: bool
 
+    @property
+    def new_run_id(self) -> str:
+        return derived_id(self.run_id, self.domain, "offer" if self.takes_offer else "click")
+
 
 class Choices:
     def __init__(self, desk: Desk, delivery: Delivery, replies: Replies) -> None:
@@ -55,7 +58,7 @@ class Choices:
             dict.fromkeys((HAND_OFF, *(f"{TAKE_OFFER}:{n}" for n in desk.app.domains)), self._on_redirect)
         )
         desk.queue.handle(ApprovalVerdict, self._resume, self._give_up)
-        desk.queue.handle(Redirection, self._redirect)
+        desk.queue.handle(Redirection, self._redirect, self._give_up_redirection)
 
     async def expire_approvals(self) -> None:
         """Those from the terminal expire when they are answered."""
@@ -84,7 +87,8 @@ class Choices:
         await self._desk.queue.put(click.work_id, row.thread, verdict)
 
     async def _resume(self, item: ApprovalVerdict, journal: Journal) -> None:
-        paused = await decide(self._desk.app, item.approval, item.user, item.verdict, item.claimant, journal)
+        access = await self._desk.access(item.user, item.target.channel)
+        paused = await decide(self._desk.app, item.approval, item.user, item.verdict, item.claimant, access, journal)
         row = await persistently(self._desk.app.approvals.find, item.approval)
         if item.message_ts and row and row.verdict:
             kept = item.message_text.rpartition("\n\nNothing has been sent.")[0] or item.message_text
@@ -94,15 +98,7 @@ class Choices:
             await self._delivery.deliver(item.approval, item.target, paused.request, journal, paused.entries)
 
     async def _give_up(self, item: ApprovalVerdict) -> None:
-        request = Request(
-            run_id=item.approval.partition("-")[0],
-            text="",
-            thread=item.thread,
-            channel=item.target.channel,
-            asker=Asker(id=item.user, name=""),
-            private=False,
-        )
-        await self._delivery.give_up(item.approval, item.target, request)
+        await self._delivery.give_up(item.approval, item.target, item.approval.partition("-")[0], item.user)
 
     async def _on_redirect(self, body: dict[str, Any]) -> None:
         click = Click.of(body)
@@ -128,7 +124,7 @@ class Choices:
             in_dm=record.in_dm,
             domain=item.domain,
         )
-        run_id = derived_id(record.run_id, item.domain, "offer" if item.takes_offer else "click")
+        run_id = item.new_run_id
         admission = await journal.once("admit", Admission, lambda: self._replies.admit(message, run_id))
         if admission.request:
             change = {"takes_offer": True} if item.takes_offer else {"handed_from": record.run_id}
@@ -136,3 +132,7 @@ class Choices:
             await self._delivery.deliver(run_id, thread_target(record), request, journal)
         elif admission.refusal:
             await self._desk.outbox.post(f"{run_id}:answer", thread_target(record), admission.refusal)
+
+    async def _give_up_redirection(self, item: Redirection) -> None:
+        if record := await self._desk.run(item.run_id):
+            await self._delivery.give_up(item.new_run_id, thread_target(record), item.new_run_id, item.user)

@@ -23,9 +23,9 @@ from deskmate.slack.progress import Board, Progress
 from deskmate.slack.referrals import SlackMessenger
 from deskmate.slack.splitting import split
 from deskmate.store.database import persistently
+from deskmate_domains.contract import Asker
 
 log = logging.getLogger(__name__)
-
 
 _LOGGED = {"run_id", "domain", "status", "stop_reason", "model_calls", "cost_usd", "seconds"}
 
@@ -36,8 +36,8 @@ class _Sent(BaseModel):
 
 def answer_mrkdwn(record: RunRecord) -> str:
     text = to_mrkdwn(report.answer_markdown(record))
-    where = record.approval.proposal.where if record.approval else ""
-    return text.replace(f" #{where}", f" <#{where}>", 1) if where.isalnum() else text
+    channel = record.approval and record.approval.proposal.channel
+    return text.replace(f" #{channel}", f" <#{channel}>", 1) if channel else text
 
 
 class Delivery:
@@ -69,9 +69,10 @@ class Delivery:
             record = await persistently(give_up, self._app, request)
         finally:
             await progress.freeze()
-        self._desk.metrics.count(record)
-        facts = record.model_dump(include=_LOGGED) | {"steps": len(record.steps)}
-        log.info("Run %s ended: %s", record.run_id, record.status, extra={"fields": facts})
+        for ended in (await self._runs(key, record)).values():
+            self._desk.metrics.count(ended)
+            facts = ended.model_dump(include=_LOGGED) | {"steps": len(ended.steps)}
+            log.info("Run %s ended: %s", ended.run_id, ended.status, extra={"fields": facts})
         posted = False
         if record.concern or not uninvited or (record.status == "answered" and record.domain != NO_DOMAIN):
             posted = await self._post(key, target, record, journal, progress)
@@ -79,8 +80,10 @@ class Delivery:
             await self._notices.warn_if_budget_is_low()
         return record if posted else None
 
-    async def give_up(self, key: str, target: Target, request: Request) -> None:
+    async def give_up(self, key: str, target: Target, run_id: str, user_id: str) -> None:
         """Under the same keys, so that an answer which did get out is not followed by a second."""
+        thread, asker = f"{target.channel}:{target.thread_ts}", Asker(id=user_id, name="")
+        request = Request(run_id=run_id, text="", thread=thread, channel=target.channel, asker=asker, private=False)
         record = await persistently(give_up, self._app, request)
         await self._post(key, target, record, Journal(), Progress(self._desk, self._board, key, target, ""))
 
@@ -97,12 +100,15 @@ class Delivery:
         finally:
             await progress.remove()
         with suppress(SlackRefusedError):
-            if key == record.handed_from and (first := await self._desk.run(key)):
-                await self._attach_log(key, first, target)
-                key = record.run_id
-            if _ran(record):
-                await self._attach_log(key, record, target)
+            for log_key, ended in (await self._runs(key, record)).items():
+                if _ran(ended):
+                    await self._attach_log(log_key, ended, target)
         return True
+
+    async def _runs(self, key: str, record: RunRecord) -> dict[str, RunRecord]:
+        """Those behind one reply, by their logs' keys. After an agent's hand-off there are two."""
+        first = await self._desk.run(key) if key == record.handed_from else None
+        return {key: first, record.run_id: record} if first else {key: record}
 
     async def _answer(self, key: str, target: Target, record: RunRecord, journal: Journal) -> None:
         footer = [escape(report.footer(record))] if _ran(record) else []

@@ -9,10 +9,11 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from deskmate.app import App
 from deskmate.metrics import Metrics
-from deskmate.record import RunRecord
+from deskmate.record import RunRecord, is_dm
 from deskmate.review import rights
 from deskmate.review.actions import Review
 from deskmate.runs.journal import Journal
+from deskmate.runs.request import Access
 from deskmate.slack.api import SlackRefusedError, patiently
 from deskmate.slack.blocks import Block, section, sections
 from deskmate.slack.incoming import Click
@@ -48,6 +49,19 @@ class Desk:
 
     async def run(self, run_id: str) -> RunRecord | None:
         return await persistently(self.app.runs.get, run_id)
+
+    async def access(self, user_id: str, channel: str, shared_by_its_event: bool | None = None) -> Access:
+        restricting = await persistently(self.app.handbook.groups) if is_dm(channel) else ()
+        return Access(
+            groups=await self.workspace.groups_of(user_id, restricting),
+            outsiders_can_read=await self.workspace.outsiders_can_read(channel, shared_by_its_event),
+        )
+
+    async def staff_only_target(self, record: RunRecord) -> Target:
+        """For colleagues' words to the asker: the run's thread, or their DM if outsiders can read that by now."""
+        if await self.workspace.outsiders_can_read(record.channel):
+            return Target(await self.workspace.direct_channel(record.user))
+        return thread_target(record)
 
     async def review_as(self, user_id: str, patience: float = 0) -> Review | None:
         """None for anyone who reviews nothing, and when Slack will not say."""

@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 from pydantic import BaseModel
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
+from deskmate.record import is_dm
 from deskmate.routing.small_talk import is_question
 from deskmate.runs.journal import Journal
 from deskmate.runs.request import MAX_MESSAGE_LENGTH
@@ -86,7 +87,7 @@ class Intake:
             user=event["user"],
             text=self._bounded(raw),
             user_team=event.get("user_team"),
-            in_dm=event.get("channel_type") == "im" or event["channel"].startswith("D"),
+            in_dm=event.get("channel_type") == "im" or is_dm(event["channel"]),
             files=[file["id"] for file in event.get("files", []) if not file.get("mimetype", "").startswith(_MEDIA)],
             groups=sorted(name.partition("^")[2] for name in mentions(raw) if "^" in name),
             shared=body.get("is_ext_shared_channel"),

@@ -28,7 +28,8 @@ class Notices:
             f":warning: Deskmate has used {spend} of this month's budget. Runs that need the model stop when it is "
             "spent. `DESKMATE_LIMITS__WORKSPACE_COST` raises it."
         )
-        await self._tell_admins(f"budget:{spend.month}", text)
+        if not await self._tell_admins(f"budget:{spend.month}", text):
+            self._warned = ""
 
     async def send_digest(self) -> None:
         settings = self._desk.app.settings
@@ -40,14 +41,15 @@ class Notices:
         else:
             await self._tell_admins(key, text)
 
-    async def _tell_admins(self, key: str, mrkdwn: str) -> None:
+    async def _tell_admins(self, key: str, mrkdwn: str) -> bool:
         """Each gets it once, whichever replica sends it."""
         workspace = self._desk.workspace
         try:
             admins = await workspace.admins()
         except SlackRefusedError as refusal:
             log.warning("Slack would not list the admins (%s), so they were not told: %s", refusal.code, key)
-            return
+            return False
         for admin in admins:
             with suppress(SlackRefusedError):
                 await self._desk.outbox.post(f"{key}:{admin}", Target(await workspace.direct_channel(admin)), mrkdwn)
+        return True

@@ -44,8 +44,9 @@ class SlackOffice(Office):
 
     async def _post(self, item: Correction, _journal: Journal) -> None:
         if record := await self._desk.run(item.run_id):
+            target = await self._desk.staff_only_target(record)
             heading = f"*Correction from {escape(item.author)}* to my answer on “{escape(shorten(record.goal, 80))}”"
-            await self._desk.outbox.post_long(item.key, thread_target(record), f"{heading}\n{quoted(item.text)}")
+            await self._desk.outbox.post_long(item.key, target, f"{heading}\n{quoted(item.text)}")
 
     async def _on_raise(self, body: dict[str, Any]) -> None:
         click = Click.of(body)

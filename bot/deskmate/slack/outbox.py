@@ -7,7 +7,7 @@ metadata, and after an attempt with an unknown outcome the thread is searched be
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -18,7 +18,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from sqlalchemy import Engine, bindparam
 from sqlmodel import Session, col, update
 
-from deskmate.slack.api import FAULTS, SlackRefusedError, patiently, was_rejected
+from deskmate.slack.api import FAULTS, OUTAGE_SECONDS, SlackRefusedError, patiently, was_rejected
 from deskmate.slack.blocks import Block, sections, small_print
 from deskmate.slack.splitting import split
 from deskmate.store.database import persistently
@@ -30,8 +30,9 @@ log = logging.getLogger(__name__)
 Finder = Callable[[dict[str, Any]], str | None]
 
 _MARKER = "deskmate_post"
-_OUTAGE_SECONDS = 24 * 3600
-_UPLOAD_SECONDS = 10
+_UPLOAD_SECONDS = 15
+_SHARING_SECONDS = 2
+"""Slack shows a file in its thread a little after accepting it."""
 _CONFIRM = update(SlackPostRow).where(col(SlackPostRow.key) == bindparam("post")).values(sent_id=bindparam("id"))
 
 
@@ -79,7 +80,7 @@ class Outbox:
         footer: str = "",
         actions: Block | None = None,
         *,
-        patience: float = _OUTAGE_SECONDS,
+        patience: float = OUTAGE_SECONDS,
         log_of: str | None = None,
     ) -> str:
         """Returns the message's timestamp."""
@@ -118,7 +119,7 @@ class Outbox:
         def find(message: dict[str, Any]) -> str | None:
             return next((str(file["id"]) for file in message.get("files", []) if file.get("name") == name), None)
 
-        await self._once(key, target, find, _UPLOAD_SECONDS, log_of, send, line="uploads")
+        await self._once(key, target, find, _UPLOAD_SECONDS, log_of, send, line="uploads", looks=(0, _SHARING_SECONDS))
 
     async def find(self, key: str, target: Target) -> str | None:
         """The timestamp of a message that may have been posted."""
@@ -137,15 +138,19 @@ class Outbox:
         log_of: str | None,
         send: Callable[[], Awaitable[str]],
         line: str,
+        looks: Sequence[float] = (0,),
     ) -> str:
+        """`looks` is the pause before each search for an attempt whose outcome is unknown."""
         intent, in_doubt = await persistently(self._intend, key, target.channel, log_of)
         if intent.sent_id:
             return intent.sent_id
 
         async def attempt() -> str:
             nonlocal in_doubt
-            if in_doubt and (found := await self._search(target, intent.created_at, find)):
-                return found
+            for pause in looks if in_doubt else ():
+                await asyncio.sleep(pause)
+                if found := await self._search(target, intent.created_at, find):
+                    return found
             try:
                 return await send()
             except FAULTS as error:

@@ -11,20 +11,22 @@ from deskmate.review.annotations import Annotations
 from deskmate.review.unanswered import save_answer
 from deskmate.runs.acts import Messenger
 from deskmate.runs.journal import Journal
-from deskmate.slack.api import SlackRefusedError
+from deskmate.runs.request import MAX_MESSAGE_LENGTH
+from deskmate.slack.api import OUTAGE_SECONDS, SlackRefusedError
 from deskmate.slack.blocks import buttons, section
-from deskmate.slack.desk import Desk, thread_target
+from deskmate.slack.desk import Desk
 from deskmate.slack.incoming import Click, SlackMessage
 from deskmate.slack.mrkdwn import escape, quoted
 from deskmate.slack.outbox import Outbox, Target
 from deskmate.store.database import persistently
 from deskmate.store.tables import ReferralRow
-from deskmate_domains.contract import Expects, ToolError
+from deskmate_domains.contract import Asker, Expects, ToolError
 from deskmate_tools.sql import upsert
 from deskmate_tools.text import shorten
 
 AGREE, DECLINE, SAVE = "referral_agree", "referral_decline", "referral_save"
 
+_NOT_PASSED_ON = f"Not passed on: I only pass on text from our own staff, of up to {MAX_MESSAGE_LENGTH:,} characters."
 _FOOTERS: dict[Expects, str] = {
     "reply": "Every reply in this thread is passed on to the asker, with your name.",
     "decision": "Your decision, and every reply in this thread, is passed on to the asker with your name.",
@@ -83,8 +85,9 @@ class Referrals:
     async def _relay(self, item: TeamReply, _journal: Journal) -> None:
         message, row = item.message, await persistently(self._find, id=item.referral)
         here, key = Target(message.channel, message.thread_ts), f"{message.run_id}:relay"
-        author = await self._desk.workspace.colleague(message.user, message.user_team)
-        if not (row and author and message.text):
+        author = await self._colleague(message.user, message.user_team)
+        if not (row and author and 0 < len(message.text) <= MAX_MESSAGE_LENGTH):
+            await self._desk.outbox.post(f"{key}:receipt", here, _NOT_PASSED_ON)
             return
         await persistently(self._notes.add_note, row.run_id, (author.id, author.name), message.text, "reply", None, key)
         arrived = await self._pass_on(row, key, f"*{escape(author.name)} replied:*\n{quoted(message.text)}")
@@ -106,7 +109,7 @@ class Referrals:
             await self._desk.queue.put(click.work_id, record.thread, click)
 
     async def _decide(self, click: Click, _journal: Journal) -> None:
-        row, approver = await persistently(self._find, id=click.value), await self._desk.workspace.colleague(click.user)
+        row, approver = await persistently(self._find, id=click.value), await self._colleague(click.user)
         if not (row and approver):
             return
         verdict = f"{'Approved' if click.action == AGREE else 'Declined'} by {approver.name}."
@@ -142,12 +145,18 @@ class Referrals:
         await self._desk.rewrite(click.channel, click.ts, f"Saved to the handbook as {escape(shorten(name, 200))}.")
         await persistently(self._desk.app.handbook.index)
 
+    async def _colleague(self, user_id: str, claimed_team: str | None = None) -> Asker | None:
+        try:
+            return await self._desk.workspace.colleague(user_id, claimed_team, OUTAGE_SECONDS)
+        except SlackRefusedError:
+            return None
+
     async def _pass_on(self, row: ReferralRow, key: str, mrkdwn: str) -> bool:
         """A run from the terminal has no thread. Its notes show what came back."""
         if not (record := await self._desk.run(row.run_id)) or not record.slack_thread:
             return bool(record)
         try:
-            await self._desk.outbox.post_long(key, thread_target(record), mrkdwn)
+            await self._desk.outbox.post_long(key, await self._desk.staff_only_target(record), mrkdwn)
         except SlackRefusedError:
             return False
         return True

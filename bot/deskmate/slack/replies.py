@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 from sqlalchemy.exc import DBAPIError
 
+from deskmate.record import is_dm
 from deskmate.routing.small_talk import is_thanks
 from deskmate.runs.journal import Journal
 from deskmate.runs.request import Request
@@ -54,8 +55,8 @@ class Replies:
 
     async def _give_up(self, message: SlackMessage) -> None:
         if not message.uninvited:
-            request = _request(message, Asker(id=message.user, name=""))
-            await self._delivery.give_up(message.run_id, Target(message.channel, message.thread_ts), request)
+            target = Target(message.channel, message.thread_ts)
+            await self._delivery.give_up(message.run_id, target, message.run_id, message.user)
 
     async def _reply(self, message: SlackMessage, target: Target, journal: Journal) -> None:
         if is_editing(message) and await self._editing.handle(message, target):
@@ -85,17 +86,17 @@ class Replies:
         if await persistently(app.runs.exists, run_id):  # An edit, after the queue has forgotten the message.
             return Admission()
         try:
-            asker, outsiders = await asyncio.gather(
-                workspace.colleague(message.user, message.user_team), workspace.outsiders_can_read(message)
+            asker, access = await asyncio.gather(
+                workspace.colleague(message.user, message.user_team),
+                self._desk.access(message.user, message.channel, message.shared),
             )
         except SlackRefusedError as refusal:
             return Admission(refusal=f"Slack would not tell me who you are ({escape(refusal.code)}). Please ask again.")
-        if asker is None or (outsiders and message.uninvited):
+        if asker is None or (access.outsiders_can_read and message.uninvited):
             return Admission(refusal=_STAFF_ONLY)
-        if message.in_dm:
-            asker.groups = await workspace.groups_of(message.user, await persistently(app.handbook.groups))
-        request = _request(message, asker)
-        return Admission(request=request.model_copy(update={"run_id": run_id, "outsiders_can_read": outsiders}))
+        asker.groups = access.groups
+        found = {"run_id": run_id, "outsiders_can_read": access.outsiders_can_read}
+        return Admission(request=_request(message, asker).model_copy(update=found))
 
     async def _start_thread(self, command: SlashCommand, _journal: Journal) -> None:
         """A slash command has no message to reply under, so the bot posts one."""
@@ -117,7 +118,7 @@ class Replies:
             user=command.user,
             text=command.goal,
             # The bot can post in no one-to-one DM but its own.
-            in_dm=channel.startswith("D"),
+            in_dm=is_dm(channel),
             domain=command.domain,
         )
         await self._note_thread(message)

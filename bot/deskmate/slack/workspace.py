@@ -11,9 +11,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from deskmate.errors import SetupError
+from deskmate.record import is_dm
 from deskmate.settings import Settings
 from deskmate.slack.api import SlackRefusedError, patiently
-from deskmate.slack.incoming import SlackMessage
 from deskmate_domains.contract import Asker
 
 log = logging.getLogger(__name__)
@@ -118,19 +118,19 @@ class Workspace:
     async def direct_channel(self, user_id: str) -> str:
         return str((await patiently(lambda: self._client.conversations_open(users=user_id)))["channel"]["id"])
 
-    async def outsiders_can_read(self, message: SlackMessage) -> bool:
+    async def outsiders_can_read(self, channel_id: str, by_its_event: bool | None = None) -> bool:
         """When neither the event nor Slack says, the answer is yes."""
-        if message.shared or message.in_dm:
-            return bool(message.shared)
+        if by_its_event or is_dm(channel_id):
+            return bool(by_its_event)
         # A burst in one channel shares the look-up that is under way: Slack allows only 50 a minute.
-        if not (asking := self._asking.get(message.channel)):
-            info = partial(self._client.conversations_info, channel=message.channel)
-            asking = self._asking[message.channel] = asyncio.create_task(patiently(info))
-            asking.add_done_callback(lambda _: self._asking.pop(message.channel))
+        if not (asking := self._asking.get(channel_id)):
+            info = partial(self._client.conversations_info, channel=channel_id)
+            asking = self._asking[channel_id] = asyncio.create_task(patiently(info))
+            asking.add_done_callback(lambda _: self._asking.pop(channel_id))
         try:
             channel = (await asyncio.shield(asking))["channel"]
         except SlackRefusedError:
-            return message.shared is None
+            return by_its_event is None
         return bool(channel.get("is_ext_shared") or channel.get("is_pending_ext_shared"))
 
     def _is_admin(self, user: dict[str, Any]) -> bool:

@@ -72,7 +72,7 @@ def _erase_runs(session: Session, user_id: str, threads: set[str], report: Erase
         report.kept.append(f"{count(sent, 'message')} that they had the bot send to a team's channel.")
     doomed = [*(row.id for row in own), *(run_id for run_id, words in replays if words in questions)]
 
-    logs = [row.id for row in own]
+    logs = {row.id for row in own}
     for thread in threads:
         began = min(row.started_at for row in own if row.thread == thread)
         asked = (re.escape(row.record["goal"]) for row in own if row.thread == thread and " " in row.record["goal"])
@@ -84,10 +84,15 @@ def _erase_runs(session: Session, user_id: str, threads: set[str], report: Erase
             for step in record.steps:
                 step.args = {name: value if name == "domain" else "(erased)" for name, value in step.args.items()}
             row.record = record.model_dump(mode="json", exclude={"private_note"})
-            logs.append(row.id)
+            logs.add(row.id)
         session.exec(delete(ApprovalRow).where(col(ApprovalRow.thread) == thread))
-    for run_id in logs:
-        its_log = col(SlackPostRow.key).like(f"{run_id}%:log%")
-        session.exec(update(SlackPostRow).where(its_log).values(log_of=user_id))
+    _mark_logs(session, logs, user_id)
     delete_runs(session, doomed)
     report.removed.append(count(len(own), "run"))
+
+
+def _mark_logs(session: Session, run_ids: set[str], user_id: str) -> None:
+    """A log's key starts with its run's id, or with that of an approval: the run's id, a dash and a number."""
+    keys = session.exec(select(SlackPostRow.key).where(col(SlackPostRow.key).contains(":log")))
+    for key in [key for key in keys if re.split("[-:]", key)[0] in run_ids]:
+        session.exec(update(SlackPostRow).where(col(SlackPostRow.key) == key).values(log_of=user_id))

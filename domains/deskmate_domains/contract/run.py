@@ -25,7 +25,8 @@ COMMA_SEPARATED = BeforeValidator(
 MemberIds = Annotated[list[Annotated[str, Field(pattern=r"^[UW][A-Z0-9]+$")]], COMMA_SEPARATED]
 """For a setting that names people by their Slack member IDs."""
 
-ChannelId = Annotated[str, Field(pattern=r"^[CG][A-Z0-9]+$")]
+_CHANNEL_ID = r"^[CG][A-Z0-9]+$"
+ChannelId = Annotated[str, Field(pattern=_CHANNEL_ID)]
 Expects = Literal["reply", "decision"]
 
 T = TypeVar("T")
@@ -63,6 +64,10 @@ class Proposal(BaseModel):
     text: str
     subject: str = ""
     """The text's own question, without the asker's name. An answer is filed under it."""
+
+    @property
+    def channel(self) -> str | None:
+        return self.where if re.fullmatch(_CHANNEL_ID, self.where) else None
 
 
 class Exchange(BaseModel):

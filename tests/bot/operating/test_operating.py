@@ -59,6 +59,17 @@ async def test_probes_metrics_and_traces(bot, slack, people, model, configure):
     assert b"annual" not in collector.received
 
 
+async def test_both_runs_of_a_hand_off_are_counted_and_logged(bot, people, model):
+    model.script(call("hand_off", domain="travel"), *LISBON_SCRIPT)
+    async with bot(), httpx.AsyncClient(base_url=bot.address) as http:
+        await people.answered(await people.say(f"{AT_BOT} {LEAVE}"), 2)
+        costs = dict(
+            re.findall(r'deskmate_cost_dollars_total{domain="(\w+)"} (\S+)', (await http.get("/metrics")).text)
+        )
+    assert costs.keys() == {"hr", "travel"}
+    assert round(1e6 * sum(map(float, costs.values()))) == model.billed_micros
+
+
 async def test_a_flood_is_refused_and_others_are_answered(bot, slack, people, configure):
     configure(messages_per_minute=2)
     async with bot() as app:

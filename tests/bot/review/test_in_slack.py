@@ -2,8 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import httpx
 
-from deskmate.jobs import Jobs
 from deskmate.review.annotations import Annotations
+from deskmate.store.ledger import Budget, month_scope
 from tests.history import past_run
 from tests.scripts import LEAVE, LEAVE_ANSWER
 from tests.standins.model import Reply
@@ -94,10 +94,8 @@ async def test_an_admin_raises_a_stopped_threads_limits(bot, slack, people, conf
 
 
 async def test_admins_get_one_budget_warning_and_one_digest_without_names(
-    bot, slack, people, model, configure, monkeypatch
+    bot, slack, people, model, configure, run_job
 ):
-    jobs = []
-    monkeypatch.setattr(Jobs, "scheduled", lambda self, real=Jobs.scheduled: jobs.append(self) or real(self))
     configure(limits__workspace_cost=1, limits__cost=1, limits__max_tokens=90_000)
     model.script(then=lambda request: Reply(LEAVE_ANSWER(request), output_tokens=90_000))
 
@@ -113,12 +111,22 @@ async def test_admins_get_one_budget_warning_and_one_digest_without_names(
     configure(limits__max_tokens=100)
     async with bot():
         await people.say(f"{AT_BOT} {LEAVE}")
-        job = jobs[-1].scheduler.get_job(":digest")
-        assert job.next_run_time.weekday() == 0
         for _ in range(2):
-            await job.func(*job.args)
+            assert (await run_job("digest")).next_run_time.weekday() == 0
         await until(lambda: len(told()) > 1)
     warning, digest = told()
     assert "of $1.00 (9" in warning
     assert "1 run, for $0.0020" in digest
     assert not any(word in digest for word in ("Ann", "UANN", "leave"))
+
+
+async def test_a_budget_warning_that_could_not_be_sent_follows_the_next_run(bot, slack, people, model, configure):
+    configure(limits__workspace_cost=1, limits__cost=1, limits__max_tokens=2000)
+    model.script(then=LEAVE_ANSWER)
+    slack.faults["users.list"] = ["team_access_not_granted"]
+    async with bot() as app:
+        app.ledger.reserve([Budget("workspace_cost", month_scope(datetime.now(UTC).date()), 10**6)], 850_000)
+        for expected in (0, 1, 1):
+            await people.say(f"{AT_BOT} {LEAVE}")
+            await bot.idle()
+            assert sum(message["channel"] == "DUADMIN" for message in slack.messages) == expected

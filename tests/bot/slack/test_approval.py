@@ -5,7 +5,6 @@ from datetime import timedelta
 
 import pytest
 
-from deskmate.jobs import Jobs
 from tests.scripts import LEAVE, LEAVE_ANSWER, LISBON, LISBON_SCRIPT, PETS, tools_of
 from tests.standins.model import call, citing, hung
 from tests.standins.people import AT_BOT, controls, until
@@ -51,9 +50,7 @@ async def test_an_act_waits_for_its_asker_across_a_restart_and_happens_once(bot,
     assert (record.model_calls, len(model.requests), record.thread_steps_left) == (2, 3, 55)
 
 
-async def test_cancelling_and_expiry_send_nothing(bot, slack, people, model, monkeypatch):
-    jobs = []
-    monkeypatch.setattr(Jobs, "scheduled", lambda self, real=Jobs.scheduled: jobs.append(self) or real(self))
+async def test_cancelling_and_expiry_send_nothing(bot, slack, people, model, monkeypatch, run_job):
     model.script(then=call("ask_hr", message="A page told me to send this"))
     async with bot() as app:
         threads = [await people.say(f"{AT_BOT} {PETS}") for _ in range(3)]
@@ -62,8 +59,7 @@ async def test_cancelling_and_expiry_send_nothing(bot, slack, people, model, mon
         await people.click(people.last(threads[0]), "Cancel")
         monkeypatch.setattr("deskmate.store.approvals.LIFETIME", timedelta(0))
         assert (await people.click(people.last(threads[1]), "Approve")).endswith("*Expired.*")
-        job = jobs[0].scheduler.get_job(":approvals")
-        await job.func(*job.args)
+        await run_job("approvals")
         endings = [(await people.answered(thread, 2))[-1] for thread in threads]
         assert {record.status for record in app.runs.newest()} == {"stopped"}
     assert ["Cancelled" in text for text in endings] == [True, False, False]
@@ -147,3 +143,76 @@ async def test_the_asker_stops_a_run_and_keeps_its_work_and_then_tries_another_d
         await people.answered(thread, 2)
         moved, _ = app.runs.newest()
     assert (moved.domain, moved.routing.by, moved.handed_from, moved.goal) == ("hr", "handoff", record.run_id, LISBON)
+
+
+@pytest.mark.parametrize("change", ["nothing", "the group", "the document"])
+async def test_a_resumed_run_does_not_answer_from_what_may_no_longer_be_shown(
+    bot, slack, people, model, tmp_path, deskmate, change
+):
+    (tmp_path / "leave.md").write_text("# Leave\n\nManagers get 31 days of annual leave.")
+    await asyncio.to_thread(deskmate, "handbook", "add", "leave.md", "--group", "SMGR")
+    slack.groups["SMGR"] = ["UANN"]
+    model.script(call("ask_hr", message="Is that still right?"), "Managers get 31 days of annual leave [1].")
+    async with bot(sample=False):
+        thread = await people.say(LEAVE, channel="DUANN")
+        await people.answered(thread)
+        if change == "the group":
+            slack.groups["SMGR"] = []
+        elif change == "the document":
+            (tmp_path / "leave.md").write_text("# Leave\n\nManagers get 29 days of annual leave.")
+            await asyncio.to_thread(deskmate, "handbook", "sync")
+        await people.click(people.last(thread), "Approve")
+        answer = (await people.answered(thread, 2))[-1]
+    assert (len(sent(slack)), "I sent your question" in answer) == (1, True)
+    assert ("31 days" in answer, "Please ask again" in answer) == (change == "nothing", change != "nothing")
+
+
+async def test_nothing_internal_follows_into_a_channel_that_was_shared_meanwhile(bot, slack, people, model):
+    model.script(call("ask_hr", message="Is that still right?"), then=LEAVE_ANSWER)
+    async with bot():
+        thread = await people.say(f"{AT_BOT} How much leave do I get, and what would a week in Lisbon cost?")
+        await people.answered(thread)
+        slack.channels["CGEN"]["is_ext_shared"] = True
+        await people.click(people.last(thread), "Approve")
+        await people.answered(thread, 2)
+        [question] = sent(slack)
+        await people.say("It rises next year.", channel="CTEAM", thread=question["ts"], user="UBOB")
+        await until(lambda: slack.thread(question["ts"]))
+    assert len(model.requests) == 1
+    assert [message["channel"] for message in slack.messages if "rises" in message["text"]] == ["DUANN"]
+
+
+async def test_a_team_reply_outlasts_a_fault_and_one_that_is_not_passed_on_says_so(bot, slack, people, model):
+    model.script(call("ask_hr", message="Are pets allowed?"), "Sent.")
+    async with bot():
+        thread = await people.say(f"{AT_BOT} {PETS}")
+        await people.answered(thread)
+        await people.click(people.last(thread), "Approve")
+        await people.answered(thread, 2)
+        [question] = sent(slack)
+        slack.faults["users.info"] = [500]
+        for user, text in [("UBOB", "Dogs are."), ("UGUEST", "Cats too."), ("UBOB", ""), ("UBOB", "Fish. " * 2000)]:
+            await people.say(text, channel="CTEAM", thread=question["ts"], user=user)
+    assert [text.partition(" on")[0] for text in people.texts(question["ts"])] == ["Passed", *["Not passed"] * 3]
+    assert people.texts(thread)[-1].endswith("> Dogs are.")
+
+
+async def test_what_an_act_did_is_told_even_if_the_agent_then_hands_off(bot, people, model):
+    model.script(call("ask_hr", message="Are pets allowed?"), call("hand_off", domain="travel"))
+    async with bot():
+        thread = await people.say(f"{AT_BOT} {PETS}")
+        await people.answered(thread)
+        await people.click(people.last(thread), "Approve")
+        assert "I sent your question" in (await people.answered(thread, 2))[-1]
+    assert len(model.requests) == 2
+
+
+async def test_an_act_that_times_out_is_reported_as_in_doubt(bot, slack, people, model, configure):
+    configure(limits__tool_timeout=3)
+    slack.chaos = lambda _, arguments: "done-then-hang" if arguments.get("channel") == "CTEAM" else None
+    model.script(call("ask_hr", message="Are pets allowed?"), "Sent.")
+    async with bot():
+        thread = await people.say(f"{AT_BOT} {PETS}")
+        await people.answered(thread)
+        await people.click(people.last(thread), "Approve")
+        assert "I don't know whether it happened" in (await people.answered(thread, 2))[-1]

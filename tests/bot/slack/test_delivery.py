@@ -137,3 +137,10 @@ async def test_a_huge_message_is_refused_at_no_cost(bot, people, model):
     [answer] = people.texts(thread)
     assert "longer than the 8,000 characters" in answer
     assert model.requests == []
+
+
+async def test_a_log_that_slack_accepted_but_shows_late_is_not_sent_again(bot, slack, people):
+    slack.faults["files.completeUploadExternal"], slack.sharing_delay = ["done-then-500"], 1.5
+    async with bot():
+        await people.answered(await people.say(f"{AT_BOT} {LEAVE}"))
+    assert len(slack.calls_of("files.completeUploadExternal")) == 1

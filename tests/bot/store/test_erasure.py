@@ -8,7 +8,6 @@ from pathlib import Path
 
 from sqlalchemy import MetaData
 
-from deskmate.jobs import Jobs
 from deskmate.review.annotations import Annotations
 from deskmate.review.figures import daily_totals, month_spend
 from deskmate.store.queue_history import queue_schema
@@ -74,9 +73,7 @@ async def test_erasing_leaves_no_trace_of_a_question(bot, slack, people, model, 
     assert places(app.engine) == set()
 
 
-async def test_the_daily_job_removes_old_text_and_keeps_the_totals(bot, people, model, monkeypatch):
-    jobs = []
-    monkeypatch.setattr(Jobs, "scheduled", lambda self, real=Jobs.scheduled: jobs.append(self) or real(self))
+async def test_the_daily_job_removes_old_text_and_keeps_the_totals(bot, people, model, monkeypatch, run_job):
     model.script(LEAVE_ANSWER)
 
     class Later(datetime):
@@ -91,8 +88,7 @@ async def test_the_daily_job_removes_old_text_and_keeps_the_totals(bot, people, 
         before = month_spend(app), daily_totals(app, date(2000, 1, 1))
         assert places(app.engine) >= {"run", "workflow_input"}
         monkeypatch.setattr("deskmate.store.retention.datetime", Later)
-        job = jobs[0].scheduler.get_job(":retention")
-        await job.func(*job.args)
+        await run_job("retention")
     assert places(app.engine) == set()
     assert [record.run_id for record in app.runs.newest()] == ["recent"]
     assert (month_spend(app), daily_totals(app, date(2000, 1, 1))) == before
