@@ -138,6 +138,15 @@ def model(monkeypatch, configure):
         yield server
 
 
+@asynccontextmanager
+async def warm_app(sample):
+    """As the commands leave it, so that loading uses none of a run's time on a slow machine."""
+    async with open_app(load_settings(), sample=sample) as app:
+        for load in (app.handbook.index, *(domain.warm_up for domain in app.domains.values())):
+            await asyncio.to_thread(load)
+        yield app
+
+
 @pytest.fixture
 def ask():
     """Takes one turn in a newly opened app, as a new process would."""
@@ -145,7 +154,7 @@ def ask():
     async def take(text, *, user="UANN", timezone="UTC", **details):
         details = {"thread": new_id(), "channel": "CGEN", "private": True} | details
         asker = Asker(id=user, name="Ann Archer", timezone=timezone)
-        async with open_app(load_settings(), sample=None) as app:
+        async with warm_app(sample=None) as app:
             return await take_turn(app, Request(text=text, asker=asker, **details))
 
     return take
@@ -211,9 +220,8 @@ def bot(slack, slack_tokens):
 
     @asynccontextmanager
     async def running(sample=True):
-        settings = load_settings()
-        async with open_app(settings, sample=sample) as app, serving(app, await verify_slack(settings)) as address:
-            if settings.slack_app_token:
+        async with warm_app(sample) as app, serving(app, await verify_slack(app.settings)) as address:
+            if app.settings.slack_app_token:
                 await until(lambda: slack.connected)
             else:
                 slack.events_url = f"{address}/slack/events"

@@ -22,7 +22,7 @@ def needs(postgres):
 async def test_replicas_start_together_share_the_work_and_survive_each_other(
     slack_tokens, slack, people, model, configure
 ):
-    configure(embedding_model="none", sync_minutes=0.02, channels__CGEN__domain="hr")
+    configure(embedding_model="none", sync_minutes=0.02, channels__CGEN__domain="hr", limits__model_timeout=110)
     model.script(then=hung())
     replicas = [processes.start() for _ in range(2)]
     try:
@@ -30,23 +30,24 @@ async def test_replicas_start_together_share_the_work_and_survive_each_other(
         threads = []
         with open_database(load_settings()) as engine, engine.connect() as connection:
 
-            def column(query):
-                return connection.execute(text(query)).scalars().all()
+            def column(query, **values):
+                return connection.execute(text(query), values).scalars().all()
 
-            working = "SELECT DISTINCT executor_id FROM dbos.workflow_status WHERE queue_partition_key LIKE 'CGEN%' AND status = 'PENDING'"
-            while len(column(working)) < 2:
-                threads.append(await people.say(f"{AT_BOT} {LEAVE}"))
+            owners = {}
+            while len(set(owners.values())) < 2:
+                threads.append(thread := await people.say(f"{AT_BOT} {LEAVE}"))
                 await until(lambda: len(model.requests) == len(threads))
+                owner = "SELECT executor_id FROM dbos.workflow_status WHERE workflow_uuid = :id"
+                [owners[thread]] = column(owner, id=f"{thread}:CGEN")
             for thread in threads:
                 await people.say(LEAVE, thread=thread)
             model.script(then=LEAVE_ANSWER)
             processes.kill(replicas.pop())
-            for thread in threads:  # The survivor's own calls are still hanging.
-                await until(lambda thread=thread: slack.thread(thread))
-            await until(lambda: len(column(working)) < 2 and len(model.requests) > len(threads), seconds=60)
+            [dead] = await until(lambda: {owners[thread] for thread in threads if people.logs(thread)})
             for thread in threads:
-                if not people.logs(thread) and "Working" in people.last(thread)["text"]:
-                    await people.press(people.last(thread), "Stop")
+                if owners[thread] != dead:  # The survivor's own calls are still hanging.
+                    [progress] = await until(lambda thread=thread: slack.thread(thread))
+                    await people.press(progress, "Stop")
             answers = [await people.answered(thread, 2) for thread in threads]
             ticks = column("SELECT workflow_uuid FROM dbos.workflow_status WHERE workflow_uuid LIKE '%:job:hr:sync'")
             assert len(column("SELECT id FROM replica")) == 1
@@ -54,7 +55,7 @@ async def test_replicas_start_together_share_the_work_and_survive_each_other(
         for process in replicas:
             processes.kill(process)
     assert [len(texts) for texts in answers] == [2] * len(threads)
-    assert any("14 working days" in texts[0] for texts in answers)
+    assert ["I stopped" not in texts[0] for texts in answers] == [owners[thread] == dead for thread in threads]
     assert max(Counter(round(float(tick.partition(":")[0]) / 1.2) for tick in ticks).values()) == 1
 
 
