@@ -16,6 +16,7 @@ from deskmate.slack.incoming import Click, SlackMessage
 from deskmate.slack.mrkdwn import escape
 from deskmate.slack.outbox import Target
 from deskmate.slack.splitting import SECTION_LENGTH
+from deskmate.slack.workspace import unidentified
 from deskmate_tools.errors import ToolError
 from deskmate_tools.handbook import Changes, Sources, Tags
 from deskmate_tools.handbook.files import require_size
@@ -63,7 +64,12 @@ class Editing:
         """False when the message is a question after all."""
         key = f"{message.run_id}:edit"
         command = _COMMAND.fullmatch(message.text)
-        if not await self._workspace.is_editor(message.user):
+        try:
+            is_editor = await self._workspace.is_editor(message.user)
+        except SlackRefusedError as refusal:
+            await self._outbox.post(key, target, unidentified(refusal))
+            return True
+        if not is_editor:
             if message.text and not command:
                 return False
             await self._outbox.post(key, target, _NOT_AN_EDITOR)

@@ -21,6 +21,7 @@ from deskmate.slack.incoming import SlackMessage, SlashCommand
 from deskmate.slack.mrkdwn import escape
 from deskmate.slack.outbox import Target
 from deskmate.slack.threads import Threads
+from deskmate.slack.workspace import unidentified
 from deskmate.store.database import persistently
 from deskmate_domains.contract import Asker
 from deskmate_tools.text import shorten
@@ -91,7 +92,7 @@ class Replies:
                 self._desk.access(message.user, message.channel, message.shared),
             )
         except SlackRefusedError as refusal:
-            return Admission(refusal=f"Slack would not tell me who you are ({escape(refusal.code)}). Please ask again.")
+            return Admission(refusal=unidentified(refusal))
         if asker is None or (access.outsiders_can_read and message.uninvited):
             return Admission(refusal=_STAFF_ONLY)
         asker.groups = access.groups

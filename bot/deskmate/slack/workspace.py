@@ -14,6 +14,7 @@ from deskmate.errors import SetupError
 from deskmate.record import is_dm
 from deskmate.settings import Settings
 from deskmate.slack.api import SlackRefusedError, patiently
+from deskmate.slack.mrkdwn import escape
 from deskmate_domains.contract import Asker
 
 log = logging.getLogger(__name__)
@@ -52,6 +53,10 @@ async def identify(client: AsyncWebClient) -> Identity:
         bot_user=auth["user_id"],
         scopes=frozenset(scopes.replace(" ", "").split(",")) if scopes else None,
     )
+
+
+def unidentified(refusal: SlackRefusedError) -> str:
+    return f"Slack would not tell me who you are ({escape(refusal.code)}). Please send that again."
 
 
 class Workspace:

@@ -105,3 +105,10 @@ async def test_the_serving_bot_syncs_added_folders(bot, configure, tmp_path):
         (tmp_path / "a.md").write_text("New.")
         await until(lambda: texts(app) == ["New."])
         assert sources.listing()[0].source.problems == []
+
+
+async def test_an_upload_gets_a_reply_when_slack_will_not_say_who_sent_it(bot, slack, people):
+    slack.faults["users.info"] = ["user_not_visible"]
+    async with bot(sample=False):
+        thread = await people.say("", channel="DUANN", files=[slack.share("a.md", b"Lunch is free.")])
+    assert "would not tell me who you are (user_not_visible)" in people.last(thread)["text"]
