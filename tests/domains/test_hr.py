@@ -1,9 +1,12 @@
 import pytest
 
 from deskmate.report import answer_markdown
+from deskmate.settings import load_settings
+from deskmate.store.database import open_database
+from deskmate_tools.handbook import Sources
 from tests.documents import pdf, word
 from tests.scripts import LEAVE, outcomes_of
-from tests.standins.model import call
+from tests.standins.model import call, citing
 
 
 @pytest.fixture
@@ -78,3 +81,15 @@ async def test_the_agent_knows_the_askers_date(ask, model):
         await ask(LEAVE, timezone=zone)
     east, west = (request.text.split("Today is ")[1].split(".")[0].split()[1] for request in model.requests)
     assert east > west
+
+
+@pytest.mark.parametrize(("name", "status"), [("Norvik", "answered"), ("Paywise", "quoted")])
+async def test_a_reply_may_name_the_company_but_nobody_else_that_its_passage_lacks(ask, model, tmp_path, name, status):
+    rooms = "".join(f"## Room {n}\n\nAll staff of Norvik may book it.\n\n" for n in range(12))
+    rules = "## Payslips\n\nFind them in Paywise.\n\n## Moving house\n\nYou get two days off for a move."
+    (tmp_path / "rules.md").write_text(f"# Rules\n\n{rooms}{rules}")
+    with open_database(load_settings()) as engine:
+        sources = Sources(engine)
+        sources.apply(sources.preview(tmp_path / "rules.md"))
+    model.script(then=citing(f"For a move, {name} gives you two days off {{Moving house}}."))
+    assert (await ask("Do I get time off for moving house?", domain="hr")).status == status

@@ -68,3 +68,8 @@ def count(number: int, noun: str) -> str:
 def link(label: str, url: str | None) -> str:
     """Markdown, or nothing without an address."""
     return f"[{literal(label)}](<{quote(url, safe=':/?#=&%@+,;~()')}>)" if url else ""
+
+
+def proper_names(text: str) -> list[str]:
+    """Words with a capital that do not start a sentence."""
+    return re.findall(r"(?<=[a-z,] )[A-Z][a-z]\w+", text)

@@ -11,7 +11,7 @@ from deskmate.checks.figures import find_figures
 from deskmate.checks.lexicon import Lexicon, telling_words
 from deskmate.checks.reply import Sentence
 from deskmate_tools.handbook import Passage
-from deskmate_tools.text import keywords, sentences, shorten, stem
+from deskmate_tools.text import keywords, proper_names, sentences, shorten, stem
 
 # Shares of a sentence's words, and cosines for the default embedding model.
 _MOST_WORDS = 0.7
@@ -24,8 +24,6 @@ _PLAINLY_RELEVANT = 0.55
 _RELEVANT = 0.42
 _RELATED = 0.25
 _CLEARLY_CLOSER = 0.08
-
-_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]\w+")
 
 
 def unsupported(
@@ -137,5 +135,5 @@ def _is_close(claim: str, words: int, absent: int, passages: Sequence[Passage], 
 def _unknown_names(claim: str, known: str) -> list[str]:
     """Of people, teams and tools. To an embedding model, one such name is a synonym of the next."""
     stems = set(keywords(known))
-    words = claim_words(" ".join(_NAME.findall(claim)))
+    words = claim_words(" ".join(proper_names(claim)))
     return [word for word in words if stem(word) not in stems and word not in vocabulary.WEEKDAY_WORDS]

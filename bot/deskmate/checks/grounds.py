@@ -21,7 +21,7 @@ class Grounds:
     asked: Sequence[str]
     """The asker's own messages."""
     given: Sequence[str]
-    """What the operator told the model: the contact and the house rules."""
+    """What needs no citation: the contact, the house rules and the company's name."""
     today: date
     must_cite: bool
     question: str = ""

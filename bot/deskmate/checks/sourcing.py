@@ -64,6 +64,8 @@ def figure_problems(reply: str, passages: Sequence[Passage], grounds: Grounds) -
                     yield _unsourced(figure, "comes only from the asker, so it cannot be stated as a fact")
             elif figure.value in unsourced:
                 yield _unsourced(figure, f"was calculated from {unsourced[figure.value]}, which is in no cited passage")
+            elif holder := _uncited_holder(figure, grounds):
+                yield _unsourced(figure, f"is in passage [{holder}], which you did not cite. Cite it if it applies")
             else:
                 yield _unsourced(figure, "is in no cited passage or tool result, with that unit")
                 if _follows_from(figure, [*sources, *asker]):
@@ -85,6 +87,13 @@ def timing_problems(reply: str, passages: Sequence[Passage], grounds: Grounds) -
 
 def _unsourced(figure: Figure, why: str) -> Problem:
     return Problem(kind=_NO_SOURCE, detail=f'"{figure.text}" {why}.')
+
+
+def _uncited_holder(figure: Figure, grounds: Grounds) -> int | None:
+    """Told that a true figure has no source, a model gives up. A bare number is too common to point to."""
+    if figure.kind == "amount" and not figure.unit:
+        return None
+    return next((n for n, passage in grounds.passages.items() if Evidence(passage.full_text).backs(figure)), None)
 
 
 def _follows_from(figure: Figure, sources: Sequence[Evidence]) -> bool:

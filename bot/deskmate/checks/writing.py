@@ -62,7 +62,7 @@ def text_problems(text: str, facts: Facts, grounds: Grounds) -> list[Problem]:
     problems = [*figure_problems(text, list(basis.passages.values()), basis), *link_problems(text, basis)]
     if facts.checked:
         promises = [replace(s, cites=frozenset({1})) for s in read_sentences(text) if _PROMISES.search(s.text)]
-        doubts = unsupported(promises, basis.passages, "", "", Lexicon(grounds.embedder))
+        doubts = unsupported(promises, basis.passages, "\n".join(grounds.given), "", Lexicon(grounds.embedder))
         problems += [Problem(kind="a claim with no support", detail=doubt) for doubt in doubts]
     return problems
 

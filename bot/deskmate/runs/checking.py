@@ -20,7 +20,7 @@ def grounds_of(run: DomainRun) -> Grounds:
         calls=[*run.calls_that("read"), *done, *run.team_calls],
         passages=run.passages,
         asked=[*(earlier.question for earlier in run.history), run.message],
-        given=[run.contact, run.house_rules],
+        given=[run.contact, run.house_rules, *(name for call in run.calls for name in call.result.names)],
         today=run.today,
         must_cite=run.domain.needs_handbook,
         question=" ".join(question_chain(run)),

@@ -52,6 +52,7 @@ def _search(run: Run, query: str, country: str | None) -> ToolResult:
     return ToolResult(
         passages=passages,
         text="" if passages else "No passage matches.",
+        names=[index.own_name] if index.own_name else [],
         data={
             "needs_country": not code and any(passage.country for passage in passages[:_DECIDING_PASSAGES]),
             "contenders": sum(passage in rivals for passage in passages),

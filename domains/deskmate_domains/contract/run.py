@@ -95,6 +95,8 @@ class ToolResult(BaseModel):
     passages: list[Passage] = []
     """The run numbers these and shows them to the model. They are evidence only where cited."""
     computed: Computed | None = None
+    names: list[str] = []
+    """Those that any sentence may use without citing them, such as the company's own."""
     data: dict[str, Any] = {}
     """JSON for the domain's own use. Neither the model nor the log sees it."""
 

@@ -48,6 +48,13 @@ async def test_a_question_needs_no_citation(ask, model):
     assert (record.status, record.sources) == ("needs_input", [])
 
 
+async def test_a_true_figure_under_the_wrong_citation_fails_and_the_retry_is_told_where_it_is(ask, model):
+    model.script(citing("Full-time employees get 14 working days of leave {Childcare leave}."), LEAVE_ANSWER)
+    record = await ask(LEAVE)
+    assert (record.status, [step.outcome for step in record.steps]) == ("answered", ["ok", "refused", "ok"])
+    assert f"is in passage {model.requests[0].cite('Annual leave')}, which you did not cite" in model.requests[1].last
+
+
 async def test_a_reply_cut_short_says_so(ask, model):
     model.script(lambda request: Reply(f"{LEAVE_ANSWER(request)} Ask your", finish="length"))
     assert "cut short at the limit of 2,048 tokens" in (await ask(LEAVE)).answer

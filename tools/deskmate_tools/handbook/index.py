@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from deskmate_tools.embedding import Embedder, Vectors
 from deskmate_tools.handbook.meaning import Meaning, Texts
 from deskmate_tools.handbook.passage import Passage, Reader
-from deskmate_tools.text import content_words, keywords, stem
+from deskmate_tools.text import content_words, keywords, proper_names, stem
 
 _MEANING_WEIGHT = 0.65
 _SYNONYM_WEIGHT = 0.7
@@ -22,6 +23,7 @@ _CODE_BONUS = 0.3
 _RARE = 0.005
 """The share of passages that may hold a code or an acronym for it to count as one."""
 _MISSPELT = 0.85
+_EVERYWHERE, _FEWEST_MENTIONS = 0.2, 10
 _RELATED = 0.25
 """Below this cosine, a passage that shares no word with the query is no match at all."""
 
@@ -56,6 +58,7 @@ class Index:
         words = [keywords(passage.full_text) for passage in passages]
         self._vocabulary = frozenset(word for passage in words for word in passage)
         self._spellings = texts.words
+        self.own_name = _own_name(passages)
         self._bm25 = bm25s.BM25()
         if self._vocabulary:
             self._bm25.index(words, show_progress=False)
@@ -112,6 +115,13 @@ class Index:
             return []
         near = self._meaning.near_words(self._embedder.embed([word])[0])
         return [(stem(other), cosine) for other, cosine in near if stem(other) != stem(word)]
+
+
+def _own_name(passages: Sequence[Passage]) -> str | None:
+    """The employer's, presumably: the commonest name, if it is all over the handbook."""
+    mentions = Counter(name for passage in passages for name in dict.fromkeys(proper_names(passage.text)))
+    least = max(_FEWEST_MENTIONS, _EVERYWHERE * len(passages))
+    return next((name for name, times in mentions.most_common(1) if times >= least), None)
 
 
 def _scaled(scores: Vectors) -> Vectors:
