@@ -109,7 +109,9 @@ def _skipped_sentence(reply: Sequence[Sentence], seen: Iterable[Passage], questi
     """One that holds a word of the question which the reply lacks, and is clearly closer to it in meaning."""
     said = [sentence.text for sentence in reply]
     lacking = set(map(stem, lexicon.absent(telling_words(question), " ".join(said))))
-    rivals = [part for passage in seen for part in sentences(passage.text) if lacking & set(keywords(part))]
+    parts = ((part, set(keywords(part))) for passage in seen for part in sentences(passage.text))
+    # A line that only names the subject, as in a list of contents, is as close as can be and answers nothing.
+    rivals = [part for part, words in parts if words & lacking and len(words - set(keywords(question))) > 1]
     if not rivals:
         return ""
     likeness = lexicon.likeness([question], rivals)[0]

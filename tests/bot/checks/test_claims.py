@@ -114,3 +114,10 @@ def test_an_invention_about_time_needs_no_number_to_be_caught(problems):
     )
     assert problems("How long is parental leave?", parental, "If you are a parent, you get leave on full pay [1].")
     assert not problems("When do I need a doctor's note?", sick, "You need a doctor's note from the fourth day [1].")
+
+
+def test_a_line_in_a_list_of_contents_is_no_better_answer(problems):
+    rule = "Everyone may take up to three months off without pay, once they have worked here for five years"
+    own = Passage(document="a", title="Career breaks", section="Career breaks", text=f"{rule}.")
+    contents = Passage(document="b", title="Contents", section="Contents", text="- Expenses\n- Career breaks\n- Pay")
+    assert not problems("What is our policy on career breaks?", [own, contents], f"{rule} [1].")
