@@ -8,6 +8,7 @@ from deskmate.app import open_app
 from deskmate.limits import Limits
 from deskmate.registry import load_domains
 from deskmate.runs.journal import Journal
+from deskmate.runs.request import Access
 from deskmate.runs.turn import decide, take_turn
 from deskmate.settings import load_settings
 from deskmate_domains.contract import Domain, Run, ToolResult, tool
@@ -76,8 +77,8 @@ async def test_a_tool_that_acts_does_not_run_without_approval(ask, model, instal
     assert (record.status, outcomes_of(record), sent) == ("awaiting_approval", ["refused"], [])
 
     async with open_app(load_settings(), sample=None) as app:
-        assert not await decide(app, record.approval.id, "UBOB", "approved", "his click", Journal())
-        paused = await decide(app, record.approval.id, "UANN", "approved", "her click", Journal())
+        assert not await decide(app, record.approval.id, "UBOB", "approved", "his click", Access(), Journal())
+        paused = await decide(app, record.approval.id, "UANN", "approved", "her click", Access(), Journal())
         # The second is a replay after a crash during the act.
         first, second = [await take_turn(app, paused.request, earlier=paused.entries) for _ in range(2)]
     assert (sent, first.answer.endswith("Sent."), second.status) == (["go"], True, "failed")
