@@ -79,8 +79,10 @@ async def verify_channels(settings: Settings, channels: Mapping[str, str]) -> No
         except SlackRefusedError as refusal:
             fault = refusal.code
         else:
-            fault = "archived" if info.get("is_archived") else "" if info.get("is_member", True) else "not_in_channel"
-        faults += [f"{channel} in DESKMATE_{setting.upper()} ({fault})"] if fault else []
+            if info.get("is_member", True) and not info.get("is_archived"):
+                continue
+            fault = "archived" if info.get("is_archived") else "not_in_channel"
+        faults.append(f"{channel} in DESKMATE_{setting.upper()} ({fault})")
     if faults:
         raise SetupError(f"The bot cannot post to {' or '.join(faults)}. Check the ID, and invite the bot there.")
 
