@@ -12,7 +12,7 @@ from sqlalchemy.exc import DBAPIError
 from deskmate.record import is_dm
 from deskmate.routing.small_talk import is_thanks
 from deskmate.runs.journal import Journal
-from deskmate.runs.request import Request
+from deskmate.runs.request import Access, Request
 from deskmate.slack.api import SlackRefusedError, patiently
 from deskmate.slack.delivery import Delivery
 from deskmate.slack.desk import Desk
@@ -95,9 +95,7 @@ class Replies:
             return Admission(refusal=unidentified(refusal))
         if asker is None or (access.outsiders_can_read and message.uninvited):
             return Admission(refusal=_STAFF_ONLY)
-        asker.groups = access.groups
-        found = {"run_id": run_id, "outsiders_can_read": access.outsiders_can_read}
-        return Admission(request=_request(message, asker).model_copy(update=found))
+        return Admission(request=_request(message, run_id, asker, access))
 
     async def _start_thread(self, command: SlashCommand, _journal: Journal) -> None:
         """A slash command has no message to reply under, so the bot posts one."""
@@ -126,14 +124,15 @@ class Replies:
         await self._desk.queue.put(message.work_id, message.thread, message)
 
 
-def _request(message: SlackMessage, asker: Asker) -> Request:
+def _request(message: SlackMessage, run_id: str, asker: Asker, access: Access) -> Request:
     return Request(
-        run_id=message.run_id,
+        run_id=run_id,
         text=message.text,
         thread=message.thread,
         channel=message.channel,
-        asker=asker,
+        asker=asker.model_copy(update={"groups": access.groups}),
         private=message.in_dm,
+        outsiders_can_read=access.outsiders_can_read,
         sent_at=datetime.fromtimestamp(float(message.ts), UTC),
         borrows_context=message.in_dm,
         domain=message.domain,

@@ -20,7 +20,8 @@ _RIVAL = 0.7
 """A passage with this share of the best one's score may well be the answer instead."""
 _OUTSIDER = 0.6
 """Below this share, a passage that is not among the first few is not worth its tokens."""
-_FIRST_FEW = 5
+FIRST_FEW = 5
+"""These are always shown, to the model and when quoting."""
 _DECIDING_PASSAGES = 3
 
 
@@ -45,7 +46,7 @@ def _search(run: Run, query: str, country: str | None) -> ToolResult:
     reader = Reader(run.asker.groups if run.private else frozenset(), code)
     # A follow-up comes as the last line. It is also searched alone, in case the subject has changed.
     rankings = [index.search(text, _PASSAGES, reader) for text in dict.fromkeys([query, query.splitlines()[-1]])]
-    rankings = [[*hits[:_FIRST_FEW], *_close_to_best(hits, _OUTSIDER)[_FIRST_FEW:]] for hits in rankings]
+    rankings = [[*hits[:FIRST_FEW], *_close_to_best(hits, _OUTSIDER)[FIRST_FEW:]] for hits in rankings]
     merged = (hit.passage for hit in chain.from_iterable(zip_longest(*rankings)) if hit)
     passages = fitting(merged, _RESULT_LENGTH)
     rivals = {hit.passage for hits in rankings for hit in _close_to_best(hits, _RIVAL)}

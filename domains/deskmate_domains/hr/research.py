@@ -5,11 +5,10 @@ from decimal import Decimal
 
 from deskmate_domains.common.country import WHICH_COUNTRY, was_just_asked
 from deskmate_domains.common.follow_ups import question_chain
-from deskmate_domains.common.tools import search_documents
+from deskmate_domains.common.tools import FIRST_FEW, search_documents
 from deskmate_domains.contract import Findings, Resources, Run
 from deskmate_tools.text import keywords, literal, shorten
 
-_FEWEST_QUOTED = 5
 _SAME_SUBJECT = 0.45
 _MOST_WORDS = 0.75
 _LONGEST_PLACE = 6
@@ -33,7 +32,7 @@ def findings(run: Run) -> Findings:
     searches = [call.result for call in done if call.tool == search_documents.name]
     passages = []
     if searches:  # The question's own search comes first: a model that went astray searched for other things.
-        shown = max(_FEWEST_QUOTED, searches[0].data.get("contenders", 0))
+        shown = max(FIRST_FEW, searches[0].data.get("contenders", 0))
         passages = [*searches[0].passages[:shown], *searches[-1].passages[:1]]
     if done and done[0].result.data.get("needs_country") and not was_just_asked(run):
         return Findings(question=WHICH_COUNTRY)
