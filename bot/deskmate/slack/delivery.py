@@ -1,7 +1,7 @@
 """Runs a turn and posts what comes of it: the progress, the answer, and then the step log."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
 from pydantic import BaseModel
@@ -56,38 +56,43 @@ class Delivery:
         journal: Journal,
         earlier: Sequence[Entry] = (),
         *,
-        uninvited: bool = False,
-    ) -> RunRecord | None:
-        """`key` names this reply's posts. Returns the run if its answer was posted in the thread."""
+        join_thread: Callable[[], Awaitable[None]] | None = None,
+    ) -> None:
+        """`key` names this reply's posts. `join_thread` comes with a question that nobody put to the bot."""
         progress = Progress(self._desk, self._board, key, target, request.asker.id)
         try:
             record = await take_turn(
-                self._app, request, journal, None if uninvited else progress, self._messenger, earlier
+                self._app, request, journal, None if join_thread else progress, self._messenger, earlier
             )
         except Exception:  # Such as a journal that an earlier version wrote in another order.
             log.exception("Run %s could not go on", request.run_id)
             record = await persistently(give_up, self._app, request)
         finally:
             await progress.freeze()
-        for ended in (await self._runs(key, record)).values():
+        runs = await self._runs(key, record)
+        for ended in runs.values():
             self._desk.metrics.count(ended)
             facts = ended.model_dump(include=_LOGGED) | {"steps": len(ended.steps)}
             log.info("Run %s ended: %s", ended.run_id, ended.status, extra={"fields": facts})
-        posted = False
-        if record.concern or not uninvited or (record.status == "answered" and record.domain != NO_DOMAIN):
-            posted = await self._post(key, target, record, journal, progress)
+        worth_saying = record.status == "answered" and record.domain != NO_DOMAIN
+        if join_thread and worth_saying and not record.concern:
+            await join_thread()  # First, because a follow-up can come as soon as the answer shows.
+        wanted = record.concern or worth_saying or not join_thread
+        if wanted and await self._post(key, target, record, journal, progress):
+            await self._attach_logs(runs, target)
         if record.cost_usd:
             await self._notices.warn_if_budget_is_low()
-        return record if posted else None
 
     async def give_up(self, key: str, target: Target, run_id: str, user_id: str) -> None:
         """Under the same keys, so that an answer which did get out is not followed by a second."""
         thread, asker = f"{target.channel}:{target.thread_ts}", Asker(id=user_id, name="")
         request = Request(run_id=run_id, text="", thread=thread, channel=target.channel, asker=asker, private=False)
         record = await persistently(give_up, self._app, request)
-        await self._post(key, target, record, Journal(), Progress(self._desk, self._board, key, target, ""))
+        if await self._post(key, target, record, Journal(), Progress(self._desk, self._board, key, target, "")):
+            await self._attach_logs(await self._runs(key, record), target)
 
     async def _post(self, key: str, target: Target, record: RunRecord, journal: Journal, progress: Progress) -> bool:
+        """Whether the answer is now in the thread."""
         try:
             if record.concern:
                 private = target if record.in_dm else Target(await self._desk.workspace.direct_channel(record.user))
@@ -99,10 +104,6 @@ class Delivery:
             return False
         finally:
             await progress.remove()
-        with suppress(SlackRefusedError):
-            for log_key, ended in (await self._runs(key, record)).items():
-                if _ran(ended):
-                    await self._attach_log(log_key, ended, target)
         return True
 
     async def _runs(self, key: str, record: RunRecord) -> dict[str, RunRecord]:
@@ -124,6 +125,12 @@ class Delivery:
 
         if record.private_note:
             await journal.once("whisper", _Sent, whisper)
+
+    async def _attach_logs(self, runs: dict[str, RunRecord], target: Target) -> None:
+        with suppress(SlackRefusedError):
+            for key, record in runs.items():
+                if _ran(record):
+                    await self._attach_log(key, record, target)
 
     async def _attach_log(self, key: str, record: RunRecord, target: Target) -> None:
         text, outbox = report.step_log(record), self._desk.outbox

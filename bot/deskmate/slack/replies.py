@@ -4,10 +4,10 @@ import asyncio
 import logging
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 
 from pydantic import BaseModel
 from slack_sdk.webhook.async_client import AsyncWebhookClient
-from sqlalchemy.exc import DBAPIError
 
 from deskmate.record import is_dm
 from deskmate.routing.small_talk import is_thanks
@@ -22,7 +22,7 @@ from deskmate.slack.mrkdwn import escape
 from deskmate.slack.outbox import Target
 from deskmate.slack.threads import Threads
 from deskmate.slack.workspace import unidentified
-from deskmate.store.database import persistently
+from deskmate.store.database import outlasting_outages, persistently
 from deskmate_domains.contract import Asker
 from deskmate_tools.text import shorten
 
@@ -70,17 +70,13 @@ class Replies:
             return
         admission = await journal.once("admit", Admission, lambda: self.admit(message, message.run_id))
         if admission.request:
-            answered = await self._delivery.deliver(
-                message.run_id, target, admission.request, journal, uninvited=message.uninvited
-            )
-            if answered and message.uninvited:
-                await self._note_thread(message)
+            join = partial(self._join_thread, message) if message.uninvited else None
+            await self._delivery.deliver(message.run_id, target, admission.request, journal, join_thread=join)
         elif admission.refusal and not message.uninvited:
             await self._desk.outbox.post(f"{message.run_id}:answer", target, admission.refusal)
 
-    async def _note_thread(self, message: SlackMessage) -> None:
-        with suppress(DBAPIError):  # At worst, the next message needs a mention.
-            await self._threads.addressed(message)
+    async def _join_thread(self, message: SlackMessage) -> None:
+        await outlasting_outages(lambda: self._threads.addressed(message))
 
     async def admit(self, message: SlackMessage, run_id: str) -> Admission:
         app, workspace = self._desk.app, self._desk.workspace
@@ -120,7 +116,7 @@ class Replies:
             in_dm=is_dm(channel),
             domain=command.domain,
         )
-        await self._note_thread(message)
+        await self._join_thread(message)
         await self._desk.queue.put(message.work_id, message.thread, message)
 
 

@@ -120,6 +120,19 @@ async def test_an_opted_in_channel_hears_only_checked_answers(bot, people, slack
     assert {post["thread_ts"] for post in slack.calls_of("chat.postMessage")} == {thread}
 
 
+async def test_an_uninvited_answer_can_be_followed_up_as_soon_as_it_shows(bot, people, slack, model, configure):
+    configure(channels__cask__answer_unmentioned="true", channels__cask__domain="hr")
+    model.script(then=LEAVE_ANSWER)
+    slack.chaos = lambda method, _: 429 if method == "files.getUploadURLExternal" else None
+    async with bot() as app:
+        thread = await people.say(LEAVE, channel="CASK")
+        await until(lambda: people.texts(thread))
+        await people.say(FOLLOW_UP, channel="CASK", thread=thread)
+        slack.chaos = None
+        await bot.idle()
+        assert [record.goal for record in app.runs.newest()] == [FOLLOW_UP, LEAVE]
+
+
 @pytest.mark.parametrize(
     ("user", "channel", "words"),
     [
