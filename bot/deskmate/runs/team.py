@@ -20,6 +20,7 @@ from deskmate.runs.endings import Ending
 from deskmate.runs.guard import Guard
 from deskmate.runs.request import Request
 from deskmate_domains.contract import Tool, ToolResult
+from deskmate_domains.contract.tool import ARGUMENT_RULES
 from deskmate_tools.handbook import Passage
 
 MAX_DEPTH = 2
@@ -139,5 +140,5 @@ async def _hand_off(_run: DomainRun, domain: str) -> ToolResult:
 @lru_cache
 def _arguments(domains: tuple[str, ...], *, with_question: bool) -> type[BaseModel]:
     fields: dict[str, Any] = {"domain": (Literal[domains], ...)} | ({"question": (str, ...)} if with_question else {})
-    config = ConfigDict(extra="forbid", str_strip_whitespace=True, str_min_length=1, str_max_length=4000)
+    config = ARGUMENT_RULES | ConfigDict(str_min_length=1)
     return create_model("arguments", __config__=config, **fields)

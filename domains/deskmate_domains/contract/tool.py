@@ -15,6 +15,7 @@ ToolFunction = Callable[..., Awaitable[ToolResult]]
 Proposer = Callable[..., Awaitable[Proposal]]
 
 _LONGEST_TEXT = 4000
+ARGUMENT_RULES = ConfigDict(extra="forbid", str_strip_whitespace=True, str_max_length=_LONGEST_TEXT)
 
 
 def _always(_options: Any) -> bool:
@@ -77,13 +78,12 @@ def tool(
         fields: dict[str, Any] = {
             p.name: (hints[p.name], ... if p.default is p.empty else p.default) for p in parameters
         }
-        config = ConfigDict(extra="forbid", str_strip_whitespace=True, str_max_length=_LONGEST_TEXT)
         return Tool(
             name=name or function.__name__,
             description=" ".join((function.__doc__ or "").split()),
             effect=effect,
             function=function,
-            arguments=create_model(function.__name__, __config__=config, **fields),
+            arguments=create_model(function.__name__, __config__=ARGUMENT_RULES, **fields),
             uses_handbook=uses_handbook,
             offered=offered,
             propose=propose,

@@ -63,3 +63,15 @@ async def test_a_message_that_crashes_the_process_three_times_fails_alone(
     assert any("three times" in line["message"] for line in lines)
     assert any(line.get("status") == "answered" for line in lines)
     assert "annual" not in str(lines)
+
+
+async def test_a_change_of_domain_that_keeps_crashing_gets_a_failure_reply(bot, people, monkeypatch):
+    async with bot() as app:
+        thread = await people.say(f"{AT_BOT} {LEAVE}")
+        await people.answered(thread)
+        monkeypatch.setattr("deskmate.work_queue.tries", lambda *_: 4)
+        monkeypatch.setattr("deskmate.work_queue.WorkQueue._begin_last_try", lambda *_: False)
+        await people.press(people.last(thread), "Ask travel instead")
+        answers = await people.answered(thread, 2)
+        assert [record.status for record in app.runs.newest()] == ["failed", "quoted"]
+    assert ["went wrong" in text for text in answers] == [False, True]
