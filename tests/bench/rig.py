@@ -66,4 +66,12 @@ def cpu_seconds(process):
 
 
 def resident_mb(process):
-    return int(re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) // 1024
+    return _status_mb(process, "VmRSS")
+
+
+def peak_mb(process):
+    return _status_mb(process, "VmHWM")
+
+
+def _status_mb(process, field):
+    return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) // 1024

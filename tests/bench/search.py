@@ -7,20 +7,24 @@ indexing, and changes nothing else.
 import re
 import resource
 import statistics
-import tempfile
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
-from deskmate.app import configured_embedder
-from deskmate.settings import Settings
+from deskmate.settings import load_settings
 from deskmate.store.database import open_database
 from deskmate_domains.hr.examples import EXAMPLES
 from deskmate_tools.handbook import Sources, StoredHandbook
 from deskmate_tools.text import sentences
+from tests.bench.rig import peak_mb, resident_mb, rig
+from tests.bench.throughput import keep_busy
+from tests.processes import serve
+from tests.standins.people import until
 
 TAGS = [f"Copy{letter}" for letter in "abcdefghij"]
+SYNCED, CHANGES = Path("synced"), 8
 
 
 class Metered:
@@ -73,24 +77,46 @@ def search_figures(engine, embedder):
     }
 
 
+def write_rules(edition):
+    """Long enough to be embedded in bulk."""
+    rules = (f"Rule {edition}.{n} says that locker {n} is emptied on Fridays. " for n in range(600))
+    SYNCED.mkdir(exist_ok=True)
+    (SYNCED / "lockers.md").write_text("# Lockers\n\n" + "".join(rules))
+
+
+async def serving_figures(stand_ins, sources):
+    """A real bot's memory while it answers. Between rounds, it embeds a changed document and loads the index again."""
+    write_rules(0)
+    sources.apply(sources.preview(SYNCED))
+    stand_ins.model.route_to = "hr"
+    stand_ins.model.script(then="Everyone gets annual leave every year [1].")
+    sizes, log = [], Path(stand_ins.log.name)
+    with serve(sample=False, stderr=stand_ins.log) as process:
+        await until(lambda: stand_ins.slack.connected)
+        for edition in range(CHANGES + 1):
+            write_rules(edition)
+            await until(lambda edition=edition: log.read_text().count("1 changed") == edition, 300)
+            await keep_busy(stand_ins, 32)
+            sizes.append(resident_mb(process))
+        return {"serving_mb_after_each_change": sizes, "peak_mb": peak_mb(process)}
+
+
 async def run(options):
-    with tempfile.TemporaryDirectory() as home:
-        settings = Settings(home=home, database_url=None)
-        embedder = configured_embedder(settings)
-        metered, seconds = Metered(embedder, not options.embed_all), 0
-        with open_database(settings) as engine:
-            sources = Sources(engine, metered)
-            for tag in TAGS:
-                start = time.perf_counter()
-                changes = sources.preview(options.handbook)
-                changes.source.name, changes.source.location = tag, None
-                changes.documents = [made_different(document, tag) for document in changes.documents]
-                sources.apply(changes)
-                seconds += time.perf_counter() - start
-                if tag in (TAGS[0], TAGS[-1]):
-                    indexing = {
-                        "model_s": round(metered.seconds),
-                        "other_indexing_s": round(seconds - metered.seconds, 1),
-                        "characters_embedded": metered.characters,
-                    }
-                    yield indexing | search_figures(engine, embedder)
+    with rig(sync_minutes=0.1, messages_per_minute=1000) as stand_ins, open_database(load_settings()) as engine:
+        metered, seconds = Metered(stand_ins.embedder, not options.embed_all), 0
+        sources = Sources(engine, metered)
+        for tag in TAGS:
+            start = time.perf_counter()
+            changes = sources.preview(options.handbook)
+            changes.source.name, changes.source.location = tag, None
+            changes.documents = [made_different(document, tag) for document in changes.documents]
+            sources.apply(changes)
+            seconds += time.perf_counter() - start
+            if tag in (TAGS[0], TAGS[-1]):
+                indexing = {
+                    "model_s": round(metered.seconds),
+                    "other_indexing_s": round(seconds - metered.seconds, 1),
+                    "characters_embedded": metered.characters,
+                }
+                yield indexing | search_figures(engine, stand_ins.embedder)
+        yield await serving_figures(stand_ins, sources)

@@ -1,4 +1,6 @@
+import gc
 import shutil
+import weakref
 
 import pytest
 
@@ -185,6 +187,20 @@ def test_another_embedding_model_indexes_again(engine, handbook, folder, embedde
     reports = []
     StoredHandbook(engine, embedder).index(lambda done, total: reports.append(done / total))
     assert reports[-1] == 1
+
+
+def test_a_replaced_index_leaves_memory_at_once(add, handbook, folder):
+    add(folder)
+    assert found(handbook, "vehicle")
+    replaced = weakref.ref(handbook.index())
+    gc.freeze()  # As `serve` does, after which no collection would free it.
+    try:
+        (folder / "cars.md").write_text("The garage is closed.")
+        add(folder)
+        handbook.index()
+        assert replaced() is None
+    finally:
+        gc.unfreeze()
 
 
 def test_removing_what_is_not_there_says_so(sources):

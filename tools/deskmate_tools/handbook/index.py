@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import bm25s
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from deskmate_tools.embedding import Embedder, Vectors
 from deskmate_tools.handbook.meaning import Meaning, Texts
+from deskmate_tools.handbook.packing import Packed, pack
 from deskmate_tools.handbook.passage import Passage, Reader
 from deskmate_tools.text import content_words, keywords, proper_names, stem
 
@@ -42,22 +43,25 @@ class Index:
         self,
         passages: Sequence[Passage],
         embedder: Embedder | None,
-        embed_texts: Callable[[Sequence[str]], Vectors] | None = None,
+        embed_texts: Callable[[Sequence[str]], Vectors | Packed] | None = None,
     ) -> None:
         """`embed_texts` stands in for the embedder where vectors are already stored."""
         self.passages = passages
         self._embedder = embedder
         texts = Texts(passages)
-        self._meaning = Meaning(texts, embed_texts or embedder.embed) if embedder and passages else None
-        self._synonyms = lru_cache(maxsize=20_000)(self._find_synonyms)
-        self._spelling = lru_cache(maxsize=20_000)(self._correct)
+        self._meaning, spellings = None, texts.words
+        if embedder and passages:
+            self._meaning = Meaning(texts, pack((embed_texts or embedder.embed)(texts.all())))
+        del texts  # The keywords can then reuse its memory.
         self._tags = list(dict.fromkeys((passage.group, passage.country) for passage in passages))
         self._tagged = np.array([self._tags.index((p.group, p.country)) for p in passages], dtype=int)
         self.groups = frozenset(group for group, _ in self._tags if group)
         self.countries = frozenset(country for _, country in self._tags if country)
         words = [keywords(passage.full_text) for passage in passages]
         self._vocabulary = frozenset(word for passage in words for word in passage)
-        self._spellings = texts.words
+        # Caches of methods would make a cycle, which keeps a replaced index in memory.
+        self._synonyms = lru_cache(maxsize=20_000)(partial(_find_synonyms, embedder, self._meaning))
+        self._spelling = lru_cache(maxsize=20_000)(partial(_correct, self._vocabulary, spellings))
         self.own_name = _own_name(passages)
         self._bm25 = bm25s.BM25()
         if self._vocabulary:
@@ -103,18 +107,20 @@ class Index:
                 found |= holders
         return found
 
-    def _correct(self, word: str) -> str:
-        """The handbook's own spelling of a word that it lacks, if two letters are swapped or one is wrong."""
-        if stem(word) in self._vocabulary:
-            return word
-        alike = (known for known in self._spellings if known[0] == word[0] and abs(len(known) - len(word)) <= 1)
-        return next(iter(difflib.get_close_matches(word, list(alike), n=1, cutoff=_MISSPELT)), word)
 
-    def _find_synonyms(self, word: str) -> list[tuple[str, float]]:
-        if not (self._embedder and self._meaning):
-            return []
-        near = self._meaning.near_words(self._embedder.embed([word])[0])
-        return [(stem(other), cosine) for other, cosine in near if stem(other) != stem(word)]
+def _correct(vocabulary: frozenset[str], spellings: Sequence[str], word: str) -> str:
+    """The handbook's own spelling of a word that it lacks, if two letters are swapped or one is wrong."""
+    if stem(word) in vocabulary:
+        return word
+    alike = (known for known in spellings if known[0] == word[0] and abs(len(known) - len(word)) <= 1)
+    return next(iter(difflib.get_close_matches(word, list(alike), n=1, cutoff=_MISSPELT)), word)
+
+
+def _find_synonyms(embedder: Embedder | None, meaning: Meaning | None, word: str) -> list[tuple[str, float]]:
+    if not (embedder and meaning):
+        return []
+    near = meaning.near_words(embedder.embed([word])[0])
+    return [(stem(other), cosine) for other, cosine in near if stem(other) != stem(word)]
 
 
 def _own_name(passages: Sequence[Passage]) -> str | None:

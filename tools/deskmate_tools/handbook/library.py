@@ -2,6 +2,7 @@
 
 import re
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import Protocol
@@ -56,6 +57,8 @@ class StoredHandbook:
         self._engine = engine
         self._embedder = embedder
         self._lock = threading.Lock()
+        # The allocator keeps freed memory for each thread, so reloading on any thread would grow the process.
+        self._reloader = ThreadPoolExecutor(1, "handbook")
         self._loaded: tuple[str | None, Index] | None = None
 
     def document_count(self) -> int:
@@ -71,9 +74,11 @@ class StoredHandbook:
         with self._lock:
             with Session(self._engine) as session:
                 revision = session.exec(select(RevisionRow.revision)).first()
-            if self._loaded is None or self._loaded[0] != revision:
-                self._loaded = None  # So that two indexes are never held at once.
+            if self._loaded is None:  # On the caller's thread, where Ctrl-C can stop a long embedding.
                 self._loaded = revision, self._load(progress)
+            elif self._loaded[0] != revision:
+                self._loaded = None  # So that two indexes are never held at once.
+                self._loaded = revision, self._reloader.submit(self._load, progress).result()
             return self._loaded[1]
 
     def _load(self, progress: Progress | None) -> Index:

@@ -1,10 +1,11 @@
 """The embeddings that search uses: of each passage, of its sentences and of its words."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from deskmate_tools.embedding import Vectors
+from deskmate_tools.handbook.packing import Packed, cosines, pack
 from deskmate_tools.handbook.passage import Passage
 from deskmate_tools.text import content_words, sentences
 
@@ -19,7 +20,9 @@ class Texts:
 
     def __init__(self, passages: Sequence[Passage]) -> None:
         self.passages = [passage.full_text for passage in passages]
-        self.headings = [passage.heading for passage in passages]
+        rows: dict[str, int] = {}
+        self.heading_rows = [rows.setdefault(passage.heading, len(rows)) for passage in passages]
+        self.headings = list(rows)
         # Every passage has at least one, so that each owns a run of rows.
         split = [[s for s in sentences(p.text) if len(s) > _SHORTEST_SENTENCE] or [p.text] for p in passages]
         self.sentence_counts = [len(own) for own in split]
@@ -31,26 +34,27 @@ class Texts:
 
 
 class Meaning:
-    def __init__(self, texts: Texts, embed: Callable[[Sequence[str]], Vectors]) -> None:
+    def __init__(self, texts: Texts, vectors: Packed) -> None:
+        """`vectors` are those of `texts.all()`, and are changed in place."""
         ends = np.cumsum([len(texts.passages), len(texts.headings), len(texts.sentences)])
-        self._passages, headings, self._sentences, self._word_vectors = np.split(embed(texts.all()), ends)
+        self._passages, headings, self._sentences, self._word_vectors = np.split(vectors, ends)
         self._words = texts.words
         self._starts = np.cumsum([0, *texts.sentence_counts[:-1]])
         # A sentence often leaves its subject to the heading above it.
-        for heading, own in zip(headings, np.split(self._sentences, self._starts[1:]), strict=True):
-            own += _HEADING_WEIGHT * heading
-            own /= np.linalg.norm(own, axis=1, keepdims=True)
+        for row, own in zip(texts.heading_rows, np.split(self._sentences, self._starts[1:]), strict=True):
+            blend = own + _HEADING_WEIGHT * headings[row]
+            own[:] = pack(blend / np.linalg.norm(blend, axis=1, keepdims=True))
 
     def similarities(self, query: Vectors) -> Vectors:
         """For each passage, the mean of its own cosine and its best sentence's.
 
         One relevant sentence is easily drowned in a passage's vector.
         """
-        best_sentences = np.maximum.reduceat(self._sentences @ query, self._starts)
-        return np.asarray((self._passages @ query + best_sentences) / 2, dtype=np.float32)
+        best_sentences = np.maximum.reduceat(cosines(self._sentences, query), self._starts)
+        return np.asarray((cosines(self._passages, query) + best_sentences) / 2, dtype=np.float32)
 
     def near_words(self, word: Vectors) -> list[tuple[str, float]]:
         """The handbook's own words that mean nearly the same, with their cosines."""
-        cosines = self._word_vectors @ word
-        near = np.flatnonzero(cosines >= _NEAR)
-        return [(self._words[i], float(cosines[i])) for i in near[np.argsort(-cosines[near])][:_NEAR_WORDS]]
+        likeness = cosines(self._word_vectors, word)
+        near = np.flatnonzero(likeness >= _NEAR)
+        return [(self._words[i], float(likeness[i])) for i in near[np.argsort(-likeness[near])][:_NEAR_WORDS]]

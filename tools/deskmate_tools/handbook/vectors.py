@@ -8,7 +8,8 @@ import numpy as np
 from sqlalchemy import Engine
 from sqlmodel import Session, col, delete, select
 
-from deskmate_tools.embedding import Embedder, Progress, Vectors
+from deskmate_tools.embedding import Embedder, Progress
+from deskmate_tools.handbook.packing import Packed, pack
 from deskmate_tools.handbook.tables import EmbeddingRow
 from deskmate_tools.sql import upsert
 
@@ -39,23 +40,23 @@ class VectorStore:
             if progress:
                 progress(done, total)
 
-    def load_only(self, texts: Sequence[str], progress: Progress | None = None) -> Vectors:
+    def load_only(self, texts: Sequence[str], progress: Progress | None = None) -> Packed:
         """The texts' vectors. All others are deleted: a vector gives away much of its text."""
+        self.add(texts, progress)
         rows: dict[str, list[int]] = defaultdict(list)
         for row, text in enumerate(texts):
             rows[self._digest(text)].append(row)
-        vectors = np.zeros((len(texts), self._embedder.dimensions), dtype=np.float32)
+        vectors = np.zeros((len(texts), self._embedder.dimensions), dtype=np.int16)
         unused = []
-        self.add(texts, progress)
         with Session(self._engine) as session:
             stored = select(EmbeddingRow.digest, EmbeddingRow.vector).execution_options(yield_per=_BATCH)
             for digest, vector in session.exec(stored):
                 if digest in rows:
-                    vectors[rows.pop(digest)] = np.frombuffer(vector, dtype=_STORED_AS)
+                    vectors[rows.pop(digest)] = pack(np.frombuffer(vector, dtype=_STORED_AS).astype(np.float32))
                 else:
                     unused.append(digest)
         for own in rows.values():  # Another process deleted these in the meantime.
-            vectors[own] = self._embedder.embed([texts[own[0]]])
+            vectors[own] = pack(self._embedder.embed([texts[own[0]]]))
         with Session(self._engine) as session, session.begin():
             for batch in _batches(unused):
                 session.exec(delete(EmbeddingRow).where(col(EmbeddingRow.digest).in_(batch)))

@@ -1,0 +1,20 @@
+"""Holds unit vectors as 16-bit integers. That halves the index, and NumPy multiplies them far faster than float16."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deskmate_tools.embedding import Vectors
+
+Packed = NDArray[np.int16]
+
+_ONE = 32_000
+"""Short of the type's limit, because rounding can leave a component just above 1."""
+
+
+def pack(vectors: Vectors | Packed) -> Packed:
+    return np.asarray(vectors if vectors.dtype == np.int16 else np.rint(vectors * _ONE), dtype=np.int16)
+
+
+def cosines(packed: Packed, vector: Vectors) -> Vectors:
+    # The @ operator would first copy the whole matrix to floats.
+    return np.asarray(np.einsum("ij,j->i", packed, vector / _ONE), dtype=np.float32)
