@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from deskmate.checks import vocabulary
 from deskmate.checks.assertions import asserted, claim_words
 from deskmate.checks.contradictions import adds_negation, denial, opposite
+from deskmate.checks.entries import crossed_entries
 from deskmate.checks.evidence import Evidence
 from deskmate.checks.figures import find_figures
 from deskmate.checks.lexicon import Lexicon, telling_words
@@ -61,6 +62,8 @@ def unsupported(
             yield f"{shown} denies something, and the passage does not."
         elif other := opposite(claim, "\n".join([*(passage.text for passage in passages), context]), seen_text):
             yield f'{shown} may have it the wrong way round. The passages say "{other}".'
+        elif len(passages) == 1 and (crossed := crossed_entries(claim, passages[0])):
+            yield f'{shown} joins "{crossed[0]}" and "{crossed[1]}", which the passage has in different entries.'
 
     if not cited:
         return
