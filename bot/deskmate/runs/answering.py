@@ -128,9 +128,10 @@ def _gave_up(run: DomainRun, draft: Draft) -> bool:
 
 
 def _retry_prompt(run: DomainRun, problems: list[Problem]) -> str:
+    """Without a reminder of NOT_FOUND, which makes a weak model give up on a passage that does answer."""
     reasons = "\n".join(f"- {problem.detail}" for problem in problems)
     return (
         f"Your reply was not sent, because it failed a check:\n{reasons}\n\n"
-        "Write it again using only tool results, with each passage's number, like [1], after what it says. "
-        f"If the results do not hold the answer, reply NOT_FOUND.\n\nQuestion: {run.goal}"
+        "Write it again using only tool results, with each passage's number, like [1], after what it says."
+        f"\n\nQuestion: {run.goal}"
     )

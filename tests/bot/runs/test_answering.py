@@ -15,6 +15,7 @@ async def test_a_failed_check_gets_one_retry_with_the_reason(ask, model):
     record = await ask(LEAVE)
     assert (outcomes_of(record), record.status) == (["ok", "refused", "ok"], "answered")
     assert '"33 working days" is in no cited passage' in model.requests[1].last
+    assert "NOT_FOUND" not in model.requests[1].last
     assert "33 working" not in step_log(record)
     assert "33 working" in step_log(record, full=True)
 
