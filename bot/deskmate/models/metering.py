@@ -10,7 +10,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_ai import ModelMessage, ModelResponse, ModelSettings, TextPart
 from pydantic_ai.exceptions import ModelAuthenticationError, ModelHTTPError
-from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.models import DEFAULT_HTTP_TIMEOUT, ModelRequestParameters
 from sqlalchemy.exc import DBAPIError
 
 from deskmate.limits import LimitReachedError, StopReason
@@ -67,8 +67,9 @@ async def call_model(provider: Provider, ledger: Ledger, budgets: Sequence[Budge
     hold = provider.pricing.ceiling(
         most_input_tokens(call.messages, call.parameters, trust_counts=not provider.is_fallback), call.max_tokens
     )
-    # The SDKs' own retries would go unreserved.
-    settings = provider.settings | call.settings | ModelSettings(max_tokens=call.max_tokens, max_retries=0)
+    # The SDKs' own retries would go unreserved, and their own time-out would cut a longer one short.
+    bounds = ModelSettings(max_tokens=call.max_tokens, max_retries=0, timeout=max(call.timeout, DEFAULT_HTTP_TIMEOUT))
+    settings = provider.settings | call.settings | bounds
     result = Metered()
     for pause in (*_PAUSES, None):
         try:

@@ -64,10 +64,12 @@ class Provider(StandIn):
     def __init__(self, reply):
         super().__init__()
         self.bodies, self.status, self._reply = [], 200, reply
+        self.patience = None
         self.app.router.add_post("/{path:.*}", self._answer)
 
     async def _answer(self, request):
         self.bodies.append(await request.text())
+        self.patience = request.headers.get("X-Stainless-Read-Timeout")
         failure = {"type": "error", "error": {"code": self.status, "type": "error", "message": "No."}}
         return web.json_response(
             self._reply(len(self.bodies) == 1) if self.status == 200 else failure, status=self.status
@@ -86,10 +88,11 @@ async def test_a_run_is_answered_and_priced(ask, monkeypatch, configure, name, r
     with Provider(reply) as server:
         monkeypatch.setenv(url_variable, server.url)
         monkeypatch.setenv(key_variable, "a-test-key")
-        configure(model=name)
+        configure(model=name, limits__model_timeout=1500, limits__time=5000)
         assert load_provider(load_settings()).model.base_url.startswith(server.url)
         record = await ask("Flights to Lisbon?")
         assert (record.status, record.cost_usd) == ("answered", cost)
+        assert server.patience == (None if name.startswith("google") else "1500")  # Google does not send it.
         assert all("2048" in body for body in server.bodies)
         assert ("cache_control" in server.bodies[0]) == name.startswith("anthropic")
 
