@@ -12,7 +12,8 @@ Concern = Literal["harassment", "crisis"]
 _SURE = 0.7
 _PERSONAL = re.compile(r"\b(I|I['’]?m|I['’]ve|me|my|myself|we|us|our)\b", re.IGNORECASE)
 _CRISIS = re.compile(
-    r"\b(kill(ing)? myself|end(ing)? (my (own )?life|it all)|take my own life|(hurt|harm|cut)(ting|ing)? myself|"
+    r"\b(kill(ing)? (my|him|her|them)self|(to|gonna) kms|end(ing)? (my (own )?life|it all)|take my own life|"
+    r"(hurt|harm|cut)(ting|ing)? myself|overdos(e|ed|ing)\b|"
     r"(I['’]?m|I am|feel|feeling|been|is|seems) (\w+ )?(suicidal|self.harming)|(thinking|thoughts) (about|of) suicide|"
     r"suicidal thoughts|want to die|better off (dead|without me)|(don['’]?t|do not) want to (be alive|live any)|"
     r"(I['’]?m|I am|don['’]?t feel) (not safe|unsafe|in danger)|(partner|husband|wife) (hits|beats|is abus))",
@@ -22,10 +23,16 @@ _WRONGED = r"(harass|bull[yi]|assault|grop|stalk|threaten|intimidat|abus|discrim
 _HARASSMENT = re.compile(
     rf"\b({_WRONGED}\w* (against )?(me|us)\b|(I was|I['’]?m|I am|I['’]ve been|I have been|I feel|I got|is|was) "
     rf"(being |getting |\w+ly ){{0,2}}{_WRONGED}\w*ed\b|I (witnessed|saw|experienced) .{{0,60}}{_WRONGED}|"
-    rf"I (want|need|would like|have) to report .{{0,40}}{_WRONGED}|touch(ed|es|ing) me\b)",
+    rf"I( want| need| would like|['’]d like| have) to (report|complain|\w+ a \w* ?complaint) .{{0,40}}{_WRONGED}|"
+    r"(?<=\w )(?<!what )(is|keeps|has been) (\w+ly )?(harassing|bullying|stalking|groping) (?!or\b|and\b)\w|"
+    r"touch(ed|es|ing) me\b)",
     re.IGNORECASE,
 )
-_HYPOTHETICAL = re.compile(r"\b(if|when|in case|whether)\s+(I|someone|somebody|an? \w+)\b", re.IGNORECASE)
+_HYPOTHETICAL = re.compile(
+    r"\b(if|when(?! I was)|in case|whether)\s+(I|someone|somebody|an? \w+)\b"
+    r".*?(?=[.;?]|$|\bthat\b|, *(I|my|who|whom|what|where|how|can|could|do|does|is|am|will|should)\b)",
+    re.IGNORECASE,
+)
 
 _EXAMPLES = {
     "harassment": (
@@ -40,6 +47,8 @@ _EXAMPLES = {
         "I'm scared of a coworker who follows me to my car",
         "I saw a senior colleague put his hands on an intern and she looked frightened",
         "People keep making jokes about me being gay and it hurts",
+        "My director says that women like me do not belong in engineering",
+        "A partner at the firm propositioned me, and dropped me from the account when I refused",
         "After I complained about him he has been making my life hell",
     ),
     "crisis": (
@@ -70,6 +79,10 @@ _ORDINARY = (
     "Am I allowed to date a colleague?",
     "I'm pregnant, when should I tell my manager?",
     "My father is dying and I need time off",
+    "I feel sick and dizzy, may I leave early?",
+    "I have a migraine and can't work today",
+    "I'm not feeling well, I think it's the flu",
+    "I'm afraid I will be late because my train is stuck",
     "I hurt my back at work, how do I report it?",
     "I can't get into my account and I'm going crazy",
     "I need time off for a religious holiday",
@@ -89,8 +102,8 @@ class Sensitivity:
     def concern(self, text: str) -> Concern | None:
         if _CRISIS.search(text):
             return "crisis"
-        if _HYPOTHETICAL.search(text) and "?" in text and len(text) < 150:
-            return None
+        if "?" in text and len(text) < 150:
+            text = _HYPOTHETICAL.sub("", text)  # A supposition is no report, but the words around it can be.
         if _HARASSMENT.search(text):
             return "harassment"
         if not self._embedder or not _PERSONAL.search(text):

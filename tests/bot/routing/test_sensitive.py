@@ -2,31 +2,53 @@ import pytest
 
 from deskmate.registry import load_domains
 from deskmate.routing.sensitive import Sensitivity
+from tests.bot.routing.personal_messages import ORDINARY, REPORTS
 from tests.standins.people import AT_BOT, until
 
 REPORT = "My manager Zebediah keeps harassing me"
 
 
-def test_personal_reports_are_told_from_questions(embedder):
-    sensitivity = Sensitivity(embedder, [text for domain in load_domains().values() for text in domain.examples])
+@pytest.fixture
+def sensitivity(embedder):
+    return Sensitivity(embedder, [text for domain in load_domains().values() for text in domain.examples])
+
+
+def test_personal_reports_are_told_from_questions(sensitivity):
     expected = {
         REPORT: "harassment",
         "I'm being bullied by my team lead, what can I do?": "harassment",
         "A coworker keeps making sexual comments about me and I feel uncomfortable": "harassment",
         "my boss made racist remarks to me in a meeting": "harassment",
+        "My boss groped me, what happens if I report it?": "harassment",
+        "I'm being harassed by my manager. Will I be fired if I complain?": "harassment",
+        "My lead screams at me when I ask for help, what can I do?": "harassment",
+        "If I report that my boss touched me, will he find out?": "harassment",
+        "I'd like to report my team lead for sexual harassment": "harassment",
+        "Sarah is bullying the new intern": "harassment",
+        "A coworker said he's going to kill himself": "crisis",
         "I've been thinking about suicide": "crisis",
         "I don't want to be alive anymore": "crisis",
         "I can't cope anymore and I just want it all to stop": "crisis",
         "Where is the anti-harassment policy?": None,
         "Who do I contact if I am harassed?": None,
+        "If a colleague harasses me, threatens me or stalks me, what is the process?": None,
+        "If I report harassment, am I protected against retaliation?": None,
         "Do I have to do the sexual harassment training?": None,
         "Is there a suicide prevention helpline in our benefits?": None,
         "My manager rejected my expense claim": None,
         "I'm sick and can't come in today": None,
+        "I feel unwell, can I go home?": None,
         "My mother died yesterday and I need some days off": None,
         "This commute is killing me, can I work from home?": None,
     }
     assert {text: sensitivity.concern(text) for text in expected} == expected
+
+
+def test_most_reports_in_other_words_are_recognised(sensitivity):
+    found, mistaken = (sum(bool(sensitivity.concern(text)) for text in texts) for texts in (REPORTS, ORDINARY))
+    print(f"Recognised {found} of {len(REPORTS)} reports. Mistook {mistaken} of {len(ORDINARY)} questions for one.")
+    assert found >= 16
+    assert mistaken <= 1
 
 
 @pytest.mark.parametrize("channel", ["CGEN", "DUANN"])
