@@ -10,6 +10,7 @@ from deskmate.review.actions import RefusedError, Review, require_text
 from deskmate.review.annotations import MAX_NOTE_LENGTH, NOTE_LABELS, NoteKind, note_line
 from deskmate.review.listing import Listed
 from deskmate.runs.journal import Journal
+from deskmate.runs.request import derived_id
 from deskmate.slack import blocks
 from deskmate.slack.blocks import Block
 from deskmate.slack.desk import Desk
@@ -104,7 +105,7 @@ class Reviewing:
         except (RefusedError, ToolError) as refusal:
             private = Target(await self._desk.workspace.direct_channel(item.user))
             text = f"{escape(f'Your answer was not saved: {refusal}')}\n{quoted(item.answer)}"
-            await self._desk.outbox.post(f"{item.run_id}:unsaved:{item.user}", private, text)
+            await self._desk.outbox.post(f"{item.run_id}:unsaved:{derived_id(item.user, text)}", private, text)
         await self._home.refresh(item.user)
         await persistently(self._desk.app.handbook.index)
 
