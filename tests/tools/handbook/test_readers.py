@@ -45,6 +45,17 @@ def test_a_pdf_gives_pages_and_names_its_scans_and_drops_its_footer():
     assert document.scanned_pages == [2]
 
 
+@pytest.mark.parametrize(
+    "page",
+    [
+        '<body class="has-breadcrumbs cookie-consent-given"><p>Lunch is free.</p></body>',
+        '<div class="with-breadcrumbs"><nav>Menu</nav><main><p>Lunch is free.</p></main></div>',
+    ],
+)
+def test_a_wrapper_named_after_its_navigation_keeps_the_page(page):
+    assert [passage.text for passage in read("lunch.html", page).passages] == ["Lunch is free."]
+
+
 def test_html_loses_its_navigation_and_keeps_its_address_date_and_merged_cells():
     document = read(
         "Travel_123456.html",

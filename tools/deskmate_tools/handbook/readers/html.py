@@ -21,6 +21,7 @@ _NOT_CONTENT = (
     "[id*=breadcrumb], [class*=breadcrumb], [class*=cookie-], .toc, .toc-macro, .table_of_contents, .navbar, "
     "[style*='display:none'], [style*='display: none']"
 )
+_MAIN = "main, [role=main]"
 _WORD_STYLES = "\n".join(
     ["p[style-name='Title'] => h1:fresh", "p[style-name^='toc'] => !", "p[style-name^='TOC'] => !"]
 )
@@ -33,8 +34,10 @@ def read_html(source: str) -> Content:
     canonical = page.select_one("link[rel=canonical][href]")
     modified = page.select_one("meta[property='article:modified_time'], meta[name=last-modified], meta[name=date]")
     for clutter in page.select(_NOT_CONTENT) + [h for h in page.select("body > header") if not h.find("h1")]:
-        clutter.extract()
-    body = page.select_one("main, [role=main]") or page
+        # A class such as "has-breadcrumbs" can be on what holds the whole page.
+        if clutter.name not in ("html", "body") and not clutter.select_one(_MAIN):
+            clutter.extract()
+    body = page.select_one(_MAIN) or page
     for table in body.find_all("table"):
         _straighten(table)
     for paragraph in body.find_all("p"):
