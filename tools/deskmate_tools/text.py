@@ -70,6 +70,11 @@ def link(label: str, url: str | None) -> str:
     return f"[{literal(label)}](<{quote(url, safe=':/?#=&%@+,;~()')}>)" if url else ""
 
 
+def is_address(url: str) -> bool:
+    """A web or mail address. Nothing else is shown as a link."""
+    return url.lower().startswith(("https://", "http://", "mailto:"))
+
+
 def proper_names(text: str) -> list[str]:
     """Words with a capital that do not start a sentence."""
     return re.findall(r"(?<=[a-z,] )[A-Z][a-z]\w+", text)

@@ -10,6 +10,8 @@ from deskmate.checks.lexicon import Lexicon
 from deskmate.checks.reply import citations, links, only_asks, read_sentences, starts_with_not_found
 from deskmate.checks.sourcing import figure_problems, timing_problems
 
+_SITE = re.compile(r"(?<![\w@./-])(?:[a-z0-9-]+\.)+(?:com|org|net|gov|edu|io|co|app)\b")
+
 
 def says_not_found(reply: str) -> bool:
     return starts_with_not_found(reply) or only_disclaims(read_sentences(reply))
@@ -49,9 +51,12 @@ def link_problems(reply: str, grounds: Grounds) -> list[Problem]:
         *grounds.given,
     ]
     known_links |= links("\n".join(texts))
+    # A site's bare name is no link, but people will type it. The asker's own may be repeated.
+    named = "\n".join([*texts, *known_links, *grounds.asked]).lower()
+    sites = {site for site in _SITE.findall(reply) if site not in named and not site.startswith("www.")}
     return [
         Problem(kind="a link with no source", detail=f"The link {link} is in no tool result.")
-        for link in sorted(links(reply) - known_links)
+        for link in sorted((links(reply) - known_links) | sites)
     ]
 
 

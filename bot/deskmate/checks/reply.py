@@ -3,16 +3,14 @@
 import re
 from dataclasses import dataclass
 
+from markdown_it.common.utils import unescapeAll
+
+from deskmate.checks.questions import is_aside, is_question
 from deskmate_tools.text import sentences
 
 CITATION = re.compile(r"\[(\d{1,4}(?:\s*[,–-]\s*\d{1,4})*)\](?!\()")
 _LINK = re.compile(r"(?:https?://|mailto:|www\.)[^\s<>\"`|\]]+|[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.IGNORECASE)
 _LEADING_CITATIONS = re.compile(rf"([.!?])((?:[ \t]*{CITATION.pattern})+)")
-_ASIDE = re.compile(
-    r"[-*](?: \S+){1,6}|(?:(?:hi|hello|hey)(?: \w+){0,2})?(?:sure|of course|okay|great|thanks|sorry|it depends|"
-    r"(?:I'd be |I'm )?(?:happy|glad) to help|good question|[\s,.!:])*",
-    re.IGNORECASE,
-)
 _NOT_FOUND = re.compile(r"\W*NOT\\?_FOUND")
 
 
@@ -23,7 +21,7 @@ class Sentence:
 
     @property
     def is_question(self) -> bool:
-        return self.text.rstrip("*_\"') ").endswith("?")
+        return is_question(self.text)
 
 
 def citations(text: str) -> list[int]:
@@ -48,8 +46,9 @@ def read_sentences(reply: str) -> list[Sentence]:
 
 
 def links(text: str) -> set[str]:
+    """As Markdown shows them: an escape such as "https\\://" still makes a link."""
     found = set()
-    for link in _LINK.findall(text):
+    for link in _LINK.findall(unescapeAll(text)):
         link = link.rstrip(".,;:!?*_'")
         while link.endswith(")") and link.count(")") > link.count("("):
             link = link[:-1].rstrip(".,;:!?*_'")
@@ -65,4 +64,4 @@ def only_asks(reply: str) -> bool:
     """Questions, with at most a word of greeting or a list of choices beside them."""
     parts = read_sentences(reply)
     asides = [part.text for part in parts if not part.is_question]
-    return len(asides) < len(parts) and not citations(reply) and all(map(_ASIDE.fullmatch, asides))
+    return len(asides) < len(parts) and not citations(reply) and all(map(is_aside, asides))

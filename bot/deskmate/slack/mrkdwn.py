@@ -7,6 +7,8 @@ from urllib.parse import quote
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from deskmate_tools.text import is_address
+
 FENCE = "```"
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _BARE_URL = re.compile(r"(https?://(?:[^\s<>()\"“”]|\([^\s<>()]*\))+(?<![.,;:!?'’]))")
@@ -104,6 +106,6 @@ def _link(url: str, label: str) -> str:
     """Only web and mail addresses: `[x](!channel)` would otherwise become a mention."""
     target = escape(quote(url, safe="%/:=&?~#+!$,;'@()*[]"))
     link = f"<{target}|{escape(label)}>" if label and label != url else f"<{target}>"
-    if url.lower().startswith(("https://", "http://", "mailto:")) and len(link) <= _LONGEST_LINK:
+    if is_address(url) and len(link) <= _LONGEST_LINK:
         return link
     return escape(label or url)

@@ -86,6 +86,9 @@ def test_a_figure_needs_a_cited_source_with_its_unit(reply):
         ("Parental leave is generous.", "no citation"),
         ("Parental leave is generous [9].", "a wrong citation"),
         ("See https://elsewhere.example/?q=secret [1].", "a link with no source"),
+        ("Use [the form](https\\://elsewhere.example) [1].", "a link with no source"),
+        ("Use [the form](https&colon;//elsewhere.example) [1].", "a link with no source"),
+        ("Log in to leave-portal.com [1].", "a link with no source"),
         ("Write to leave@hr.example [1].", "a link with no source"),
         ("Did you know that you get 40 days?", "a figure with no source"),
         ("  ", "an empty reply"),
@@ -93,6 +96,11 @@ def test_a_figure_needs_a_cited_source_with_its_unit(reply):
 )
 def test_other_inventions_fail(reply, kind):
     assert kinds(reply) == {kind}
+
+
+def test_a_site_may_be_named_if_a_source_or_the_asker_names_it():
+    assert kinds("Book on trains.com.", results=["See https://www.trains.com/book"]) == set()
+    assert kinds("No passage names hotels.com [1].", asked="May I use Hotels.com?") == set()
 
 
 @pytest.mark.parametrize(
@@ -151,6 +159,15 @@ def test_travel_figures_keep_their_currency_sign_and_scale(reply, passes):
         ("Dogs are welcome in the office. Anything else?", False),
         ("Dogs are welcome. Anything else?", False),
         ("Yes. Anything else?", False),
+        ("Yes, anything else?", False),
+        ("Dogs are welcome in the office, anything else?", False),
+        ("You can bring your dog - what breed is it?", False),
+        ("Can I bring my dog?\n- Yes, dogs are welcome", False),
+        ("- Dogs are welcome every day\nAnything else?", False),
+        ("That depends on your contract: are you full-time, part-time or a contractor?", True),
+        ("If you are part-time, which days do you work?", True),
+        ("To find you a flight, I need to know: where are you leaving from?", True),
+        ("Which applies?\n1. I am full-time\n2. No fixed hours", True),
     ],
 )
 def test_a_statement_cannot_hide_behind_a_question(reply, expected):

@@ -45,7 +45,7 @@ async def test_nothing_shows_or_changes_without_a_link_and_a_form_token(pages, m
 
 
 async def test_stored_text_stays_text(pages):
-    attack = f"=1+1 {SCRIPT} ![x](http://127.0.0.1:1/x.png) [y](javascript:alert(1))"
+    attack = f"=1+1 {SCRIPT} ![x](http://127.0.0.1:1/x.png) [y](javascript:alert(1)) [z](//127.0.0.1:1)"
     run = past_run("a1", goal=attack, answer=attack, user_name=SCRIPT, status="not_found")
     run.steps[0].args, run.steps[0].result, run.sources[0].title = {"query": SCRIPT}, SCRIPT, SCRIPT
     async with pages(run) as (app, browser):
@@ -56,7 +56,7 @@ async def test_stored_text_stays_text(pages):
         for path in ("/", "/runs/a1", "/unanswered", "/test-set", f'/?q="{SCRIPT}'):
             page = (await browser.get(path)).text
             assert "&lt;script&gt;" in page
-            assert not re.search(r'<script|<img|href="javascript', page)
+            assert not re.search(r'<script|<img|href="(javascript|//)', page)
         [row] = csv.DictReader(io.StringIO((await browser.get("/export.csv")).content.decode("utf-8-sig")))
     assert (row["question"], row["thumbs_down"]) == (f"'{attack}", "1")
     assert SCRIPT in row["notes"]

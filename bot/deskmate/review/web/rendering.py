@@ -14,9 +14,10 @@ from deskmate.app import App
 from deskmate.limits import dollars
 from deskmate.record import to_micros
 from deskmate.review.annotations import MAX_NOTE_LENGTH, NOTE_LABELS
-from deskmate_tools.text import count, shorten
+from deskmate_tools.text import count, is_address, shorten
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table").disable("image")
+_MARKDOWN.validateLink = is_address  # type: ignore[method-assign]
 
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
