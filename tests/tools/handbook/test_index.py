@@ -1,4 +1,6 @@
-from deskmate_tools.handbook import Index, Passage
+import pytest
+
+from deskmate_tools.handbook import Index, Passage, packing
 
 
 def index_of(embedder, *texts):
@@ -15,3 +17,13 @@ def test_a_misspelt_word_is_found_by_keywords_alone():
     index = index_of(None, "A sabbatical lasts a month.", "Lunch is free.")
     assert [hit.passage.text for hit in index.search("sabbatcial")] == ["A sabbatical lasts a month."]
     assert index.search("submarine") == []
+
+
+def test_a_large_index_ranks_as_a_small_one_does(embedder, monkeypatch):
+    texts = "Staff may borrow a bicycle. Return it by six.", "The garage holds ten cars.", "Cycling to work is repaid."
+    small = index_of(embedder, *texts).search("is there a bike to lend")
+    monkeypatch.setattr(packing, "_SMALL_BYTES", 0)
+    large = index_of(embedder, *texts).search("is there a bike to lend")
+    assert small[0].passage.text == texts[0]
+    assert [hit.passage for hit in large] == [hit.passage for hit in small]
+    assert [hit.similarity for hit in large] == pytest.approx([hit.similarity for hit in small], abs=1e-5)

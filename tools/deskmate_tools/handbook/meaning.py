@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from deskmate_tools.embedding import Vectors
-from deskmate_tools.handbook.packing import Packed, cosines, pack
+from deskmate_tools.handbook.packing import Packed, cosines, pack, widened_if_small
 from deskmate_tools.handbook.passage import Passage
 from deskmate_tools.text import content_words, sentences
 
@@ -35,9 +35,9 @@ class Texts:
 
 class Meaning:
     def __init__(self, texts: Texts, vectors: Packed) -> None:
-        """`vectors` are those of `texts.all()`, and are changed in place."""
+        """`vectors` are those of `texts.all()`, and may be changed in place."""
         ends = np.cumsum([len(texts.passages), len(texts.headings), len(texts.sentences)])
-        self._passages, headings, self._sentences, self._word_vectors = np.split(vectors, ends)
+        self._passages, headings, self._sentences, self._word_vectors = np.split(widened_if_small(vectors), ends)
         self._words = texts.words
         self._starts = np.cumsum([0, *texts.sentence_counts[:-1]])
         # A sentence often leaves its subject to the heading above it.

@@ -9,12 +9,20 @@ Packed = NDArray[np.int16]
 
 _ONE = 32_000
 """Short of the type's limit, because rounding can leave a component just above 1."""
+_SMALL_BYTES = 32 * 2**20
 
 
 def pack(vectors: Vectors | Packed) -> Packed:
     return np.asarray(vectors if vectors.dtype == np.int16 else np.rint(vectors * _ONE), dtype=np.int16)
 
 
-def cosines(packed: Packed, vector: Vectors) -> Vectors:
+def widened_if_small(packed: Packed) -> Packed | Vectors:
+    """The same numbers as floats, which multiply several times faster, where the memory does not matter."""
+    return packed.astype(np.float32) if packed.nbytes <= _SMALL_BYTES else packed
+
+
+def cosines(packed: Packed | Vectors, vector: Vectors) -> Vectors:
+    if packed.dtype == np.float32:
+        return np.asarray(packed @ (vector / _ONE), dtype=np.float32)
     # The @ operator would first copy the whole matrix to floats.
     return np.asarray(np.einsum("ij,j->i", packed, vector / _ONE), dtype=np.float32)
