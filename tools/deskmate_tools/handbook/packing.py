@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from deskmate_tools.embedding import Vectors
 
 Packed = NDArray[np.int16]
+Searchable = NDArray[np.int16 | np.float32]
 
 _ONE = 32_000
 """Short of the type's limit, because rounding can leave a component just above 1."""
@@ -16,12 +17,12 @@ def pack(vectors: Vectors | Packed) -> Packed:
     return np.asarray(vectors if vectors.dtype == np.int16 else np.rint(vectors * _ONE), dtype=np.int16)
 
 
-def widened_if_small(packed: Packed) -> Packed | Vectors:
+def widened_if_small(packed: Packed) -> Searchable:
     """The same numbers as floats, which multiply several times faster, where the memory does not matter."""
     return packed.astype(np.float32) if packed.nbytes <= _SMALL_BYTES else packed
 
 
-def cosines(packed: Packed | Vectors, vector: Vectors) -> Vectors:
+def cosines(packed: Searchable, vector: Vectors) -> Vectors:
     if packed.dtype == np.float32:
         return np.asarray(packed @ (vector / _ONE), dtype=np.float32)
     # The @ operator would first copy the whole matrix to floats.
