@@ -69,7 +69,7 @@ class Provider(StandIn):
 
     async def _answer(self, request):
         self.bodies.append(await request.text())
-        self.patience = request.headers.get("X-Stainless-Read-Timeout")
+        self.patience = float(request.headers.get("X-Stainless-Read-Timeout", 0)) or None
         failure = {"type": "error", "error": {"code": self.status, "type": "error", "message": "No."}}
         return web.json_response(
             self._reply(len(self.bodies) == 1) if self.status == 200 else failure, status=self.status
@@ -92,7 +92,7 @@ async def test_a_run_is_answered_and_priced(ask, monkeypatch, configure, name, r
         assert load_provider(load_settings()).model.base_url.startswith(server.url)
         record = await ask("Flights to Lisbon?")
         assert (record.status, record.cost_usd) == ("answered", cost)
-        assert server.patience == (None if name.startswith("google") else "1500")  # Google does not send it.
+        assert server.patience == (None if name.startswith("google") else 1500)  # Google does not send it.
         assert all("2048" in body for body in server.bodies)
         assert ("cache_control" in server.bodies[0]) == name.startswith("anthropic")
 
