@@ -45,7 +45,7 @@ def _unsupported(
     seen_text = "\n".join(passage.text for passage in seen.values())
     relevance = _likeness(question, cited.values(), lexicon)
     everything = "\n".join([*(passage.full_text for passage in cited.values()), context])
-    asked = [word for word in telling_words(question)[:40] if word in vocabulary.MONTH_WORDS or claim_words(word)]
+    asked = _topic_words(question)[:40]
     subject = asked[int(lexicon.likeness([question], asked).argmax())] if asked else ""
     uncovered = lexicon.absent(asked, everything, strict=True) if lexicon.knows_meaning else []
     for n, sentence in claims.items():
@@ -148,7 +148,15 @@ def _is_close(claim: str, words: int, absent: int, passages: Sequence[Passage], 
 
 
 def _unknown_names(claim: str, known: str) -> list[str]:
-    """Of people, teams and tools. To an embedding model, one such name is a synonym of the next."""
-    stems = set(keywords(known))
-    words = claim_words(" ".join(proper_names(claim)))
-    return [word for word in words if stem(word) not in stems and word not in vocabulary.WEEKDAY_WORDS]
+    """Of people, teams, tools, weekdays and months. To an embedding model, one such name is a synonym of the next."""
+    traced = (figure.text for figure in find_figures(claim) if figure.kind == "date")
+    stems = set(keywords(" ".join([known, *traced])))
+    days = vocabulary.WEEKDAY_WORDS if "week" in known.lower() else ()  # A weekend may be spelt out.
+    return [
+        word for word in _topic_words(" ".join(proper_names(claim))) if stem(word) not in stems and word not in days
+    ]
+
+
+def _topic_words(text: str) -> list[str]:
+    """A month with no day is no figure, so nothing has traced it."""
+    return [word for word in telling_words(text) if word in vocabulary.MONTH_WORDS or claim_words(word)]

@@ -81,6 +81,7 @@ def passage(section, text):
 UNPAID = passage("Length of study leave", "Study leave is unpaid and lasts a term.")
 HEADED = passage("Paid holiday and study leave", "Study leave reduces your holiday.")
 SICK, PARENTAL = SECTIONS["Sick leave"], SECTIONS["Parental leave"]
+BINS = "The bin is emptied on Tuesdays, and replaced each October."
 RECEIPTS = "Send your taxi receipts to Finance."
 BREAK = "Everyone may take up to three months off without pay, once they have worked here for five years"
 
@@ -103,6 +104,11 @@ BREAK = "Everyone may take up to three months off without pay, once they have wo
         ),
         ("Where do taxi receipts go?", [RECEIPTS], "Taxi receipts go to Finance [1].", None),
         ("Where do taxi receipts go?", [RECEIPTS], "Send your taxi receipts to Payroll [1].", "names what no cited"),
+        ("When is the bin emptied?", [BINS], "The bin is emptied on Tuesday [1].", None),
+        ("When is the bin emptied?", [BINS], "The bin is emptied on Thursday [1].", "does: thursday"),
+        ("When is the bin replaced?", [BINS], "The bin is replaced in October [1].", None),
+        ("When is the bin replaced?", [BINS], "The bin is replaced in November [1].", "does: november"),
+        ("When is the audit?", ["The audit is on 3 Oct."], "The audit is on 3 October [1].", None),
         ("Where is form TX-9 for taxi receipts?", [RECEIPTS], "Taxi receipts go to Finance [1].", "mentions TX-9"),
         ("Can I bring my parrot?", [RECEIPTS], "Taxi receipts go to Finance [1].", "about what was asked"),
         ("How long is parental leave?", [SICK, PARENTAL], f"[1] {SICK.text}\n\n[2] Parental leave", "what was asked"),
