@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from deskmate_tools.errors import ToolError
-from deskmate_tools.sheets import Row, read_sheets
+from deskmate_tools.sheets import Row, Sheet, read_sheets
 from deskmate_tools.text import fold
 
 MAX_BYTES = 20_000_000
@@ -23,16 +23,19 @@ class Records:
     misshapen: dict[int, str]
 
 
-def read_records(file: Path, columns: Mapping[str, str], required: Collection[str]) -> Records:
-    """`columns` gives each column's other names, separated by commas."""
+def read_spreadsheet(file: Path) -> list[Sheet]:
     try:
         if file.stat().st_size > MAX_BYTES:
             raise ToolError(f"it is larger than {MAX_BYTES // 10**6} MB")
-        sheets = read_sheets(file.name, file.read_bytes())
+        return read_sheets(file.name, file.read_bytes())
     except OSError as error:
         raise ToolError(f"it cannot be read ({error.strerror})") from None
+
+
+def read_records(file: Path, columns: Mapping[str, str], required: Collection[str]) -> Records:
+    """`columns` gives each column's other names, separated by commas."""
     names = {_key(name): column for column, others in columns.items() for name in [column, *others.split(",")]}
-    for sheet in sheets:
+    for sheet in read_spreadsheet(file):
         for position, row in enumerate(sheet.rows[:_HEADER_SEARCH]):
             header = [names.get(_key(cell)) if cell else None for cell in row.cells]
             if set(required) <= set(header):

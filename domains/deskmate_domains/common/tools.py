@@ -44,7 +44,7 @@ def _search(run: Run, query: str, country: str | None) -> ToolResult:
         code = country_code(country) if country else asker_country(run)
         if country and not code:
             raise ToolError("That is no country that I know. Give its English name.")
-    reader = Reader(_groups(run), code)
+    reader = reader_of(run, code)
     # A follow-up comes as the last line. It is also searched alone, in case the subject has changed.
     rankings = [index.search(text, _PASSAGES, reader) for text in dict.fromkeys([query, query.splitlines()[-1]])]
     rankings = [[*hits[:FIRST_FEW], *_close_to_best(hits, _OUTSIDER)[FIRST_FEW:]] for hits in rankings]
@@ -66,8 +66,9 @@ def _close_to_best(hits: list[Hit], share: float) -> list[Hit]:
     return [hit for hit in hits if hit.score >= share * hits[0].score]
 
 
-def _groups(run: Run) -> frozenset[str]:
-    return run.asker.groups if run.private else frozenset()
+def reader_of(run: Run, country: str | None) -> Reader:
+    """The asker as a reader of that country's pages. Their groups count only in private."""
+    return Reader(run.asker.groups if run.private else frozenset(), country)
 
 
 @tool("read", uses_handbook=True)
@@ -80,7 +81,7 @@ def _read_section(run: Run, number: int) -> ToolResult:
     if not (passage := run.passages.get(number)):
         raise ToolError(f"There is no passage {number}. Give the number of one that you were shown.")
     # The search that found it has settled the country, which may be another than the asker's.
-    section = run.resources.handbook.index().section(passage, Reader(_groups(run), passage.country))
+    section = run.resources.handbook.index().section(passage, reader_of(run, passage.country))
     if not section:
         raise ToolError(f"Passage {number} is not in the handbook now. Search again.")
     shown, at = set(run.passages.values()), section.index(passage)

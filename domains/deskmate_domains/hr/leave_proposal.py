@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from datetime import date, timedelta
 
+from deskmate_domains.common.tools import reader_of
 from deskmate_domains.contract import Proposal, Run, ToolError
 from deskmate_domains.hr import wording
 from deskmate_domains.hr.errands import YEAR
@@ -11,7 +12,6 @@ from deskmate_domains.hr.notice import notice_rule
 from deskmate_domains.hr.records import OwnRecords, own_entry, own_records
 from deskmate_tools.countries import country_name
 from deskmate_tools.errors import BadInputError
-from deskmate_tools.handbook import Reader
 from deskmate_tools.language import _, ngettext
 from deskmate_tools.people import sample
 from deskmate_tools.people.employee import Balance, Employee, spell_amount, spell_day
@@ -151,7 +151,7 @@ def _approval(run: Run, own: OwnRecords, kind: LeaveType, entry: Employee | None
 
 
 def _notice(run: Run, request: NewRequest) -> list[str]:
-    if not (rule := notice_rule(run.resources, Reader(run.asker.groups, run.person.country), request.type.name)):
+    if not (rule := notice_rule(run.resources, reader_of(run, run.person.country), request.type.name)):
         return []
     ahead = (request.start - run.today).days
     notice = ngettext("Your first day off is in {number} day.", "Your first day off is in {number} days.", ahead)

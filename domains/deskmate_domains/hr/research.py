@@ -9,10 +9,9 @@ from typing import Any
 from babel import Locale
 
 from deskmate_domains.common.follow_ups import question_chain
-from deskmate_domains.common.tools import FIRST_FEW, search_documents
+from deskmate_domains.common.tools import FIRST_FEW, reader_of, search_documents
 from deskmate_domains.contract import Findings, Resources, Run, ToolResult
 from deskmate_domains.hr.errand_plan import SURELY, errand_findings, likely_errand, run_errand
-from deskmate_tools.handbook import Reader
 from deskmate_tools.language import _
 from deskmate_tools.text import keywords, link, literal, shorten
 
@@ -76,7 +75,8 @@ def _handbook_findings(run: Run) -> Findings:
     if searches:  # The question's own search comes first: a model that went astray searched for other things.
         shown = max(FIRST_FEW, searches[0].data.get("contenders", 0))
         passages = [*searches[0].passages[:shown], *searches[-1].passages[:1]]
-    if done and done[0].result.data.get("needs_country") and not _was_just_asked(run) and _errand(run) not in run.tools:
+    needs_country = done and done[0].result.data.get("needs_country") and not _was_just_asked(run)
+    if needs_country and likely_errand(run.resources, run.goal) not in run.tools:
         return Findings(question=_("That depends on where you work. Which country are you in?"), wants="country")
     digits = re.findall(r"\d+(?:\.\d+)?", " ".join(passage.text for passage in passages).replace(",", ""))
     numbers = set(map(Decimal, digits))
@@ -100,18 +100,12 @@ def not_found(run: Run) -> str:
     return f"{nothing} {_('The closest sections are: {sections}.').format(sections='; '.join(near))}"
 
 
-def _errand(run: Run) -> str | None:
-    return likely_errand(run.resources, run.goal)
-
-
 def _near_sections(run: Run) -> list[str]:
     """Those of the passages that the run was shown which really are on the question's subject."""
-    reader = Reader(run.asker.groups if run.private else frozenset(), run.person.country)
-    hits = run.resources.handbook.index().search(run.goal, FIRST_FEW, reader)
+    hits = run.resources.handbook.index().search(run.goal, FIRST_FEW, reader_of(run, run.person.country))
     close = [hit.passage for hit in hits if hit.similarity >= _NEAR and hit.passage in run.passages.values()]
-    return list({one.heading: link(one.heading, one.url) or literal(one.heading) for one in close}.values())[
-        :_MOST_NEAR
-    ]
+    labels = {one.heading: link(one.heading, one.url) or literal(one.heading) for one in close}
+    return list(labels.values())[:_MOST_NEAR]
 
 
 def is_covered(resources: Resources, text: str) -> bool:

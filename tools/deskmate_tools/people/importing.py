@@ -12,11 +12,11 @@ from deskmate_tools.errors import ToolError
 from deskmate_tools.people import cells
 from deskmate_tools.people.columns import Header, find_header, unit_in
 from deskmate_tools.people.employee import Balance, Employee, Unit
-from deskmate_tools.sheets import Row, read_sheets
+from deskmate_tools.records import read_spreadsheet
+from deskmate_tools.sheets import Row
 from deskmate_tools.text import fold, shorten
 
 T = TypeVar("T")
-MAX_BYTES = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -68,15 +68,9 @@ def read_directory(file: Path, conventions: Conventions) -> Imported:
 
 
 def _tables(file: Path) -> list[tuple[str, Header, list[Row]]]:
-    try:
-        if file.stat().st_size > MAX_BYTES:
-            raise ToolError(f"it is larger than {MAX_BYTES // 10**6} MB")
-        sheets = read_sheets(file.name, file.read_bytes())
-    except OSError as error:
-        raise ToolError(f"it cannot be read ({error.strerror})") from None
     tables = [
         (sheet.name, header, [r for r in sheet.rows if r.number > header.row.number and r.cells != header.row.cells])
-        for sheet in sheets
+        for sheet in read_spreadsheet(file)
         if (header := find_header(sheet.rows))
     ]
     if not tables:
