@@ -168,7 +168,7 @@ class WorkQueue:
         work = partial(retry_on_outage, handle)
         try:
             if attempt <= 1:
-                await work()
+                await self._suspects.start(work)
             elif not await self._suspects.resume(journal, attempt, work):
                 name = kind.model.__name__
                 log.error("Giving up on %s %s: the process went down three times while it ran.", name, work_id)

@@ -3,46 +3,69 @@
 All that was running went down with the culprit, which crashes at the same point every time. So work is cleared as soon
 as it stores a new result. Of the work that has been cut off twice at one point, only what was active last is set
 apart: it waits for the rest, which runs together. If the process goes down even so, they all take that step alone.
+
+New messages are never held back for such a try. A crash that also cut off other work proves nothing, so that try is
+made again when the process is idle.
 """
 
 import asyncio
+import time
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
+from typing import Literal
 
 from sqlalchemy import Engine
-from sqlmodel import col
+from sqlmodel import col, func, select
 
 from deskmate.runs.guard.journal import StoredJournal
 from deskmate.store.retrying import retry_in_thread
 from deskmate.store.tables import LastTryRow
 from deskmate_tools.sql import upsert
 
+Work = Callable[[], Awaitable[None]]
+_Group = Literal["unsuspected", "together"]
+
 _SET_APART = 3
 _GATHERING_SECONDS = 0.5
-"""Work that one crash cut off comes back within this time."""
+"""Work that one crash cut off starts to come back within this time."""
+_MARKS = ("", "#excused", "#second", "#excused-again", "#third")
+"""What is stored for one point of one piece of work, in order: a try alone, then that its crash was excused."""
+_IDLE_WAIT_SECONDS = 300
 
 
 class Suspects:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._gathered: list[tuple[float, str]] = []
-        self._together = 0
+        self._running = Counter[_Group]()
         self._alone = asyncio.Lock()
+        self._other_came_back = float("-inf")
+        """When work last came back that was running, and not waiting, at its crash."""
 
-    async def resume(self, journal: StoredJournal, attempt: int, work: Callable[[], Awaitable[None]]) -> bool:
+    async def start(self, work: Work) -> None:
+        """Does work that has not been tried before."""
+        await self._run("unsuspected", work)
+
+    async def resume(self, journal: StoredJournal, attempt: int, work: Work) -> bool:
         """Does work that was cut off. False, with nothing done, if it has taken the process down all by itself."""
         crashes = await journal.resume(attempt)
+        if crashes <= 2:
+            self._other_came_back = time.monotonic()
         if crashes < 2:
-            await work()
+            await self._run("unsuspected", work)
         elif crashes == 2 and not await self._was_active_last(journal):
-            self._together += 1
-            try:
-                await work()
-            finally:
-                self._together -= 1
+            await self._run("together", work)
         else:
             return await self._try_alone(journal, work)
         return True
+
+    async def _run(self, group: _Group, work: Work) -> None:
+        self._running[group] += 1
+        try:
+            await work()
+        finally:
+            self._running[group] -= 1
 
     async def _was_active_last(self, journal: StoredJournal) -> bool:
         if not self._gathered:
@@ -52,21 +75,40 @@ class Suspects:
         await asyncio.sleep(_GATHERING_SECONDS)
         return sum(other > own for other in gathered) < _SET_APART
 
-    async def _try_alone(self, journal: StoredJournal, work: Callable[[], Awaitable[None]]) -> bool:
-        await asyncio.sleep(_GATHERING_SECONDS)
-        async with self._alone:
-            while self._together:  # noqa: ASYNC110 (rare, and an event would need more care than it saves)
-                await asyncio.sleep(0.1)
-            if not await retry_in_thread(self._begin_last_try, f"{journal.work_id}:{journal.results}"):
+    async def _try_alone(self, journal: StoredJournal, work: Work) -> bool:
+        marks = [f"{journal.work_id}:{journal.results}{mark}" for mark in _MARKS]
+        stored = await retry_in_thread(self._count, marks)
+        if stored % 2:  # The last crash came during its try.
+            if stored == len(marks) or not await self._had_company():
                 return False
+            await retry_in_thread(self._store, marks[stored])
+            stored += 1
+        await asyncio.sleep(_GATHERING_SECONDS)
+        latest = time.monotonic() + _IDLE_WAIT_SECONDS
+        while stored and (self._running.total() or self._alone.locked()) and time.monotonic() < latest:  # noqa: ASYNC110
+            await asyncio.sleep(0.1)
+        async with self._alone:
+            while self._running["together"]:  # noqa: ASYNC110 (rare, and an event would need more care than it saves)
+                await asyncio.sleep(0.1)
+            await retry_in_thread(self._store, marks[stored])
             working, cleared = asyncio.ensure_future(work()), asyncio.ensure_future(journal.advanced.wait())
             await asyncio.wait([working, cleared], return_when=asyncio.FIRST_COMPLETED)
             cleared.cancel()
-        await working
+        await self._run("unsuspected", lambda: working)
         return True
 
-    def _begin_last_try(self, point: str) -> bool:
-        row = upsert(self._engine, LastTryRow).values(work_id=point, created_at=datetime.now(UTC))
+    async def _had_company(self) -> bool:
+        """Whether running work came back at about the same time, and so was cut off by the same crash."""
+        window = 4 * _GATHERING_SECONDS
+        earliest = time.monotonic() - window
+        await asyncio.sleep(window)
+        return self._other_came_back > earliest
+
+    def _count(self, marks: list[str]) -> int:
+        with self._engine.connect() as connection:
+            return connection.scalar(select(func.count()).where(col(LastTryRow.work_id).in_(marks))) or 0
+
+    def _store(self, mark: str) -> None:
+        row = upsert(self._engine, LastTryRow).values(work_id=mark, created_at=datetime.now(UTC))
         with self._engine.begin() as connection:
-            added = connection.execute(row.on_conflict_do_nothing().returning(col(LastTryRow.work_id)))
-            return added.first() is not None
+            connection.execute(row.on_conflict_do_nothing())

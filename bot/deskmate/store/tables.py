@@ -121,7 +121,7 @@ class InboxRow(SQLModel, table=True):
 
 
 class LastTryRow(SQLModel, table=True):
-    """Queued work that has been tried alone, after two crashes. The id ends in the number of results it had."""
+    """Queued work that has been tried alone, after two crashes. The id also has its number of results, and a mark."""
 
     __tablename__ = "last_try"
 

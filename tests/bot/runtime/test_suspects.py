@@ -66,6 +66,29 @@ async def test_only_what_was_active_last_is_set_apart(engine):
     assert (await lifetime(engine, left, 4, poison=NAMES[-1]))[1] == NAMES[-1:]
 
 
+async def cut_off_while_running(engine, name):
+    await StoredJournal(engine, name).once("first", Result, result)
+    return name
+
+
+async def test_a_crash_that_also_cut_off_running_work_condemns_nothing(engine):
+    suspect = NAMES[-1]
+    await lifetime(engine, [suspect], 3, poison=suspect)
+    other = await cut_off_while_running(engine, "other")
+    finished, given_up, together = await lifetime(engine, [suspect, other], 4, poison=None)
+    assert (finished, given_up, together) == ([other, suspect], [], set())
+
+
+async def test_a_culprit_that_always_has_company_fails_after_three_tries_alone(engine):
+    suspect = NAMES[-1]
+    await lifetime(engine, [suspect], 3, poison=suspect)
+    outcomes = []
+    for attempt in (4, 5, 6):
+        other = await cut_off_while_running(engine, f"other{attempt}")
+        outcomes.append((await lifetime(engine, [suspect, other], attempt, poison=suspect))[1])
+    assert outcomes == [[], [], [suspect]]
+
+
 async def test_after_a_wrong_guess_the_culprit_is_still_the_only_one_to_fail(engine):
     left, failed = set(NAMES), []
     for attempt in (3, 4, 5):
