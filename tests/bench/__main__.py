@@ -11,12 +11,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-NAMES = ["answers", "cpu", "burst", "throughput", "memory", "storm", "review", "search", "workbooks", "erase"]
+NAMES = "answers cpu startup burst throughput memory storm review search workbooks erase".split()
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"Any of {', '.join(NAMES)}. By default, all.")
 parser.add_argument("--handbook", type=lambda path: Path(path).resolve(), help="For answers and search.")
 parser.add_argument("--postgres", metavar="BIN", help="PostgreSQL's programs, for throughput and storm.")
+parser.add_argument("--baseline", metavar="PYTHON", help="For startup: the full path of another version's Python.")
 parser.add_argument("--scale", type=float, default=1, help="Shrinks memory, storm and review, for a quick look.")
 parser.add_argument("--embed-all", action="store_true", help="In search, run the model on all ten copies.")
 options = parser.parse_args()

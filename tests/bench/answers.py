@@ -1,7 +1,8 @@
 """A simple handbook answer in Slack, beside a stock design: model calls, prompt tokens, and time at 1 s a call.
 
 The stock bot is Bolt, a model call to route, and an OpenAI Agents SDK agent whose tool searches a LlamaIndex index
-with its default chunks and its default two results. Both use the same embedding model.
+with its default chunks and its default two results. Both use the same embedding model. Deskmate's answers are judged,
+and the stock bot's are not checked.
 """
 
 import asyncio
@@ -25,6 +26,7 @@ from deskmate_tools.handbook import Sources
 from deskmate_tools.text import sentences
 from tests.bench.rig import rig
 from tests.processes import serve
+from tests.standins.judge import Judge, is_judging
 from tests.standins.model import call
 from tests.standins.people import AT_BOT, People, until
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN, SlackServer
@@ -89,7 +91,8 @@ async def ask(people, model, question):
     [reply, *_] = await until(lambda: [m for m in people.slack.thread(event["ts"]) if "Working on it" not in m["text"]])
     await asyncio.sleep(0.5)  # For the log, so that it does not slow the next contender.
     calls = model.billed[before:]
-    return len(calls), sum(usage["prompt_tokens"] for usage in calls), reply["at"] - start
+    judged = any(map(is_judging, model.requests[before:]))
+    return len(calls), sum(usage["prompt_tokens"] for usage in calls), reply["at"] - start, judged
 
 
 async def run(options):
@@ -102,7 +105,7 @@ async def run(options):
             sources = Sources(engine, ours.embedder)
             sources.apply(sources.preview(options.handbook))
         ours.model.route_to, ours.model.delay = "hr", 1
-        ours.model.script(then=scripted)
+        ours.model.script(then=Judge().beside(scripted))
         async with stock_bot(theirs, files, ours.embedder):
             with serve(sample=False, stderr=ours.log):
                 await until(lambda: ours.slack.connected and theirs.connected)
@@ -111,12 +114,15 @@ async def run(options):
                 for question in [questions[0], *questions]:  # The first warms both up.
                     for name in chance.sample(list(contenders), 2):
                         results[name].append(await ask(contenders[name], ours.model, question))
+    stock_seconds = statistics.median(seconds for _, _, seconds, _ in results["stock"][1:])
     for name, rows in results.items():
-        calls, tokens, seconds = zip(*rows[1:], strict=True)
+        calls, tokens, seconds, judged = zip(*rows[1:], strict=True)
         yield {
             "contender": name,
             "median_calls": statistics.median(calls),
             "mean_calls": statistics.mean(calls),
             "median_prompt_tokens": statistics.median(tokens),
             "median_seconds": round(statistics.median(seconds), 2),
+            "of_stock": round(statistics.median(seconds) / stock_seconds, 2),
+            "judged": sum(judged),
         }
