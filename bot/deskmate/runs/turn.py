@@ -68,6 +68,8 @@ async def take_turn(
         understood, outcome = await _respond(app, context, shared, watcher, Acts(app.approvals, messenger or Sender()))
 
         def keep() -> RunRecord:
+            if not request.decision and (stored := app.runs.get(request.run_id)):
+                return stored  # A replica that was taken for dead ended it first, perhaps in another way.
             record = make_record(context, shared, understood, outcome, app.sample)
             if record.concern and request.handed_from:
                 withhold_handed_run(app.engine, record)

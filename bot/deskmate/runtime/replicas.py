@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 _BEAT_SECONDS = 2
 _DEAD_AFTER = 10
-"""Looks in a row that saw no new beat. Counting looks, not time, means that a database outage kills nobody."""
+"""Beats of this process since another's last. Counting those, not time, means that a database outage kills nobody."""
 
 
 class Replica:
@@ -31,6 +31,7 @@ class Replica:
         self._leaving = threading.Event()
         self._watching = threading.Event()
         self._seen: dict[str, tuple[int, int]] = {}
+        """For each replica, its count of beats, and this one's count when that was first seen."""
 
     async def join(self) -> None:
         if self._shared:
@@ -76,11 +77,12 @@ class Replica:
         working = {w.executor_id for w in DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)}
         with Session(self._engine) as session:
             beats = dict(session.exec(select(ReplicaRow.id, ReplicaRow.beats)).all())
+        own = beats.get(self.id, 0)  # It starts again from 0 if another took this one for dead.
         self._seen = {
-            name: (count, self._seen[name][1] + 1 if self._seen.get(name, (None,))[0] == count else 0)
+            name: (count, min(own, self._seen[name][1]) if self._seen.get(name, (None,))[0] == count else own)
             for name, count in beats.items()
         }
-        alive = {self.id, *(name for name, (_, misses) in self._seen.items() if misses < _DEAD_AFTER)}
+        alive = {self.id, *(name for name, (_, since) in self._seen.items() if own - since < _DEAD_AFTER)}
         if dead := sorted(name for name in working - alive if name):
             log.warning("Taking over %d unfinished pieces of work.", len(DBOS.recover_workflows(dead)))
         if silent := list(beats.keys() - alive):

@@ -46,6 +46,14 @@ async def test_only_the_asker_decides_and_only_once(paused, click, sent):
     assert sent == [("the front desk", "Lift is stuck", "Tell them about the lift")]
 
 
+async def test_a_second_worker_on_the_same_message_cannot_replace_the_proposal(paused, ask, model, click, sent):
+    model.script("NOT_FOUND")
+    again = await ask("Tell them about the lift", domain="extra", run_id=paused.run_id)
+    assert (again.status, again.approval) == ("awaiting_approval", paused.approval)
+    model.script("DONE")
+    assert ((await click(paused)).status, len(sent)) == ("answered", 1)
+
+
 @pytest.mark.parametrize("change", ["the code", "the limits", "the model"])
 async def test_the_act_happens_whatever_changed_meanwhile(
     paused, click, sent, send, install, configure, monkeypatch, change

@@ -3,13 +3,16 @@
 import asyncio
 import os
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
+from dbos import DBOS
 from sqlalchemy import text
 
+from deskmate.runtime.replicas import Replica
 from deskmate.settings import load_settings
 from deskmate.store.database import open_database
-from tests import processes
+from tests import outages, processes
 from tests.scripts import LEAVE, LEAVE_ANSWER, PETS
 from tests.standins import pgbouncer
 from tests.standins.model import call, hung
@@ -59,6 +62,25 @@ async def test_replicas_start_together_share_the_work_and_survive_each_other(
     assert [len(texts) for texts in answers] == [2] * len(threads)
     assert ["I stopped" not in texts[0] for texts in answers] == [owners[thread] == dead for thread in threads]
     assert max(Counter(round(float(tick.partition(":")[0]) / 1.2) for tick in ticks).values()) == 1
+
+
+async def test_a_database_that_takes_no_writes_kills_no_replica(monkeypatch):
+    monkeypatch.setattr("deskmate.runtime.replicas._BEAT_SECONDS", 0.1)
+    with open_database(load_settings()) as engine:
+        watcher, other, taken = Replica(engine), Replica(engine), []
+        monkeypatch.setattr(DBOS, "list_workflows", lambda **_: [SimpleNamespace(executor_id=other.id)])
+        monkeypatch.setattr(DBOS, "recover_workflows", lambda dead: taken.extend(dead) or dead)
+        await asyncio.gather(watcher.join(), other.join())
+        watcher.watch_the_others()
+        try:
+            with outages.held_write_lock():
+                await asyncio.sleep(2)
+            assert taken == []
+            await other.leave()
+            assert set(await until(lambda: taken)) == {other.id}
+        finally:
+            watcher.stop_watching()
+            await asyncio.gather(watcher.leave(), other.leave(), asyncio.sleep(0.3))
 
 
 @pytest.mark.skipif(not pgbouncer.PROGRAM, reason="needs PostgreSQL, and PgBouncer")
