@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from itertools import combinations, pairwise
+from itertools import chain, combinations, pairwise, product
 from typing import Literal
 
 from deskmate.checks.exact import vocabulary as words
@@ -33,6 +33,7 @@ _PERIODS_IN_A_YEAR = (12, 26, 52)
 _LARGEST = 10**12
 _MOST_TERMS = 40
 """Of one unit. Sums of more would give any number by chance."""
+_MOST_SHOWN, _MOST_LEGS = 6, 4
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,10 @@ class Operands:
     """The lengths of a trip, which multiply only a price for one day or night."""
     rates: Sequence[tuple[str, str, Decimal]]
     """From one currency to another, where a source gives an amount in both."""
+    shown: Sequence[Amount]
+    """The sourced prices that the reply itself gives, each as often as it gives it."""
+    by_result: Sequence[Sequence[Amount]]
+    """The amounts of each tool result, such as the fares of each leg of a trip."""
 
 
 def derive(figure: Figure, known: Operands) -> Derivation | None:
@@ -120,11 +125,25 @@ def _candidates(figure: Figure, known: Operands) -> Iterator[Derivation]:
             for value in (first.value + second.value, abs(first.value - second.value)):
                 if first.operands[0] != second.operands[0]:
                     yield Derivation(value, "sum", first.operands + second.operands)
-        for three in combinations([a.value for a in terms[:12]], 3):
-            yield Derivation(sum(three, Decimal(0)), "sum", three)
+        yield from _longer_sums(figure, terms, known)
     for a in own:
         yield from (Derivation(a.value / n, "product", (a.value, n)) for n in counts)
     yield from (Derivation(value, "guess", ()) for value in _guesses(figure, own, usable, converted, counts))
+
+
+def _longer_sums(figure: Figure, terms: list[Amount], known: Operands) -> Iterator[Derivation]:
+    """Of three or more prices. Two legs of a trip may well cost the same."""
+    values = {a.value for a in terms}
+
+    def prices(amounts: Sequence[Amount]) -> list[Decimal]:
+        return [a.value for a in amounts if same_unit(figure.unit, a.unit) and a.value in values]
+
+    shown = prices(known.shown)[:_MOST_SHOWN]
+    groups = [combinations(prices(terms)[:12], 3), *(combinations(shown, n) for n in range(3, len(shown) + 1))]
+    yield from (Derivation(sum(parts, Decimal(0)), "sum", parts) for parts in chain(*groups))
+    lists = [list(dict.fromkeys(prices(own)))[:_MOST_SHOWN] for own in known.by_result if prices(own)]
+    if 3 <= len(lists) <= _MOST_LEGS:
+        yield from (Derivation(sum(parts, Decimal(0)), "guess", ()) for parts in product(*lists))
 
 
 def _conversions(amount: Amount, figure: Figure, known: Operands) -> Iterator[Derivation]:

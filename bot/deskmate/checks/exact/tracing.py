@@ -101,7 +101,11 @@ class _Tracer:
         ]
         counters = [*self._sentences[position], *(own for message in known.asker for own in message.figures)]
         counts = [number for own in counters if own.unit not in words.CURRENCIES for number in own.numbers]
-        return derive(figure, Operands(amounts, counts, [number for number, _ in lengths], self._rates))
+        prices = (own for figures in self._sentences for own in figures if own.unit in words.CURRENCIES)
+        shown = [Amount(own.numbers[0], own.unit, own.period) for own in prices if known.states(own)]
+        by_result = [list(self._amounts(result)) for result in known.results]
+        nights = [number for number, _ in lengths]
+        return derive(figure, Operands(amounts, counts, nights, self._rates, shown, by_result))
 
     @cached_property
     def _rates(self) -> list[tuple[str, str, Decimal]]:

@@ -213,3 +213,20 @@ def test_an_absurdly_long_number_is_no_crash():
 def test_any_jumble_of_figures_gets_a_verdict(pieces):
     text = "".join(pieces)
     assert check(f"x {text} [1]", evidence(TEXTS[0], asked=text), judge()).by in ("exact", "judge")
+
+
+LEGS = ["1. £84.30\n2. £97.10\n3. £140", "1. £61.70\n2. £75.90", "1. £84.30\n2. £102.50"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "with_a_judge", "with_none"),
+    [
+        ("It is £84.30 out, £61.70 onwards and £84.30 home, so £230.30.", True, True),
+        ("It comes to £230.30: £84.30 out, £61.70 onwards and £84.30 home.", True, True),
+        ("The cheapest way round is £230.30.", True, False),
+        ("It is £84.30 out, £61.70 onwards and £84.30 home, so £233.17.", False, False),
+    ],
+)
+def test_a_total_may_have_legs_that_cost_the_same(reply, with_a_judge, with_none):
+    known = evidence(results=LEGS)
+    assert (check(reply, known, judge()).passed, check(reply, known).passed) == (with_a_judge, with_none)
