@@ -118,7 +118,8 @@ class Acts:
             finally:
                 run.act = None
 
-        return await call_once(run.guard, name, arguments, act, timeout, stoppable=False)
+        patient = run.shared.request.delivered_later  # In the terminal, someone is waiting.
+        return await call_once(run.guard, name, arguments, act, timeout, stoppable=False, patient=patient)
 
 
 def settle_step(run: DomainRun, saved: SavedRun, outcome: Outcome, text: str) -> Step:

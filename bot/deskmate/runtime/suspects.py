@@ -16,7 +16,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from sqlalchemy import Engine
-from sqlmodel import col, func, select
+from sqlmodel import col, select
 
 from deskmate.runs.guard.journal import StoredJournal
 from deskmate.store.retrying import retry_in_thread
@@ -40,7 +40,7 @@ class Suspects:
         self._gathered: list[tuple[float, str]] = []
         self._running = Counter[_Group]()
         self._alone = asyncio.Lock()
-        self._other_came_back = float("-inf")
+        self._other_came_back = 0.0
         """When work last came back that was running, and not waiting, at its crash."""
 
     async def start(self, work: Work) -> None:
@@ -51,7 +51,7 @@ class Suspects:
         """Does work that was cut off. False, with nothing done, if it has taken the process down all by itself."""
         crashes = await journal.resume(attempt)
         if crashes <= 2:
-            self._other_came_back = time.monotonic()
+            self._other_came_back = time.time()
         if crashes < 2:
             await self._run("unsuspected", work)
         elif crashes == 2 and not await self._was_active_last(journal):
@@ -77,9 +77,9 @@ class Suspects:
 
     async def _try_alone(self, journal: StoredJournal, work: Work) -> bool:
         marks = [f"{journal.work_id}:{journal.results}{mark}" for mark in _MARKS]
-        stored = await retry_in_thread(self._count, marks)
-        if stored % 2:  # The last crash came during its try.
-            if stored == len(marks) or not await self._had_company():
+        times = await retry_in_thread(self._times, marks)
+        if (stored := len(times)) % 2:  # A crash came during its last try.
+            if stored == len(marks) or not await self._had_company(max(times)):
                 return False
             await retry_in_thread(self._store, marks[stored])
             stored += 1
@@ -97,16 +97,14 @@ class Suspects:
         await self._run("unsuspected", lambda: working)
         return True
 
-    async def _had_company(self) -> bool:
-        """Whether running work came back at about the same time, and so was cut off by the same crash."""
-        window = 4 * _GATHERING_SECONDS
-        earliest = time.monotonic() - window
-        await asyncio.sleep(window)
-        return self._other_came_back > earliest
+    async def _had_company(self, tried_at: datetime) -> bool:
+        """Whether running work has come back since that try, and so was cut off too."""
+        await asyncio.sleep(4 * _GATHERING_SECONDS)
+        return self._other_came_back > tried_at.timestamp()
 
-    def _count(self, marks: list[str]) -> int:
+    def _times(self, marks: list[str]) -> list[datetime]:
         with self._engine.connect() as connection:
-            return connection.scalar(select(func.count()).where(col(LastTryRow.work_id).in_(marks))) or 0
+            return list(connection.scalars(select(LastTryRow.created_at).where(col(LastTryRow.work_id).in_(marks))))
 
     def _store(self, mark: str) -> None:
         row = upsert(self._engine, LastTryRow).values(work_id=mark, created_at=datetime.now(UTC))

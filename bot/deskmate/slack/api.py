@@ -12,6 +12,7 @@ from slack_sdk.errors import SlackApiError, SlackRequestError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
+from deskmate.clock import off_the_clock
 from deskmate.errors import SetupError
 from deskmate.settings import Settings
 
@@ -83,7 +84,8 @@ async def with_retries(
         stack.callback(_failing_since.pop, stack, None)
         while True:
             if line and patience >= _WAITS_ITS_TURN and not in_line and line.locked():
-                await stack.enter_async_context(line)
+                with off_the_clock():
+                    await stack.enter_async_context(line)
                 deadline, in_line = time.monotonic() + patience, True
             try:
                 return await call()
@@ -103,7 +105,8 @@ async def with_retries(
                 _failing_since.setdefault(stack, time.monotonic())
                 pause = min(2 * pause, _LONGEST_PAUSE)
             log.info("Slack: %s. Trying again in %g s.", code, wait)
-            await asyncio.sleep(wait)
+            with off_the_clock():
+                await asyncio.sleep(wait)
 
 
 def was_rejected(error: Exception) -> bool:

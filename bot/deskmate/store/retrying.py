@@ -10,6 +10,8 @@ from typing import ParamSpec, TypeVar
 
 from sqlalchemy import exc
 
+from deskmate.clock import off_the_clock
+
 log = logging.getLogger(__name__)
 
 P = ParamSpec("P")
@@ -59,7 +61,8 @@ async def retry_in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwarg
         async with _places(asyncio.get_running_loop()):
             return await asyncio.to_thread(work, *args, **kwargs)
 
-    return await retry_on_outage(attempt)
+    with off_the_clock():
+        return await retry_on_outage(attempt)
 
 
 async def retry_on_outage(work: Callable[[], Awaitable[T]]) -> T:

@@ -18,8 +18,8 @@ from deskmate.settings import load_settings
 from deskmate.slack.connection import verify_slack
 from deskmate.store.database import database_url
 from tests import outages
-from tests.scripts import LEAVE, LEAVE_ANSWER
-from tests.standins.model import Reply
+from tests.scripts import LEAVE, LEAVE_ANSWER, PETS
+from tests.standins.model import Reply, call
 from tests.standins.people import AT_BOT, until
 from tests.standins.slack import SIGNING_SECRET
 
@@ -185,3 +185,18 @@ async def test_a_slow_job_does_not_pile_up(bot, run_job, monkeypatch):
             await job.func(job.args[0], lambda period=period: period)
         gate.set()
     assert len(begun) == 1
+
+
+async def test_an_approved_hand_off_waits_for_slack_beyond_the_tools_time(bot, slack, people, model, configure):
+    configure(people_channel="CTEAM", limits__tool_timeout=3)
+    model.script(call("ask_hr", message=PETS), "DONE")
+    async with bot():
+        thread = await people.say(f"{AT_BOT} {PETS}")
+        await people.answered(thread)
+        slack.chaos = lambda _, arguments: 500 if arguments.get("channel") == "CTEAM" else None
+        await people.press(people.last(thread), "Send")
+        await until(lambda: any(one.get("channel") == "CTEAM" for one in slack.calls_of("chat.postMessage")))
+        await asyncio.sleep(3.5)
+        slack.chaos = None
+        assert "I sent your question" in (await people.answered(thread, 2))[-1]
+    assert sum(message["channel"] == "CTEAM" for message in slack.messages) == 1

@@ -79,6 +79,14 @@ async def test_a_crash_that_also_cut_off_running_work_condemns_nothing(engine):
     assert (finished, given_up, together) == ([other, suspect], [], set())
 
 
+async def test_a_suspect_that_comes_back_long_after_the_others_is_excused_too(engine):
+    suspect, suspects = NAMES[-1], Suspects(engine)
+    await lifetime(engine, [suspect], 3, poison=suspect)
+    assert await suspects.resume(StoredJournal(engine, await cut_off_while_running(engine, "other")), 2, result)
+    await asyncio.sleep(1.5)
+    assert await suspects.resume(StoredJournal(engine, suspect), 4, result)
+
+
 async def test_a_culprit_that_always_has_company_fails_after_three_tries_alone(engine):
     suspect = NAMES[-1]
     await lifetime(engine, [suspect], 3, poison=suspect)

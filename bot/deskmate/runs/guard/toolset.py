@@ -1,6 +1,5 @@
 """Runs a tool's function: in time, journalled, and without raising. Also adopts the tools of a domain's agent."""
 
-import asyncio
 import json
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -22,6 +21,7 @@ from pydantic_ai import (
 from pydantic_ai.models import Model
 from pydantic_core import to_json
 
+from deskmate.clock import Clock
 from deskmate.ops.tracing import span
 from deskmate.record import Crash
 from deskmate.runs.guard.core import Guard, timed
@@ -52,12 +52,14 @@ async def call_once(
     timeout: float,  # noqa: ASYNC109 (running out of it is a result, not an error)
     *,
     stoppable: bool = True,
+    patient: bool = False,
 ) -> ToolEntry:
-    """The call's result, whatever happens in it."""
+    """The call's result, whatever happens in it. A `patient` one waits out an outage of Slack or the database."""
+    clock = Clock(patient)
 
     async def attempt() -> ToolEntry:
         try:
-            async with asyncio.timeout(timeout):
+            async with clock.limit(timeout):
                 return ToolEntry(outcome="ok", result=await function())
         except TimeoutError:
             return ToolEntry(outcome="timeout", result=ToolResult(text=f"{name} did not answer in time."))
@@ -75,7 +77,7 @@ async def call_once(
         if entry is None:
             cut_off = ToolResult(text="Not finished: the asker stopped the run.")
             entry = ToolEntry(outcome="refused", result=cut_off, stopped=True)
-        entry.seconds = seconds
+        entry.seconds = seconds - clock.waited
         return entry
 
     entry = await guard.once(f"{name}:{derived_id(json.dumps(arguments, sort_keys=True))}", ToolEntry, work)
