@@ -17,7 +17,7 @@ from deskmate_tools.handbook.backlog import Backlog
 from deskmate_tools.handbook.catalogue import Catalogue, read_catalogue, read_passages, read_revision
 from deskmate_tools.handbook.corpus import Corpus, DocumentKey
 from deskmate_tools.handbook.index import Index
-from deskmate_tools.handbook.priority import quick_switching
+from deskmate_tools.handbook.priority import exempt_from_collection, quick_switching
 from deskmate_tools.handbook.readers.markdown import read_markdown
 from deskmate_tools.handbook.splitting import split
 from deskmate_tools.handbook.tables import DocumentRow, SourceRow
@@ -129,6 +129,8 @@ class StoredHandbook:
         corpus = self._corpus.updated(wanted, added)
         if self._vectors:
             corpus = corpus.with_vectors([*added, *embedded], self._vectors)
+        if len(corpus.passages) > _SMALL_HANDBOOK:
+            exempt_from_collection()
         with self._lock:
             self._corpus, self._index = corpus, Index(corpus, self._embedder, audiences=self._catalogue.documents)
 

@@ -1,8 +1,10 @@
 """Keeps a search quick while another thread is busy with a sync or a new index."""
 
+import gc
 import sys
 import threading
 from contextlib import ContextDecorator
+from functools import cache
 
 _SWITCH_SECONDS = 0.0002
 
@@ -34,3 +36,13 @@ class _QuickSwitching(ContextDecorator):
 
 
 quick_switching = _QuickSwitching()
+
+
+@cache
+def exempt_from_collection() -> None:
+    """Takes all that is in memory out of the garbage collector's rounds, which stop every thread while they last.
+
+    Such objects are still freed when nothing refers to them, unless they form a cycle. So this is done only once.
+    """
+    gc.collect()
+    gc.freeze()
