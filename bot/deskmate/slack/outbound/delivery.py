@@ -193,13 +193,14 @@ class Delivery:
         check = partial(self._check, item.run_id, item.question, item.target, item.staff_only, _RECHECK_SECONDS)
         with suppress(SlackRefusedError, _GoneError, _NowSharedError):
             try:
-                await outbox.upload(
-                    f"{key}:log", item.target, report.log_name(key), "Step log", item.text, item.user, check
-                )
+                if not await outbox.was_begun(f"{key}:log-text:1"):  # By an earlier try, whose upload failed.
+                    name = report.log_name(key)
+                    await outbox.upload(f"{key}:log", item.target, name, "Step log", item.text, item.user, check)
+                    return
             except SlackRefusedError as refusal:
                 log.info("The log of run %s goes in a message: the upload failed (%s)", item.run_id, refusal.code)
-                text = f"*Step log*\n{code_block(item.text)}"
-                await outbox.post_long(f"{key}:log-text", item.target, text, log_of=item.user, check=check)
+            text = f"*Step log*\n{code_block(item.text)}"
+            await outbox.post_long(f"{key}:log-text", item.target, text, log_of=item.user, check=check)
 
     async def _remove_progress(self, item: LeftProgress) -> None:
         await remove_progress(self._slack, item.key, item.target, patience=600)

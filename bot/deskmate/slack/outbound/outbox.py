@@ -143,7 +143,8 @@ class Outbox:
         def find(message: dict[str, Any]) -> str | None:
             return next((str(file["id"]) for file in message.get("files", []) if file.get("name") == name), None)
 
-        await self._once(key, target, find, _UPLOAD_SECONDS, log_of, send, line="uploads", looks=(0, _SHARING_SECONDS))
+        looks = (0, _SHARING_SECONDS)
+        await self._once(key, target, find, _UPLOAD_SECONDS, log_of, send, "uploads", looks, must_know=True)
 
     async def was_begun(self, key: str) -> bool:
         return await retry_in_thread(self._intent, key) is not None
@@ -166,25 +167,39 @@ class Outbox:
         send: Callable[[], Awaitable[str]],
         line: str,
         looks: Sequence[float] = (0,),
+        must_know: bool = False,
     ) -> str:
-        """`looks` is the pause before each search for an attempt whose outcome is unknown."""
+        """`looks` is the pause before each search for an attempt whose outcome is unknown.
+
+        With `must_know`, it fails only once it has seen that nothing arrived, so the caller can send something else.
+        """
         intent, in_doubt = await retry_in_thread(self._intend, key, target.channel, log_of)
         if intent.sent_id:
             return intent.sent_id
 
-        async def attempt() -> str:
-            nonlocal in_doubt
+        async def look() -> str | None:
             for pause in looks if in_doubt else ():
                 await asyncio.sleep(pause)
                 if found := await self._search(target, intent.created_at, find):
                     return found
+            return None
+
+        async def attempt() -> str:
+            nonlocal in_doubt
+            if found := await look():
+                return found
             try:
                 return await send()
             except FAULTS as error:
                 in_doubt = in_doubt or not was_rejected(error)
                 raise
 
-        sent_id = await with_retries(attempt, patience=patience, line=self._lines.setdefault(line, asyncio.Lock()))
+        try:
+            sent_id = await with_retries(attempt, patience=patience, line=self._lines.setdefault(line, asyncio.Lock()))
+        except SlackRefusedError:
+            if not (must_know and (arrived := await with_retries(look, patience=OUTAGE_SECONDS))):
+                raise
+            sent_id = arrived
         await retry_in_thread(self._confirm, key, sent_id)
         return sent_id
 

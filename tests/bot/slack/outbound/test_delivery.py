@@ -95,6 +95,14 @@ async def test_the_log_goes_in_a_message_when_uploads_are_disabled(bot, people, 
     assert " 1. search_documents" in log
 
 
+async def test_an_upload_whose_last_try_arrived_is_not_posted_again(bot, people, slack, monkeypatch):
+    monkeypatch.setattr("deskmate.slack.outbound.outbox._UPLOAD_SECONDS", 0)
+    slack.faults["files.completeUploadExternal"] = ["done-then-500"]
+    async with bot():
+        thread = await people.say(f"{AT_BOT} {LEAVE}")
+    assert (len(people.logs(thread)), len(people.texts(thread))) == (1, 1)
+
+
 @pytest.mark.parametrize("fault", [429, 500, "internal_error", "done-then-500", "done-then-drop"])
 async def test_a_passing_fault_neither_loses_nor_doubles_anything(bot, people, slack, fault):
     slack.faults["chat.postMessage"] = [None, fault, fault] if fault in (429, 500, "internal_error") else [fault] * 2
