@@ -39,7 +39,7 @@ cli.add_typer(admin.database, name="database")
 
 def main(arguments: list[str] | None = None) -> None:
     # Loading the libraries makes many objects that all stay. Looking for garbage among them, then and at exit, is slow.
-    gc.set_threshold(50_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     start_logging()
     try:

@@ -50,6 +50,7 @@ async def _serve(sample: bool) -> None:
         for domain in app.domains.values():
             domain.warm_up()
         gc.freeze()  # What has been loaded stays, and scanning it would pause every run.
+        gc.set_threshold(50_000)  # From here on most objects are garbage.
         stop = stop_signal()
         async with serving(app, identity) as address:
             documents = app.handbook.document_count()

@@ -31,7 +31,7 @@ _PAUSED = Failure.of("down", N_("the model provider keeps failing, so it is not 
 class Metered(BaseModel):
     """Exactly one of the response, the failure and the refusal is set."""
 
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", defer_build=True)
 
     response: ModelResponse | None = None
     failure: Failure | None = None

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 
 from deskmate.checks.evidence import Evidence
 from deskmate.checks.judge.prompt import Prompt, write_prompt
@@ -61,8 +62,11 @@ PAPERS = (
     ),
 )
 
-VERSION = hashlib.sha256(repr([(paper, paper.prompt) for paper in PAPERS]).encode()).hexdigest()[:12]
-"""It changes with the exam and with the judge's instructions, so that either change makes models take it again."""
+
+@cache
+def version() -> str:
+    """It changes with the exam and with the judge's instructions, so that either change makes models take it again."""
+    return hashlib.sha256(repr([(paper, paper.prompt) for paper in PAPERS]).encode()).hexdigest()[:12]
 
 
 def mistakes(replies: Sequence[str]) -> Iterator[str]:

@@ -23,7 +23,7 @@ class Fitness(BaseModel):
 
 async def examine(exams: Exams, model: str, ask: AskJudge, seconds: float, *, again: bool = False) -> Fitness:
     """`model` names it with its address. `seconds` is the longest that `ask` can take."""
-    key = f"{model} {exam.VERSION}"
+    key = f"{model} {exam.version()}"
     if not again and (row := await retry_in_thread(exams.read, key)).fit is not None:
         return Fitness(fit=row.fit, why=row.mistakes)
     if await retry_in_thread(exams.lock, key, seconds * len(exam.PAPERS), again):
