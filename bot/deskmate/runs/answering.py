@@ -67,7 +67,7 @@ async def go_on(run: DomainRun, provider: Provider, saved: SavedRun, done: Reply
     """Lets the agent finish the message after its act. Code says what was done, whatever the model makes of it."""
     conversation, told = Conversation(run, provider, run.domain.agent), len(run.calls)
     try:
-        draft = await conversation.resume(saved.messages, saved.call_id, f"{done.gist}\n{_AFTER_AN_ACT}")
+        draft = await conversation.resume(saved.conversation, saved.call_id, f"{done.gist}\n{_AFTER_AN_ACT}")
     except LimitReachedError as stop:
         if len(run.calls) > told or stop.reason == "user":
             return stops.stopped(run, stop, done)

@@ -72,7 +72,7 @@ class Acts:
         entry = await self._call(run, saved, approval)
         if entry.outcome == "refused":
             moved = Approval(id=f"{approval.id}r", proposal=Proposal(**entry.result.data))
-            run.shared.interruption = Pause(moved, saved.call, saved.step, saved.messages, saved.call_id)
+            run.shared.interruption = Pause(moved, saved.call, saved.step, saved.conversation, saved.call_id)
             return replies.failed(_("Nothing was sent, because the destination has changed since you approved it."))
         text = entry.result.text
         if entry.outcome == "timeout":

@@ -4,8 +4,8 @@ from datetime import UTC, date, datetime, timedelta
 from itertools import takewhile
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict
-from pydantic_ai import ModelMessage
+from pydantic import BaseModel, ConfigDict, JsonValue
+from pydantic_ai import ModelMessage, ModelMessagesTypeAdapter
 
 from deskmate.record import Audience, Concern, RunRecord
 from deskmate.runs.guard.core import Usage
@@ -37,9 +37,16 @@ class SavedRun(BaseModel):
     calls: list[Call] = []
     passages: dict[int, Passage] = {}
     usage: Usage = Usage()
-    messages: list[ModelMessage] = []
-    """The agent's conversation, up to the call. Empty when code proposed the act."""
+    messages: list[JsonValue] = []
+    """The agent's conversation, up to the call. Empty when code proposed the act.
+
+    It is kept as JSON because the schema of pydantic-ai's messages is slow to build, and few runs need it.
+    """
     call_id: str = ""
+
+    @property
+    def conversation(self) -> list[ModelMessage]:
+        return ModelMessagesTypeAdapter.validate_python(self.messages)
 
 
 class Context(BaseModel):

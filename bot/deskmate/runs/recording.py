@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from pydantic_ai import ModelMessagesTypeAdapter
+
 from deskmate.checks.reply import CITATION, citations
 from deskmate.limits import MICROS, micros
 from deskmate.record import READ_FILE, REPLY, Audience, RunRecord, Step
@@ -99,6 +101,7 @@ def store(record: RunRecord, shared: Shared, outcome: Outcome, runs: RunStore, a
     request = shared.request
     if record.approval and isinstance(pause := shared.interruption, Pause):
         lead = outcome.runs[0]
+        conversation = pause.messages if request.surroundings == Surroundings() else []
         saved = SavedRun(
             request=request.model_copy(update={"decision": None, "surroundings": Surroundings()}),
             call=pause.call,
@@ -112,7 +115,7 @@ def store(record: RunRecord, shared: Shared, outcome: Outcome, runs: RunStore, a
                 if passage not in request.surroundings.files
             },
             usage=Usage(**shared.guard.usage.model_dump()),
-            messages=pause.messages if request.surroundings == Surroundings() else [],
+            messages=ModelMessagesTypeAdapter.dump_python(conversation, mode="json"),
             call_id=pause.call_id,
         )
         approvals.open(record.approval.id, record, dump(saved))

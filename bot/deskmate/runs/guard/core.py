@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 from pydantic_ai import ModelMessage, ModelRequest, ModelResponse, ModelSettings, UserPromptPart
 from pydantic_ai.messages import InstructionPart
 from pydantic_ai.models import ModelRequestParameters
@@ -38,6 +38,8 @@ class ModelFailedError(Exception):
 
 
 class _ModelEntry(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
     metered: Metered
     run_cost: int
     seconds: float
