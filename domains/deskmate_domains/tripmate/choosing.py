@@ -76,7 +76,7 @@ async def show_trip(run: Run) -> ToolResult:
     report = Report(trip=await trips.current(run), recalled=True)
     for kind, heading in _LISTS.items():
         if options := await trips.shown(run, kind):
-            routes = dict.fromkeys(trips.describe(option.item) for option in options)
+            routes = dict.fromkeys(map(trips.describe, options))
             report.listings.append(Listing(heading=f"{_(heading)}: {'; '.join(routes)}", options=options, remarks=[]))
     if not report.trip and not report.listings:
         raise ToolError(_("Nothing has been looked up or chosen in this thread."))

@@ -65,10 +65,12 @@ def with_items(plan: Itinerary, items: Iterable[Journey | Lodging]) -> Itinerary
     return plan
 
 
-def describe(item: Journey | Lodging) -> str:
-    if isinstance(item, Lodging):
+def describe(option: Option) -> str:
+    if isinstance(item := option.item, Lodging):
         return f"{item.place.label}, {wording.span(item.stay.check_in, item.stay.check_out)}"
     query = item.query
+    if option.kind == "flight_home" and query.back:
+        return f"{query.destination.label} → {query.origin.label}, {wording.day(query.back)}"
     return f"{query.origin.label} → {query.destination.label}, {wording.span(query.depart, query.back)}"
 
 

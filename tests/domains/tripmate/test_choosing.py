@@ -46,6 +46,21 @@ async def test_a_filtered_fare_is_chosen_with_its_flight_home_and_costed(ask, mo
     assert "Over policy: £45 above" in total
 
 
+async def test_recalled_lists_name_the_way_that_each_flies(ask, model, live):
+    model.script(
+        *(call("getFlights", **ROUTE, airline="Night Air"), "There is one."),
+        *(call("chooseOption", option=1), "Pick a flight home."),
+        *(call("showTrip"), "Which of them?"),
+    )
+    for text in (f"Flights to Lisbon with Night Air, {WHEN}", "That one", "The better one home"):
+        record = await ask(text, thread="t", domain="travel")
+    headings = [line for line in record.steps[-2].result.splitlines() if "last shown" in line]
+    assert [heading.partition(",")[0] for heading in headings] == [
+        "Fares last shown: London",
+        "Flights home last shown: Lisbon",
+    ]
+
+
 async def test_the_wish_to_drop_is_named(ask, live):
     assert "£700 return" in (await ask("Business class flights to Lisbon")).answer
     assert "if you drop “nonstop”" in (await ask("Direct business class flights to Lisbon")).answer
