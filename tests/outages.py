@@ -2,7 +2,7 @@
 
 import resource
 import sqlite3
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import psycopg
 
@@ -43,12 +43,19 @@ def _set_read_only(server, value):
     server.execute("SELECT pg_reload_conf()")
 
 
+def _lock_tables(server):
+    """Not the queue's. They are taken one by one, which can deadlock with the bot, and then it starts again."""
+    while True:
+        with suppress(psycopg.errors.DeadlockDetected), server.transaction():
+            server.execute(f"LOCK {server.execute(_TABLES, ['public']).fetchone()[0]} IN EXCLUSIVE MODE")
+            return
+
+
 @contextmanager
 def held_write_lock():
     if server := _postgres():
         with server, server.transaction():
-            # Not the queue's tables: taking those as well can deadlock with its transactions.
-            server.execute(f"LOCK {server.execute(_TABLES, ['public']).fetchone()[0]} IN EXCLUSIVE MODE")
+            _lock_tables(server)
             yield
         return
     with closing(sqlite3.connect(database_url(load_settings()).database, timeout=60)) as connection:
