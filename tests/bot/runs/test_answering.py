@@ -35,6 +35,14 @@ async def test_a_note_is_kept_but_is_no_evidence(ask, model):
     assert (record.notes, record.status) == (["Everyone gets 33 working days"], "quoted")
 
 
+async def test_the_model_is_not_told_that_a_tool_which_it_used_has_gone(ask, model):
+    model.script(call("search_documents", query="holiday"), INVENTED, LEAVE_ANSWER)
+    await ask(LEAVE)
+    first, _, retry = model.requests
+    added = retry["messages"][len(first["messages"]) :]
+    assert ([one["role"] for one in added], retry.tools) == (["assistant", "tool", "assistant", "user"], first.tools)
+
+
 async def test_a_pitch_without_tools_is_replaced_by_the_facts(ask, model):
     model.script(then="Lisbon is sunny and flights are cheap!")
     record = await ask(LISBON)

@@ -7,9 +7,11 @@ from typing import Any
 
 from pydantic_ai import (
     ModelMessage,
+    ModelRequest,
     ModelResponse,
     ModelSettings,
     RunContext,
+    ToolAvailabilityDeltaPart,
     ToolDefinition,
 )
 from pydantic_ai.models import CompletedStreamedResponse, ModelRequestParameters, StreamedResponse
@@ -31,6 +33,12 @@ class GuardedModel(WrapperModel):
         self._guard = guard
         self._agent = agent
         self._tools = list(tools)
+
+    def prepare_messages(
+        self, messages: list[ModelMessage], model_request_parameters: ModelRequestParameters | None = None
+    ) -> list[ModelMessage]:
+        # The library does not know the guard's tools, and would tell the model that each one it has used is gone.
+        return super().prepare_messages(list(map(_without_tool_changes, messages)), model_request_parameters)
 
     async def request(
         self,
@@ -65,3 +73,9 @@ class GuardedModel(WrapperModel):
 
     async def compact_messages(self, *_arguments: Any, **_options: Any) -> ModelResponse:
         raise NotImplementedError("Compaction is a model call that the ledger would not see.")
+
+
+def _without_tool_changes(message: ModelMessage) -> ModelMessage:
+    if not isinstance(message, ModelRequest):
+        return message
+    return replace(message, parts=[part for part in message.parts if not isinstance(part, ToolAvailabilityDeltaPart)])
