@@ -25,7 +25,7 @@ async def test_a_short_storm_loses_and_doubles_nothing(request, slack_tokens, sl
 
 
 @pytest.mark.slow
-async def test_a_message_that_crashes_the_process_three_times_fails_alone(
+async def test_a_message_that_keeps_crashing_the_process_fails_alone(
     slack_tokens, slack, people, model, configure, tmp_path
 ):
     if database_url(load_settings()).get_backend_name() != "sqlite":
@@ -46,13 +46,18 @@ async def test_a_message_that_crashes_the_process_three_times_fails_alone(
         thread = await people.say(f"{AT_BOT} {LEAVE} poison")
         await people.say(LEAVE, thread=thread)
         await until(lambda: crashes)
-    for crash in (2, 3):
-        with serve():
-            await until(lambda crash=crash: len(crashes) == crash)
-    with (tmp_path / "log").open("w") as log, serve(stderr=log):
-        outcomes = [await people.answered(one, runs) for one, runs in [(innocent, 1), (thread, 2)]]
 
-    assert len(crashes) == 3
+    def all_ended():
+        return people.logs(innocent) and len(people.logs(thread)) == 2
+
+    while not all_ended():
+        before = len(crashes)
+        assert before <= 5  # A try that also cuts off the other run is made again, twice at most.
+        with (tmp_path / "log").open("a") as log, serve(stderr=log):
+            await until(lambda before=before: len(crashes) > before or all_ended())
+
+    assert len(crashes) >= 3
+    outcomes = [people.texts(innocent), people.texts(thread)]
     assert [["went wrong" in text for text in texts] for texts in outcomes] == [[False], [True, False]]
     lines = [json.loads(line) for line in (tmp_path / "log").read_text().splitlines()]
     assert any("three times" in line["message"] for line in lines)
