@@ -31,10 +31,11 @@ def review(
 
     async def serve_pages() -> None:
         from deskmate.app import open_app
-        from deskmate.cli.operating import stop_signal
+        from deskmate.cli.operating import collect_garbage_as_a_server, stop_signal
         from deskmate.runtime.server import serving_review
 
         async with open_app(settings, sample=None) as app, serving_review(app) as address:
+            collect_garbage_as_a_server()
             stop = stop_signal()
             say(SignIn(app.engine).link(str(settings.public_url or address), TERMINAL, group or ()))
             await stop.wait()

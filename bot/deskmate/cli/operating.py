@@ -28,6 +28,12 @@ def stop_signal() -> asyncio.Event:
     return stop
 
 
+def collect_garbage_as_a_server() -> None:
+    """Once loading is done. `main` puts collection off, which suits only a command that ends."""
+    gc.freeze()  # What has been loaded stays, and scanning it would pause every request.
+    gc.set_threshold(50_000)
+
+
 async def _serve(sample: bool) -> None:
     from deskmate.app import open_app
     from deskmate.ops.affordability import require_room_for_one_call
@@ -49,8 +55,7 @@ async def _serve(sample: bool) -> None:
         _trained = app.router.classifier, app.sensitivity.classifier  # Now, not during the first message.
         for domain in app.domains.values():
             domain.warm_up()
-        gc.freeze()  # What has been loaded stays, and scanning it would pause every run.
-        gc.set_threshold(50_000)  # From here on most objects are garbage.
+        collect_garbage_as_a_server()
         stop = stop_signal()
         async with serving(app, identity) as address:
             documents = app.handbook.document_count()
