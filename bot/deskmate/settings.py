@@ -100,7 +100,7 @@ class Settings(BaseSettings):
     judge_model: str | None = None
     """By default the agent's model. "off" leaves the word rules."""
     judge_price: Price | None = None
-    judge_max_tokens: PositiveInt = 1024
+    judge_max_tokens: PositiveInt = 4096
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     timezone: ZoneInfo = ZoneInfo("UTC")
     language: Literal["en", "de", "es", "fr"] | None = None

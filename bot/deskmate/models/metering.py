@@ -59,6 +59,8 @@ class ModelCall:
     """The run's, which also covers the pauses between requests. By default the time-out."""
     despite_outage: bool = False
     """Send it even while the provider is paused, as `doctor` does."""
+    brief: bool = False
+    """Ask for as little thinking as the model allows, as judging and routing do."""
 
 
 async def call_model(provider: Provider, ledger: Ledger, budgets: Sequence[Budget], call: ModelCall) -> Metered:
@@ -118,6 +120,8 @@ class _Metering:
         if result.failure:
             result.retries, result.failure = [*result.retries, result.failure.text], None
         settings = provider.settings | call.settings | ModelSettings(max_tokens=call.max_tokens)
+        if call.brief:  # Any level, even "low", would turn thinking on in a model that does not think by default.
+            settings["thinking"] = False
         if call.timeout > DEFAULT_HTTP_TIMEOUT:  # Otherwise the SDK's stays, which soon gives up on connecting.
             settings["timeout"] = call.timeout
         sent_at = time.monotonic()

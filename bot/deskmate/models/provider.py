@@ -35,6 +35,8 @@ class Provider:
     pricing: Pricing
     settings: ModelSettings
     breaker: Breaker
+    judge_max_tokens: int
+    """Its longest reply as a judge, in the exam and afterwards alike."""
     fallback: "Provider | None" = None
     prefix: str = "DESKMATE_"
     """What the names of its settings begin with."""
@@ -62,9 +64,9 @@ def load_provider(settings: Settings) -> Provider | None:
         if settings.fallback_model:
             raise SetupError("DESKMATE_FALLBACK_MODEL needs a DESKMATE_MODEL to stand in for.")
         return None
-    provider = _load(settings.model, settings.price, "DESKMATE_")
+    provider = _load(settings.model, settings.price, "DESKMATE_", settings)
     if settings.fallback_model:
-        return replace(provider, fallback=_load(settings.fallback_model, settings.fallback_price, _FALLBACK))
+        return replace(provider, fallback=_load(settings.fallback_model, settings.fallback_price, _FALLBACK, settings))
     return provider
 
 
@@ -74,10 +76,10 @@ def load_judge(settings: Settings, provider: Provider | None) -> Provider | None
         return provider
     if settings.judge_model.strip().lower() == "off":
         return None
-    return _load(settings.judge_model, settings.judge_price, "DESKMATE_JUDGE_")
+    return _load(settings.judge_model, settings.judge_price, "DESKMATE_JUDGE_", settings)
 
 
-def _load(name: str, price: Price | None, prefix: str) -> Provider:
+def _load(name: str, price: Price | None, prefix: str, settings: Settings) -> Provider:
     model = _connect(name, f"{prefix}MODEL")
     tuning = _without_retries(model) | _reasoning_with_tools(name, model, f"{prefix}MODEL")
     if is_local(model):  # Small models ramble at a server's default temperature. Hosted ones may refuse any other.
@@ -88,7 +90,10 @@ def _load(name: str, price: Price | None, prefix: str) -> Provider:
         tuning["openai_store"] = False
     address = hashlib.sha256((model.base_url or "").encode()).hexdigest()[:8]  # It can hold a password.
     pricing = find_pricing(model, price, f"{prefix}PRICE")
-    return Provider(name, model, pricing, cast(ModelSettings, tuning), Breaker(f"{name} {address}"), prefix=prefix)
+    breaker = Breaker(f"{name} {address}")
+    return Provider(
+        name, model, pricing, cast(ModelSettings, tuning), breaker, settings.judge_max_tokens, prefix=prefix
+    )
 
 
 def _connect(name: str, variable: str) -> Model:

@@ -18,9 +18,6 @@ from deskmate.runs.request import new_id
 from deskmate.store.exams import Exams
 from deskmate.store.ledger import Account
 
-_EXAM_TOKENS = 4096
-"""Room for a model that reasons first, so that no setting can make a model unfit."""
-
 
 @dataclass
 class GuardedJudge:
@@ -60,9 +57,10 @@ async def fitness(provider: Provider, guard: Guard, engine: Engine, *, again: bo
     budgets = dict.fromkeys(("cost", "thread_cost", "user_cost", "workspace_cost"), month)
     limits = Limits.model_validate(budgets | {"model_timeout": guard.limits.model_timeout, "time": 86_400})
     own = Guard(limits, Account(name, name, name, guard.account.day), guard.ledger, Journal())
-    judge = GuardedJudge(provider, own, _EXAM_TOKENS)
+    judge = GuardedJudge(provider, own, provider.judge_max_tokens)
     address = hashlib.sha256((provider.model.base_url or "").encode()).hexdigest()[:8]  # It can hold a password.
-    result = await examine(Exams(engine), f"{provider.name} {address}", judge, limits.model_timeout, again=again)
+    candidate = f"{provider.name} {address} {provider.judge_max_tokens}"
+    result = await examine(Exams(engine), candidate, judge, limits.model_timeout, again=again)
     return result if result.examined else Fitness(fit=False, examined=False, why=judge.obstacle)
 
 

@@ -1,4 +1,4 @@
-"""Says whether a model is fit to judge, and has it take the exam once if that is not known."""
+"""Says whether a model is fit to judge, and has it take the exam if that is not known."""
 
 import asyncio
 import time
@@ -11,6 +11,8 @@ from deskmate.store.exams import Exams
 from deskmate.store.retrying import retry_in_thread
 
 _POLL_SECONDS = 0.1
+_SITTINGS = 2
+"""One slip does not make a model unfit."""
 
 
 class Fitness(BaseModel):
@@ -22,16 +24,14 @@ class Fitness(BaseModel):
 
 
 async def examine(exams: Exams, model: str, ask: AskJudge, seconds: float, *, again: bool = False) -> Fitness:
-    """`model` names it with its address. `seconds` is the longest that `ask` can take."""
+    """`model` names it with its address and token limit. `seconds` is the longest that `ask` can take."""
     key = f"{model} {exam.version()}"
     if not again and (row := await retry_in_thread(exams.read, key)).fit is not None:
         return Fitness(fit=row.fit, why=row.mistakes)
-    if await retry_in_thread(exams.lock, key, seconds * len(exam.PAPERS), again):
+    if await retry_in_thread(exams.lock, key, seconds * len(exam.PAPERS) * _SITTINGS, again):
         mistakes = None
         try:
-            replies = [await ask(paper.prompt) for paper in exam.PAPERS]
-            if None not in replies:
-                mistakes = list(exam.mistakes([reply or "" for reply in replies]))
+            mistakes = await _sit(ask)
         finally:
             await retry_in_thread(exams.unlock, key, mistakes)
         if mistakes is None:
@@ -39,3 +39,17 @@ async def examine(exams: Exams, model: str, ask: AskJudge, seconds: float, *, ag
     while (row := await retry_in_thread(exams.read, key)).locked_until > time.time():  # noqa: ASYNC110 (another process)
         await asyncio.sleep(_POLL_SECONDS)
     return Fitness(fit=bool(row.fit), examined=row.fit is not None, why=row.mistakes)
+
+
+async def _sit(ask: AskJudge) -> list[str] | None:
+    """The mistakes of the last sitting. None when a call failed."""
+    mistakes: list[str] = []
+    for _ in range(_SITTINGS):
+        replies = []
+        for paper in exam.PAPERS:
+            if (reply := await ask(paper.prompt)) is None:
+                return None
+            replies.append(reply)
+        if not (mistakes := list(exam.mistakes(replies))):
+            break
+    return mistakes
