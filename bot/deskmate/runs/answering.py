@@ -30,6 +30,11 @@ async def answer(run: DomainRun) -> tuple[Mode, Reply | None]:
     mode: Mode = "agent" if provider else "direct"
     why = _("No model is set")
     try:
+        for call in run.shared.request.opening if run.typed else ():
+            if call.tool in run.tools:
+                await run.step(call.tool, call.arguments)
+        if run.shared.interruption:
+            return mode, None
         if provider:
             if run.shared.request.surroundings.files and not run.depth:
                 run.read_files()

@@ -105,6 +105,11 @@ class DomainRun:
         return self.shared.provider is not None
 
     @property
+    def typed(self) -> bool:
+        request = self.shared.request
+        return bool(request.call or request.opening) and not (self.depth or request.handed_from)
+
+    @property
     def approval_id(self) -> str:
         return self._approved.approval.id
 

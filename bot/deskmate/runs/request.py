@@ -98,6 +98,8 @@ class Request(BaseModel):
     surroundings: Surroundings = Surroundings()
     call: PlannedCall | None = None
     """The asker clicked a choice, so the run makes this call in place of asking a model."""
+    opening: list[PlannedCall] = []
+    """A form's calls. They are made first, and the domain then works on the text with their results."""
     decision: Decision | None = None
     """Set when a paused run goes on."""
     inherits: Audience = Audience()

@@ -199,6 +199,10 @@ class Run(Protocol):
         """Whether a model is set. If so, it decides what words mean, and a word rule must not."""
 
     @property
+    def typed(self) -> bool:
+        """Whether a button or a form made the first calls. Code must then not read the goal for its meaning."""
+
+    @property
     def passages(self) -> Mapping[int, Passage]:
         """Those that this run's tools have found, by the numbers that the model sees."""
 
