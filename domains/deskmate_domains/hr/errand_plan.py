@@ -12,13 +12,14 @@ from deskmate_domains.hr.errand_examples import ERRAND_EXAMPLES, POLICY_EXAMPLES
 from deskmate_domains.hr.errands import NEAREST, PENDING, SOURCE, TYPES, leave_balance, my_leave_requests, who_is_out
 from deskmate_domains.hr.examples import EXAMPLES
 from deskmate_domains.hr.leave_requests import request_leave, withdraw_leave
+from deskmate_tools.dates import MONTHS, WEEKDAYS
 from deskmate_tools.embedding import Vectors
 from deskmate_tools.errors import BadInputError
 from deskmate_tools.language import _
 from deskmate_tools.people.employee import spell_day
 from deskmate_tools.people.leave import leave_words
 from deskmate_tools.text import keywords, literal
-from deskmate_tools.travel.dates import MONTHS, WEEKDAYS, read_dates
+from deskmate_tools.travel.dates import read_dates
 
 ERRANDS = (leave_balance, my_leave_requests, who_is_out, request_leave, withdraw_leave)
 

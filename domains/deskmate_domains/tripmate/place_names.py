@@ -3,8 +3,9 @@
 import re
 from typing import NamedTuple
 
+from deskmate_tools import dates
 from deskmate_tools.text import content_words
-from deskmate_tools.travel import dates, places
+from deskmate_tools.travel import places
 
 _BEFORE_A_PLACE = {"to", "in", "for", "at", "about", "visit", "visiting", "from", "on", "or"}
 _NEVER_A_PLACE = frozenset(

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from deskmate_domains.tripmate.place_names import Mention, mentions
+from deskmate_tools import dates
 from deskmate_tools.text import content_words, fold
-from deskmate_tools.travel import dates, places
+from deskmate_tools.travel import places
 
 _WEATHER = re.compile(r"\b(weather|forecast|rain\w*|snow\w*|warm|hot|cold|sunny|temperature|pack)\b", re.IGNORECASE)
 _FLIGHTS = re.compile(r"\b(flights?|fly|flying|fares?|tickets?|cost|price)\b", re.IGNORECASE)

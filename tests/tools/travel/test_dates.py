@@ -20,6 +20,8 @@ TUESDAY = date(2030, 12, 31)
         ("30 Dec to 3 Jan 2033", "2032-12-30", "2033-01-03", False),
         ("2031-05-01 until 2031-05-09", "2031-05-01", "2031-05-09", False),
         ("on 25/03 for a week", "2031-03-25", "2031-04-01", False),
+        ("between 2 and 9 March", "2031-03-02", "2031-03-09", False),
+        ("out on 2 March and back on 9 March", "2031-03-02", "2031-03-09", False),
         ("29 February", "2032-02-29", None, False),
         ("Friday to Monday", "2031-01-03", "2031-01-06", False),
         ("next Friday for two nights", "2031-01-10", "2031-01-12", False),
@@ -49,7 +51,14 @@ def test_other_words_are_no_dates(text):
         ("15-12 March", "before the departure"),
         ("20 April to 10 March", "before the departure"),
         ("03/04", "two ways"),
+        ("03-04-2031", "two ways"),
         ("31 February", "not a date"),
+        ("2 and 9 March", "one period"),
+        ("2, 9 March", "one period"),
+        ("March 2 or 9", "one period"),
+        ("Monday 3 March and Monday 10 March", "one period"),
+        ("Monday and Thursday", "one period"),
+        ("2 to 4 March, then 9 March", "one period"),
     ],
 )
 def test_doubtful_dates_get_a_question(text, words):

@@ -1,6 +1,7 @@
 """The English words and signs that make up figures."""
 
-from deskmate_tools.travel import dates, money
+from deskmate_tools import dates
+from deskmate_tools.travel import money
 
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "

@@ -7,9 +7,9 @@ from typing import cast
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from deskmate_tools.dates import find_date
 from deskmate_tools.errors import ToolError
 from deskmate_tools.handbook.readers.content import Content
-from deskmate_tools.handbook.readers.dates import written_date
 from deskmate_tools.handbook.readers.elements import read_elements
 
 _NOT_CONTENT = (
@@ -29,7 +29,7 @@ def read_html(source: str) -> Content:
     modified = page.css_first("meta[property='article:modified_time'], meta[name=last-modified], meta[name=date]")
     content = Content([])
     content.url = canonical.attributes["href"] if canonical else None
-    content.dated = written_date(modified.attributes.get("content")) if modified else None
+    content.dated = find_date(modified.attributes.get("content") or "") if modified else None
     _apply_class_styles(page)
     folded = {node.attributes["aria-controls"] for node in page.css("[aria-controls]")}
     for panel in page.css("[id], [role=tabpanel]"):  # What a click would unfold is part of the page.

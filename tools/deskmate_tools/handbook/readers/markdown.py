@@ -7,9 +7,9 @@ import yaml
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
+from deskmate_tools.dates import find_date
 from deskmate_tools.errors import ToolError
 from deskmate_tools.handbook.readers.content import Content
-from deskmate_tools.handbook.readers.dates import written_date
 from deskmate_tools.handbook.readers.elements import read_elements
 from deskmate_tools.handbook.readers.notes import raised
 
@@ -52,7 +52,7 @@ def read_markdown(source: str) -> Content:
 
     content = _read_page(_as_html(_with_notes(_TEMPLATE_TAG.sub(_template_text, _HIDDEN.sub("", source)))))
     content.title = " ".join(block.text for block in _read_page(_known_tags(first("title") or "")).blocks) or None
-    content.dated = written_date(first("last_updated", "last_modified_at", "lastmod", "updated", "date"))
+    content.dated = find_date(str(first("last_updated", "last_modified_at", "lastmod", "updated", "date")))
     content.url = first("url", "canonical_url", "permalink")
     return content
 

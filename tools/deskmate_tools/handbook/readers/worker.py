@@ -7,11 +7,12 @@ import signal
 import sys
 import time
 from contextlib import suppress
+from datetime import date
 from multiprocessing.connection import Connection
 
+from deskmate_tools.dates import find_date
 from deskmate_tools.errors import ToolError
 from deskmate_tools.handbook.readers.content import Content
-from deskmate_tools.handbook.readers.dates import stated_date
 from deskmate_tools.handbook.readers.notes import place_notes
 from deskmate_tools.handbook.readers.process import Reply
 from deskmate_tools.handbook.readers.symbols import plain
@@ -19,6 +20,7 @@ from deskmate_tools.handbook.readers.symbols import plain
 MAX_TEXT = 30_000_000
 """Characters in one file's blocks. They go back to the bot, whose memory has no cap."""
 _HEAVY_SECONDS = 2
+_DATED = re.compile(r"(?:last (?:modified|reviewed)|updated|revised|effective)([^.\n]{0,30}.{0,20})", re.IGNORECASE)
 
 
 def serve(memory: int) -> None:
@@ -59,9 +61,15 @@ def _finish(content: Content) -> Content:
         block.text, block.table_header = plain(block.text), plain(block.table_header)
     content.blocks = place_notes([block for block in content.blocks if block.text.strip()])
     content.title = content.title and plain(content.title)
-    content.dated = content.dated or stated_date([block.text for block in content.blocks])
+    content.dated = content.dated or _stated_date([block.text for block in content.blocks])
     content.warnings = list(dict.fromkeys(content.warnings))
     return content
+
+
+def _stated_date(lines: list[str]) -> date | None:
+    """From a short line such as "Last updated: 3 May 2030", at a document's start or end."""
+    matches = (_DATED.search(line) for line in [*lines[:5], *lines[-2:]] if len(line) < 100)
+    return next(filter(None, (find_date(match[1]) for match in matches if match)), None)
 
 
 def _read_text(suffix: str, text: str) -> Content:
