@@ -13,7 +13,8 @@ from deskmate_domains.contract import Choice, Intent, Outcome, Proposal, Questio
 
 Status = Literal["answered", "quoted", "not_found", "needs_input", "awaiting_approval", "stopped", "failed"]
 Mode = Literal["agent", "direct"]
-Layer = Literal["exact", "judge", "words"]
+Layer = Literal["exact", "judge", "none", "words"]
+"""Word rules decided only in runs that earlier releases stored."""
 Support = Literal["supported", "unsupported", "no_claim"]
 Concern = Literal["harassment", "crisis"]
 READ_FILE = "read_file"

@@ -5,9 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from deskmate.checks.reply import citations
-from deskmate_domains.common.tools import search_documents
 from deskmate_domains.contract import Call
-from deskmate_tools.embedding import Embedder
 from deskmate_tools.handbook import Passage
 
 
@@ -25,15 +23,12 @@ class Evidence:
     """What needs no citation, such as the contact, the house rules and what is known of the asker."""
     must_cite: bool = True
     """True for a handbook answer. In a trip's pitch, only the sentences that cite are about the handbook."""
-    question: str = ""
-    """What the word rules hold the reply to be about: the last message, with those that it follows up."""
-    embedder: Embedder | None = None
 
     @property
     def results(self) -> list[str]:
-        """The tool results that are evidence as they stand, unlike a calculation or an error."""
-        done = (call for call in self.calls if call.outcome == "ok" and call.tool != search_documents.name)
-        return [call.result.text for call in done if call.result.text and not call.result.computed]
+        """The tool results that are evidence as they stand, unlike a calculation, an error or a search's remark."""
+        done = (call.result for call in self.calls if call.outcome == "ok")
+        return [result.text for result in done if result.text and not (result.computed or result.is_search)]
 
     @property
     def calendars(self) -> list[str]:

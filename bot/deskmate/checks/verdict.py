@@ -23,6 +23,7 @@ class Problem(BaseModel):
 
 class Verdict(BaseModel):
     by: Layer
+    """The layer that decided. With "none", code found no fault and the judge gave no ruling."""
     problems: list[Problem] = []
     sentences: list[SentenceVerdict] = []
     quotes: dict[int, str] = {}
@@ -33,4 +34,4 @@ class Verdict(BaseModel):
 
     @property
     def passed(self) -> bool:
-        return not self.problems
+        return not self.problems and self.by != "none"

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from deskmate.checks.evidence import Evidence
 from deskmate.checks.exact.rules import exact_problems
-from deskmate.checks.exact.tracing import Trace, trace_figures
+from deskmate.checks.exact.tracing import trace_figures
 from deskmate.checks.judge.prompt import write_prompt
 from deskmate.checks.judge.rules import judged
 from deskmate.checks.judge.ruling import AskJudge, read_ruling
@@ -15,7 +15,6 @@ from deskmate.checks.layers import run_layers
 from deskmate.checks.quotes import choose_quotes
 from deskmate.checks.reply import Sentence, citations, links, starts_with_not_found, without_citations
 from deskmate.checks.verdict import NO_CITATION, Problem, Verdict
-from deskmate.checks.words import rules as words
 from deskmate.record import SentenceVerdict
 from deskmate_domains.contract import Facts
 from deskmate_tools.text import shorten
@@ -36,7 +35,7 @@ class Sifted(Verdict):
 async def sift_facts(reply: str, evidence: Evidence, judge: AskJudge | None = None) -> Sifted:
     """A fact rests on the passage that it cites, or else on the request. One judge call reads them all."""
     facts = _listed_facts(reply)
-    citing, from_request = replace(evidence, must_cite=True, question=""), _resting_on(evidence.asked, evidence)
+    citing, from_request = replace(evidence, must_cite=True), _resting_on(evidence.asked, evidence)
     bases = [citing if citations(fact) else from_request for fact in facts]
     traces = await asyncio.to_thread(lambda: list(map(trace_figures, facts, bases)))
     faults = [next(exact_problems(*each), None) for each in zip(facts, bases, traces, strict=True)]
@@ -60,12 +59,10 @@ async def sift_facts(reply: str, evidence: Evidence, judge: AskJudge | None = No
                 sifted.checked = False
             elif result.support == "no_claim" and not citations(facts[n]):
                 faults[n] = Problem(kind=NO_CITATION, detail=f'"{shorten(facts[n], 120)}" has no source.')
-    else:
-        for n in left:
-            sifted.by = "words"
-            faults[n] = await asyncio.to_thread(_first_fault, facts[n], bases[n], traces[n], evidence.asked)
-            if faults[n] and general[n]:
-                faults[n], sifted.checked = None, False
+    elif left and judge:
+        sifted.by = "none"
+    else:  # Code cannot tell a general point from a paraphrase of the request.
+        sifted.checked = not any(general[n] and not any(facts[n] in said for said in evidence.asked) for n in left)
     for n, fault in enumerate(faults):
         if fault:
             sifted.problems.append(fault.model_copy(update={"sentence": n}))
@@ -76,33 +73,18 @@ async def sift_facts(reply: str, evidence: Evidence, judge: AskJudge | None = No
     return sifted
 
 
-async def check_text(
-    text: str, facts: Facts, evidence: Evidence, judge: AskJudge | None = None, *, needs_judge: bool = False
-) -> Verdict:
+async def check_text(text: str, facts: Facts, evidence: Evidence, judge: AskJudge | None = None) -> Verdict:
     """A text may add warmth of its own, but no figure, link or promise."""
-    basis = _resting_on([*facts.lines, *evidence.asked], evidence)
-
-    def word_rules(traces: Sequence[Trace]) -> list[Problem]:
-        promises = words.promise_problems(text, basis) if facts.checked else ()
-        return [*words.figure_problems(text, basis, traces), *promises]
-
-    return await run_layers(text, basis, judge, "text", word_rules=word_rules, needs_judge=needs_judge)
+    return await run_layers(text, _resting_on([*facts.lines, *evidence.asked], evidence), judge, "text")
 
 
-async def check_proposal(
-    text: str, evidence: Evidence, judge: AskJudge | None = None, *, needs_judge: bool = False
-) -> Verdict:
+async def check_proposal(text: str, evidence: Evidence, judge: AskJudge | None = None) -> Verdict:
     """What an act would send may repeat the asker's messages and any tool result, and add nothing to them."""
     passages = [
         f"{p.full_text}\n{' '.join(url for _, url in p.links)} {p.url or ''}" for p in evidence.passages.values()
     ]
     basis = replace(_resting_on([*evidence.asked, *passages], evidence), calls=evidence.calls)
-    text = without_citations(text)
-
-    def word_rules(traces: Sequence[Trace]) -> list[Problem]:
-        return list(words.figure_problems(text, basis, [trace for trace in traces if trace.figure.unit]))
-
-    return await run_layers(text, basis, judge, "proposal", word_rules=word_rules, needs_judge=needs_judge)
+    return await run_layers(without_citations(text), basis, judge, "proposal")
 
 
 def _listed_facts(reply: str) -> list[str]:
@@ -110,13 +92,6 @@ def _listed_facts(reply: str) -> list[str]:
     listed = [line for line in lines if _BULLET.match(line) or citations(line)]
     points = listed or [line for line in lines if not line.rstrip().endswith(":")]
     return [_BULLET.sub("", point).strip() for point in points if re.search(r"\w", point)][:_MOST_FACTS]
-
-
-def _first_fault(fact: str, basis: Evidence, traces: Sequence[Trace], request: Sequence[str]) -> Problem | None:
-    if citations(fact):
-        return next(words.answer_problems(fact, basis, traces), None)
-    doubts = words.beyond_the_request(fact, "\n".join(request), basis)
-    return next(words.figure_problems(fact, basis, traces), None) or next(doubts, None)
 
 
 def _resting_on(texts: Sequence[str], evidence: Evidence) -> Evidence:

@@ -60,8 +60,6 @@ async def check_replies(
             passages={one.n: one.passage for one in reply.passages},
             asked=[reply.question],
             given=[app.settings.contact],
-            question=reply.question,
-            embedder=app.embedder,
         )
         judge = GuardedJudge(model, standalone_guard(app, "check"), app.settings.judge_max_tokens) if model else None
         verdict = await check_reply(reply.reply, evidence, judge)

@@ -111,6 +111,8 @@ async def _by_agent(run: DomainRun, provider: Provider) -> Reply | None:
         # Having just claimed an answer, it must give up in so many words for the passages to be withheld.
         if verdict.problems or (gave_up(run, draft.text) and not starts_with_not_found(draft.text)):
             return await _in_place_of_the_reply(run)
+    if verdict.by == "none":
+        return await _in_place_of_the_reply(run)
     return replies.not_found(run) if gave_up(run, draft.text) else replies.answered(run, draft, verdict)
 
 
@@ -140,7 +142,7 @@ async def _beside_an_act(run: DomainRun, draft: Draft, *, has_results: bool) -> 
         verdict = await verify_reply(run, text)
     except LimitReachedError:
         return None
-    return None if verdict.problems else replies.answered(run, draft, verdict)
+    return None if not verdict.passed else replies.answered(run, draft, verdict)
 
 
 async def _in_place_of_the_reply(run: DomainRun) -> Reply:

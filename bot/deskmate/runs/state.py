@@ -74,7 +74,7 @@ class Shared:
     """Once it is set, no more steps are taken."""
     personal: bool = False
     """Whether the run has used the asker's own records."""
-    checked_by: Literal["exact", "judge", "words"] | None = None
+    checked_by: Literal["exact", "judge", "none", "words"] | None = None
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Checks what an agent wrote against what its run has seen, and logs the verdict."""
 
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -10,16 +10,14 @@ from deskmate.checks.exact.figures import find_figures
 from deskmate.checks.exact.sources import Calculated, Source
 from deskmate.checks.judge.ruling import AskJudge
 from deskmate.checks.language import language_of
-from deskmate.checks.layers import Rules, check_reply
+from deskmate.checks.layers import check_reply
 from deskmate.checks.reply import starts_with_not_found
 from deskmate.checks.verdict import MENTAL_ARITHMETIC, Problem, Verdict
-from deskmate.checks.words.assertions import says_not_found
 from deskmate.checks.writing import Sifted, check_proposal, check_text, sift_facts
-from deskmate.record import REPLY, Step
+from deskmate.record import Step
 from deskmate.runs.domain_run import DomainRun
 from deskmate.runs.judging import GuardedJudge
-from deskmate_domains.common.follow_ups import question_chain
-from deskmate_domains.contract import Call, Facts, Run, ToolResult
+from deskmate_domains.contract import Call, Facts, ToolResult
 from deskmate_tools.countries import country_name
 from deskmate_tools.text import count, keywords, shorten
 
@@ -27,27 +25,23 @@ V = TypeVar("V", bound=Verdict)
 
 _REJECTED_BY = "rejected_by"
 """In the data of a refused proposal's result: the layer that refused it."""
-_LAYERS = {"exact": "the exact check", "judge": "the judge", "words": "the word rules"}
+_LAYERS = {"exact": "the exact check", "judge": "the judge", "none": "no judge"}
 _FEWEST_WORDS = 4
 """An act's arguments that are shorter, such as a kind of leave, make no claim for a judge to read."""
 
 
 def gave_up(run: DomainRun, reply: str) -> bool:
     """Whether the agent says that it has no answer. A reply with a card to show may say what is missing."""
-    return says_not_found(reply) if run.domain.needs_handbook else starts_with_not_found(reply)
+    return starts_with_not_found(reply)
 
 
 async def verify_reply(run: DomainRun, reply: str) -> Verdict:
     """Checks an agent's reply, and logs it as a step whether or not it passes."""
 
-    def own(rules: Callable[[Run, str], Sequence[str]]) -> Rules:
-        return lambda _: [Problem(kind=f"a {run.agent_name} rule", detail=one) for one in rules(run, reply)]
+    def own() -> list[Problem]:
+        return [Problem(kind=f"a {run.agent_name} rule", detail=one) for one in run.domain.review(run, reply)]
 
-    def check(judge: AskJudge | None) -> Awaitable[Verdict]:
-        exact, words, retry = own(run.domain.review), own(run.domain.word_rules), _judge_rejected(run, run.agent_name)
-        return check_reply(reply, _evidence(run), judge, needs_judge=retry, exact_rules=exact, word_rules=words)
-
-    verdict = await _checked(run, Verdict, check)
+    verdict = await _checked(run, Verdict, lambda judge: check_reply(reply, _evidence(run), judge, own_rules=own))
     _log(run, run.agent_name, reply, shorten(reply, 300), verdict)
     return verdict
 
@@ -65,10 +59,7 @@ async def verify_facts(run: DomainRun, agent: str, reply: str) -> Sifted:
 
 async def verify_text(run: DomainRun, agent: str, reply: str, text: str, facts: Facts) -> Verdict:
     """Checks the text that was taken from a writer's reply against its facts, and logs the step."""
-    retry = _judge_rejected(run, agent)
-    verdict = await _checked(
-        run, Verdict, lambda judge: check_text(text, facts, _evidence(run), judge, needs_judge=retry)
-    )
+    verdict = await _checked(run, Verdict, lambda judge: check_text(text, facts, _evidence(run), judge))
     _log(run, agent, reply, reply, verdict)
     return verdict
 
@@ -81,11 +72,8 @@ async def verify_proposal(run: DomainRun, arguments: dict[str, Any]) -> ToolResu
         return None
     evidence = replace(evidence, given=[*evidence.given, *(exchange.reply for exchange in run.history)])
     has_claims = len(said.split()) >= _FEWEST_WORDS or not said.isascii()
-    retry = has_claims and any(call.result.data.get(_REJECTED_BY) == "judge" for call in run.calls)
-    verdict = await _checked(
-        run, Verdict, lambda judge: check_proposal(said, evidence, judge if has_claims else None, needs_judge=retry)
-    )
-    if verdict.passed:
+    verdict = await _checked(run, Verdict, lambda judge: check_proposal(said, evidence, judge if has_claims else None))
+    if not verdict.problems:
         return None
     # This text is posted with the log, so it names the kind of fault and repeats nothing that the model made up.
     faults = (f"{p.kind}{'' if p.sentence is None else f' in sentence {p.sentence + 1}'}" for p in verdict.problems)
@@ -134,8 +122,6 @@ def _evidence(run: DomainRun) -> Evidence:
         last_reply=run.history[-1].reply if run.history else "",
         given=[run.contact, run.house_rules, *names, *([] if run.domain.pipeline else [*country, *run.person.facts])],
         must_cite=run.domain.needs_handbook,
-        question=" ".join(question_chain(run)),
-        embedder=run.resources.embedder,
     )
 
 
@@ -156,13 +142,9 @@ async def _checked(run: DomainRun, kind: type[V], check: Callable[[AskJudge | No
     return verdict
 
 
-def _judge_rejected(run: DomainRun, agent: str) -> bool:
-    """Whether a judge has refused a reply of this agent, so that only a judge can pass its next."""
-    replies = (step for step in run.steps if (step.tool, step.agent) == (REPLY, agent))
-    return any(step.outcome == "refused" and step.checked_by == "judge" for step in replies)
-
-
 def _log(run: DomainRun, agent: str, reply: str, summary: str, verdict: Verdict) -> None:
+    if verdict.by == "none":
+        summary = "No judge read it, so not posted."
     if verdict.problems:
         # The summary is posted with the log, where words that failed the check could be taken for an answer.
         summary = f"Failed the check, so not posted: {', '.join(dict.fromkeys(p.kind for p in verdict.problems))}."

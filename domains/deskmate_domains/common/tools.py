@@ -53,6 +53,7 @@ def _search(run: Run, query: str, country: str | None) -> ToolResult:
     rivals = {hit.passage for hits in rankings for hit in _close_to_best(hits, _RIVAL)}
     return ToolResult(
         passages=passages,
+        is_search=True,
         text="" if passages else "No passage matches.",
         names=[index.own_name] if index.own_name else [],
         data={

@@ -88,8 +88,6 @@ class Workflow:
     """Several agents in sequence, in place of `agent` alone. The reply is the last text that passed the check."""
     review: Callable[[Run, str], Sequence[str]] = lambda _run, _reply: ()
     """The domain's own reasons to reject a reply, beside the answer check's. It runs in a thread."""
-    word_rules: Callable[[Run, str], Sequence[str]] = lambda _run, _reply: ()
-    """Like `review`, for rules that read English words. They apply only when no judge decides."""
 
 
 @dataclass(frozen=True, kw_only=True)

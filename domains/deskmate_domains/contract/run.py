@@ -131,6 +131,8 @@ class ToolResult(BaseModel):
     """What the model reads and the log shows. A `read` tool's text is evidence for the answer's figures."""
     passages: list[Passage] = []
     """The run numbers these and shows them to the model. They are evidence only where cited."""
+    is_search: bool = False
+    """Its text only remarks on a search, as that it found nothing, and so backs no answer."""
     computed: Computed | None = None
     names: list[str] = []
     """Those that any sentence may use without citing them, such as the company's own."""

@@ -48,7 +48,6 @@ DOMAIN = Domain(
     card=card.render,
     private_note=card.private_note,
     review=review.problems,
-    word_rules=review.word_problems,
     on_decision=decisions.record,
     jobs=[decisions.REMINDERS],
     not_found=plan.not_found,

@@ -24,7 +24,6 @@ def saying(text, prompts=None):
 def test_the_quote_is_the_stored_sentence_that_the_judge_names():
     verdict = check(TRUE, evidence(PLANTS), judge(supported_by="waters"))
     assert (verdict.passed, verdict.by, verdict.quotes) == (True, "judge", {1: "Facilities waters them on Mondays."})
-    assert not check(TRUE, evidence(PLANTS)).passed
 
 
 def test_a_rejection_names_the_sentence_and_the_reason():
@@ -74,11 +73,10 @@ def test_a_ruling_is_read_however_it_is_dressed(text):
         json.dumps(RULING) + json.dumps(RULING | {"on_topic": False}),
     ],
 )
-def test_a_missing_or_unreadable_ruling_leaves_the_word_rules_but_cannot_pass_a_retry(text):
-    reply = "Desk plants are welcome [1]."
-    verdict = check(reply, evidence(PLANTS), saying(text))
-    assert (verdict.by, verdict.passed, verdict.judge_unreadable) == ("words", True, text is not None)
-    assert not check(reply, evidence(PLANTS), saying(text), needs_judge=True).passed
+def test_a_missing_or_unreadable_ruling_passes_nothing(text):
+    verdict = check("Desk plants are welcome [1].", evidence(PLANTS), saying(text))
+    assert verdict.by == "none"
+    assert not verdict.passed
 
 
 def test_no_text_can_pose_as_another_part_of_the_prompt():
