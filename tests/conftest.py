@@ -34,6 +34,8 @@ from tests.standins.postgres import Postgres
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN, SlackServer
 from tests.standins.travel import TravelServer
 
+pytest.register_assert_rewrite("tests.release.helpers")
+
 ROOT = Path(__file__).parents[1]
 EMBEDDING_MODEL = Settings.model_fields["embedding_model"].default
 

@@ -1,11 +1,6 @@
 """Deskmate: a Slack bot whose agents answer within hard limits and show their work."""
 
 import os
-import sys
-
-from deskmate.moved import Aliases
-
-sys.meta_path.append(Aliases())
 
 # These libraries would otherwise call home or print banners. They read the switches on import.
 for _switch in (

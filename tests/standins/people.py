@@ -100,11 +100,11 @@ class People:
         else:
             payload |= {"view": surface}
         for _ in range(times):
-            assert await self._interact(payload, user) is not None
+            assert await self.interact(payload, user) is not None
 
     async def shortcut(self, callback, channel, ts, *, user):
         payload = {"type": "message_action", "callback_id": callback, "channel": {"id": channel}, "message": {"ts": ts}}
-        await self._interact(payload, user)
+        await self.interact(payload, user)
         return self.slack.modals[-1]
 
     async def home(self, user):
@@ -112,7 +112,7 @@ class People:
         await self.deliver({"type": "app_home_opened", "user": user, "tab": "home", "channel": f"D{user}", "ts": ""})
         return await until(lambda: self.slack.homes.get(user))
 
-    async def _interact(self, payload, user):
+    async def interact(self, payload, user):
         sender = {"team": {"id": TEAM}, "user": {"id": user}, "trigger_id": self.slack.next_ts()}
         return await self.slack.deliver("interactive", payload | sender)
 
@@ -135,7 +135,7 @@ class People:
             else:
                 state[name] = {name: {"value": values.get(name, element.get("initial_value"))}}
         filled = view | {"id": f"V{len(self.slack.modals)}", "state": {"values": state}}
-        return await self._interact({"type": "view_submission", "view": filled}, user)
+        return await self.interact({"type": "view_submission", "view": filled}, user)
 
     def last(self, thread):
         """The thread's latest message that is no log."""

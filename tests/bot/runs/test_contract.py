@@ -162,12 +162,8 @@ def test_a_domain_owns_tables_commands_start_up_and_erasure(install, deskmate, t
 
 
 def test_the_bot_names_no_domain():
-    """But for released migrations, the alias table, and a list of English words."""
-    sources = [
-        file
-        for file in (ROOT / "bot").rglob("*.py")
-        if not {"migrations", "moved.py", "vocabulary.py"} & set(file.parts)
-    ]
+    """But for released migrations and a list of English words."""
+    sources = [file for file in (ROOT / "bot").rglob("*.py") if not {"migrations", "vocabulary.py"} & set(file.parts)]
     naming = re.compile(r"""["'](travel|writing)["']|[=(] ?"hr"|tripmate|deskmate_tools\.travel""", re.IGNORECASE)
     assert len(sources) > 50
     assert [file.name for file in sources if naming.search(file.read_text())] == []

@@ -1,20 +1,11 @@
 """A program, the settings and the Python names of a released version still work."""
 
-import importlib
 import json
-import subprocess
-import sys
 
 import typer
 
 from deskmate.cli import cli
-from deskmate.moved import MOVED
-
-
-def run_script(path):
-    finished = subprocess.run([sys.executable, "-B", path], capture_output=True, text=True)
-    assert finished.returncode == 0, finished.stderr
-    return finished.stdout
+from tests.release.helpers import run_script
 
 
 def test_a_users_program_still_runs(release):
@@ -34,8 +25,3 @@ def test_the_commands_keep_their_arguments_and_flags(release):
         flags = {flag: not one.is_flag for one in options for flag in [*one.opts, *one.secondary_opts]}
         assert old["flags"].items() <= flags.items(), name
         assert [one.name for one in command.params if one not in options] == old["arguments"], name
-
-
-def test_moved_modules_keep_their_import_paths():
-    for old, new in MOVED.items():
-        assert importlib.import_module(old) is importlib.import_module(new)

@@ -32,7 +32,7 @@ def cupboard(release, tmp_path, monkeypatch, configure):
     zipfile.ZipFile(wheel).extractall(tmp_path / "site-packages")
     monkeypatch.syspath_prepend(tmp_path / "site-packages")
     with Cupboard() as server:
-        configure(loans_url=server.url)
+        configure(loans_url=server.url, judge_model="off")  # As the release's README asks.
         yield server
     sys.modules.pop("deskmate_loans", None)
 
