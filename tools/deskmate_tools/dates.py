@@ -60,7 +60,7 @@ def read_date(text: str, day_first: bool | None = None) -> date:
         [day] = {parser.parse(text, default=one, dayfirst=bool(numeric and day_first)).date() for one in defaults}
     except (ValueError, OverflowError):
         raise ToolError("write a whole date, such as 2030-03-25") from None
-    return day
+    return date(day.year, day.month, day.day)
 
 
 def day_first_in(texts: Iterable[str]) -> bool | None:

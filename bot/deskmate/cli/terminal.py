@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from deskmate import report
 from deskmate.app import App, open_app
+from deskmate.cli.choices import as_chosen, offer
 from deskmate.cli.console import complain, progress_bar, say, say_json, say_markdown
 from deskmate.errors import SetupError
 from deskmate.limits import Limits
@@ -114,13 +115,18 @@ def converse(
             while text:
                 request = _request(app, text, thread).model_copy(update={"domain": domain, "limits": limits})
                 request.asker.groups, request.asker.email = frozenset(groups), email
-                record = runner.run(_take(app, request))
+                if not (chosen := as_chosen(app, request)):
+                    break
+                record = runner.run(_take(app, chosen))
                 if as_json:
                     say_json(record.model_dump(mode="json"))
                 else:
                     _show(record)
                 statuses.append(record.status)
-                text = _ask_for_approval(thread, prompts and not as_json) if record.approval else ""
+                if record.approval:
+                    text = _ask_for_approval(thread, prompts and not as_json)
+                else:
+                    text = "" if as_json else offer(record)
     return statuses
 
 

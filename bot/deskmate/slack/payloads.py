@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from deskmate.record import is_dm
-from deskmate.runs.request import MAX_MESSAGE_LENGTH, Remark, derived_id
+from deskmate.runs.request import MAX_MESSAGE_LENGTH, PlannedCall, Remark, derived_id
 
 _MEDIA = ("image/", "video/", "audio/")
 _TOKEN = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
@@ -43,6 +43,9 @@ class SlackMessage(BaseModel):
     not_a_report: bool = False
     not_before: float = 0
     """Its answer waits until this time, in case its sender has more to say."""
+    call: PlannedCall | None = None
+    opening: list[PlannedCall] = []
+    """With `call`, what a button or a form settled."""
 
     @classmethod
     def of(cls, event: dict[str, Any], channel: str, bot_user: str) -> "SlackMessage":
@@ -107,6 +110,8 @@ class SlashCommand(BaseModel):
     goal: str
     domain: str | None = None
     response_url: str = ""
+    call: PlannedCall | None = None
+    opening: list[PlannedCall] = []
 
 
 class Click(BaseModel):

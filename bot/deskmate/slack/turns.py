@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 KEPT_CRASHING = Crash(kind="The process went down three times while it ran")
 _STAFF_ONLY = N_("I can only help this organisation's own staff.")
-_WITHOUT_WORDS: dict[str, Any] = {"text": "", "forwarded": [], "media": []}
+_WITHOUT_WORDS: dict[str, Any] = {"text": "", "forwarded": [], "media": [], "call": None, "opening": []}
 _LOOK_BACK = 10
 _REMINDER_SECONDS = 600
 _LOGGED = {"run_id", "domain", "status", "stop_reason", "model_calls", "cost_usd", "seconds"}
@@ -176,4 +176,6 @@ def _request(message: SlackMessage, run_id: str, asker: Asker, access: Access) -
         may_act=not message.uninvited,
         delivered_later=True,
         not_a_report=message.not_a_report,
+        call=message.call,
+        opening=message.opening,
     )

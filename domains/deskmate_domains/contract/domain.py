@@ -11,6 +11,7 @@ from sqlalchemy import Engine
 from typer import Typer
 
 from deskmate_domains.contract.capabilities import Command, HomeSection, Job, Offer, Storage, Terminal
+from deskmate_domains.contract.form import Form
 from deskmate_domains.contract.messages import Message, TeamDecision
 from deskmate_domains.contract.roles import Roles
 from deskmate_domains.contract.run import Asker, Resources, Run
@@ -28,6 +29,12 @@ class Choice(BaseModel):
     tool: str | None = None
     """Called with `arguments` in place of any model. The reply is then the domain's `findings`, or a proposal."""
     arguments: dict[str, Any] = {}
+    form: str | None = None
+    """One of the domain's `forms`. The click opens it instead, and its submission goes on in the same thread."""
+    values: dict[str, str] = {}
+    """What the form's fields start with. A value that has no field reaches `submit` as it is."""
+    options: dict[str, list[str]] = {}
+    """By field, the choices that only a run can know."""
 
 
 @dataclass(frozen=True)
@@ -109,6 +116,8 @@ class Interfaces:
     """The ways to a domain other than a message."""
 
     commands: Sequence[Command] = ()
+    forms: Mapping[str, Form] = field(default_factory=dict)
+    """Those that a `Choice` may open, by name."""
     terminal_commands: Callable[[Terminal], Typer] | None = None
     """Builds commands and groups, which join the `deskmate` command."""
     home: Callable[[Resources, Asker], Sequence[HomeSection]] = lambda _resources, _asker: ()

@@ -1,7 +1,8 @@
-"""A form, as plain data. Slack shows it as a modal."""
+"""A form, as plain data. Slack shows it as a modal, and the terminal asks field by field."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from deskmate_domains.contract.run import Asker, Resources
 
@@ -17,11 +18,17 @@ class FormField:
 
 @dataclass(frozen=True)
 class Submission:
-    """With errors, the form stays open. Otherwise the message is shown, or the goal starts a thread."""
+    """With errors, the form stays open. Otherwise the message is shown, or the goal starts a run."""
 
     errors: Mapping[str, str] = field(default_factory=dict)
     message: str = ""
     goal: str = ""
+    """What the thread shows as the asker's message. With no `tool` or `opening`, it is read like any other."""
+    tool: str | None = None
+    """Called with `arguments`, which are JSON, in place of any model, as a `Choice`'s is."""
+    arguments: dict[str, Any] = field(default_factory=dict)
+    opening: Sequence[tuple[str, dict[str, Any]]] = ()
+    """Tools and their arguments, to call first. The agent, or else the plan, goes on from their results."""
 
 
 @dataclass(frozen=True)

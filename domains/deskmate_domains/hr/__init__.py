@@ -6,6 +6,7 @@ from deskmate_domains.hr import directory, errand_plan, people_commands, researc
 from deskmate_domains.hr.agent import AGENT, write_note
 from deskmate_domains.hr.errand_examples import ROUTING_EXAMPLES
 from deskmate_domains.hr.examples import EXAMPLES
+from deskmate_domains.hr.leave_form import LEAVE_FORM
 from deskmate_domains.hr.options import HrOptions
 from deskmate_domains.hr.people_team import ask_hr
 from deskmate_domains.hr.storage import STORAGE
@@ -23,6 +24,7 @@ DOMAIN = Domain(
     storage=STORAGE,
     has_data=directory.has_directory,
     home=directory.home,
+    forms={"leave": LEAVE_FORM},
     terminal_commands=people_commands.build,
     health_checks={"Sources": upkeep.check_sources, "People": directory.check_directory},
     options=HrOptions,

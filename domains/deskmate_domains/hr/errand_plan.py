@@ -1,7 +1,8 @@
-"""The errands without a model: which one a message asks for, and how their results are shown."""
+"""The errands without a model: which look-up a message starts, and the buttons and the form that lead to an act."""
 
 import asyncio
 import re
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
@@ -12,14 +13,12 @@ from deskmate_domains.hr.errand_examples import ERRAND_EXAMPLES, POLICY_EXAMPLES
 from deskmate_domains.hr.errands import NEAREST, PENDING, SOURCE, TYPES, leave_balance, my_leave_requests, who_is_out
 from deskmate_domains.hr.examples import EXAMPLES
 from deskmate_domains.hr.leave_requests import request_leave, withdraw_leave
-from deskmate_tools.dates import MONTHS, WEEKDAYS
+from deskmate_tools.dates import MONTHS, WEEKDAYS, read_period
 from deskmate_tools.embedding import Vectors
 from deskmate_tools.errors import BadInputError
 from deskmate_tools.language import _
 from deskmate_tools.people.employee import spell_day
-from deskmate_tools.people.leave import leave_words
 from deskmate_tools.text import keywords, literal
-from deskmate_tools.travel.dates import read_dates
 
 ERRANDS = (leave_balance, my_leave_requests, who_is_out, request_leave, withdraw_leave)
 
@@ -29,7 +28,9 @@ _DATE = rf"\d[\w./-]*|\b(?!may i)(?:{'|'.join(MONTHS + WEEKDAYS)})\b"
 _DATES = re.compile(rf"(?:{_DATE})(?: (?:and |to |- )?(?:{_DATE}))*", re.IGNORECASE)
 _ALIKE = 0.6
 SURELY = 0.85
-_MOST_BUTTONS = 3
+_MOST_BUTTONS = 15
+_LOOK_UP_FOR = {request_leave.name: leave_balance.name, withdraw_leave.name: my_leave_requests.name}
+"""Words never fill in an act. They start the look-up whose result has the act's form or buttons."""
 
 
 def likely_errand(resources: Resources, text: str, least: float = _ALIKE) -> str | None:
@@ -55,28 +56,17 @@ def _vectors(resources: Resources) -> Vectors:
 
 
 async def run_errand(run: Run) -> None:
-    """Runs or proposes the errand that the message asks for, if any."""
+    """Starts the look-up that the message seems to ask for, if any."""
     if errand_calls(run):
         return
     name = await asyncio.to_thread(likely_errand, run.resources, run.goal)
     if name is None or name not in run.tools:
         return
-    try:
-        dates = read_dates(run.goal, run.today)
-    except BadInputError:
-        dates = None
-    period = {"start_date": dates.start, "end_date": dates.end or dates.start} if dates and not dates.assumed else {}
-    if name == request_leave.name:
-        if not period:
-            return
-        balances = await run.call(leave_balance.name)
-        named = [kind for kind in balances.result.data.get(TYPES, []) if leave_words(kind) <= set(keywords(run.goal))]
-        if balances.outcome == "ok":
-            await run.call(name, type=max(named, key=len, default="annual leave"), **period)
-    elif name == withdraw_leave.name:
-        await run.call(name, start_date=period.get("start_date"))
-    else:
-        await run.call(name, **(period if name == who_is_out.name else {}))
+    days = {}
+    with suppress(BadInputError):  # The findings ask which dates are meant.
+        if name == who_is_out.name and (period := read_period(run.goal, run.today)) and not period.vague:
+            days = {"start_date": period.start, "end_date": period.end or period.start}
+    await run.call(_LOOK_UP_FOR.get(name, name), **days)
 
 
 def errand_calls(run: Run) -> list[Call]:
@@ -92,7 +82,21 @@ def errand_findings(run: Run) -> Findings:
         return Findings(question=question)
     card = _sources_and_buttons(run) if shown and not acts else Findings()
     text = "\n\n".join(filter(None, [*(literal(call.result.text) for call in shown), card.text]))
-    return Findings(text=text, choices=card.choices)
+    return Findings(text=text, choices=card.choices, question=_still_to_say(run, card) if shown else None)
+
+
+def _still_to_say(run: Run, card: Findings) -> str | None:
+    """What a look-up could not take from the message."""
+    if run.typed:
+        return None
+    if any(call.tool == who_is_out.name and not call.args for call in run.calls):
+        try:
+            read_period(run.goal, run.today)
+        except BadInputError as error:
+            return str(error)
+    if any(choice.form for choice in card.choices) and likely_errand(run.resources, run.goal) == request_leave.name:
+        return _("Which leave do you want to request? Please fill in the form, so that I get it exactly right.")
+    return None
 
 
 def errand_card(run: Run) -> Findings:
@@ -103,7 +107,7 @@ def errand_card(run: Run) -> Findings:
 
 
 def _sources_and_buttons(run: Run) -> Findings:
-    """Where the figures are from and how old they are, and a way to withdraw what is pending."""
+    """Where the figures are from and how old they are, and ways to request leave and to withdraw what is pending."""
     results = [call.result.data for call in errand_calls(run) if call.outcome == "ok"]
     sources = dict.fromkeys(data[SOURCE] for data in results if SOURCE in data)
     days = {day: spell_day(date.fromisoformat(day)) for data in results for day in data.get(PENDING, [])}
@@ -116,4 +120,8 @@ def _sources_and_buttons(run: Run) -> Findings:
         )
         for day, spelt in days.items()
     ]
-    return Findings(text=" ".join(f"_{literal(source)}_" for source in sources), choices=choices[:_MOST_BUTTONS])
+    types = next((data[TYPES] for data in results if data.get(TYPES)), None)
+    request = _("Request leave")
+    form = [Choice(label=request, message=request, form="leave", options={"type": types})] if types else []
+    text = " ".join(f"_{literal(source)}_" for source in sources)
+    return Findings(text=text, choices=[*choices[:_MOST_BUTTONS], *form] if request_leave.name in run.tools else [])

@@ -17,7 +17,6 @@ from deskmate_tools.text import keywords, link, literal, shorten
 
 _SAME_SUBJECT = 0.45
 _MOST_WORDS = 0.75
-_LONGEST_PLACE = 6
 _NEAR, _MOST_NEAR = 0.5, 3
 
 
@@ -43,8 +42,8 @@ async def plan(run: Run) -> None:
 async def search_the_question(run: Run) -> None:
     if not run.calls:
         *earlier, goal = question_chain(run)
-        if _gave_their_country(run) and len(goal.split()) <= _LONGEST_PLACE:  # The goal only names the country.
-            *earlier, goal = earlier
+        if earlier and _gave_their_country(run):  # The last line is also searched alone, so the question goes there.
+            earlier, goal = [*earlier[:-1], goal], earlier[-1]
         lines = [*(shorten(question, 300) for question in earlier), " ".join(goal.split())]
         await run.call(search_documents.name, query="\n".join(lines))
 
@@ -64,7 +63,7 @@ def findings(run: Run) -> Findings:
     errands, found = errand_findings(run), _handbook_findings(run)
     if not (errands.text or errands.question):
         return found
-    is_sure = errands.question or likely_errand(run.resources, run.goal, SURELY)
+    is_sure = errands.question or run.typed or likely_errand(run.resources, run.goal, SURELY)
     return replace(errands, passages=() if is_sure else found.passages[:_MOST_NEAR])
 
 

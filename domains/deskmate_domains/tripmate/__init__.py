@@ -6,7 +6,6 @@ from deskmate_domains.tripmate import card, commands, decisions, forms, plan, pr
 from deskmate_domains.tripmate.agent import AGENT
 from deskmate_domains.tripmate.approval import request_trip_approval, withdraw_trip
 from deskmate_domains.tripmate.choosing import choose_option, my_trips, show_trip
-from deskmate_domains.tripmate.errands import ERRAND_EXAMPLES
 from deskmate_domains.tripmate.examples import EXAMPLES
 from deskmate_domains.tripmate.storage import STORAGE
 from deskmate_domains.tripmate.tools import get_flights, get_hotels, get_weather, lookup_traveller
@@ -15,7 +14,7 @@ from deskmate_tools.language import N_
 DOMAIN = Domain(
     name="travel",
     description=N_("Trips: ideas, weather, fares, hotels, the total cost, and their approval and status"),
-    examples=[*EXAMPLES, *ERRAND_EXAMPLES],
+    examples=EXAMPLES,
     agent=AGENT,
     tools=[
         lookup_traveller,
@@ -41,6 +40,7 @@ DOMAIN = Domain(
         )
     ],
     terminal_commands=commands.build,
+    forms={"purpose": forms.PURPOSE},
     home=forms.home,
     storage=STORAGE,
     plan=plan.gather_facts,

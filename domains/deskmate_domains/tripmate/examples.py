@@ -64,4 +64,11 @@ EXAMPLES = (
     "Convince me to spend my vacation days in Croatia",
     "Work is sending me to Denver for a week, what will the weather and fares be?",
     "Pitch me a getaway for the long weekend",
+    "Show my trips",
+    "my trips",
+    "What is the status of my trip?",
+    "Has my trip been approved yet?",
+    "Which trips are waiting for my decision?",
+    "Send this trip for approval",
+    "Withdraw my trip request",
 )

@@ -1,11 +1,15 @@
-"""The forms behind `/tripmate` and `/tripmate profile`, and TripMate's part of the App Home."""
+"""TripMate's forms, and its part of the App Home."""
 
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import date, datetime
+from typing import Any
 from zoneinfo import ZoneInfo
 
+from deskmate_domains.common.tools import search_documents
 from deskmate_domains.contract import Asker, Form, FormField, HomeSection, Resources, Submission, ToolError
-from deskmate_domains.tripmate import card, trips
+from deskmate_domains.tripmate import card, policy, trips
+from deskmate_domains.tripmate.providers import TravelProviders
+from deskmate_domains.tripmate.tools import date_arguments, get_flights, get_weather, lookup_traveller
 from deskmate_tools.language import N_, _
 from deskmate_tools.text import literal
 from deskmate_tools.travel import dates, places
@@ -44,22 +48,56 @@ def _save_profile(resources: Resources, asker: Asker, values: Mapping[str, str])
 
 
 def _plan_trip(resources: Resources, asker: Asker, values: Mapping[str, str]) -> Submission:
-    profile = Travellers(resources.database).find(asker.id, asker.email)
-    today = datetime.now(ZoneInfo(asker.timezone)).date()
-    goal, errors = f"Plan my {'work ' if values['purpose'] == 'Work' else ''}trip", {}
-    for name in ("from", "to", "when"):
+    profile = resources.shared(TravelProviders).profile(asker.id, asker.email)
+    goal, errors, route = f"Plan my {'work ' if values['purpose'] == 'Work' else ''}trip", {}, {}
+    for name in filter(values.get, ("from", "to")):
         try:
-            if values[name] and name != "when":
-                goal += f" {name} {places.resolve(values[name], profile.country if profile else None).label}"
-            elif values[name]:
-                if not (when := dates.read_dates(values[name], today)):
-                    raise ToolError(_("Write dates such as 12-15 March, or next week."))
-                dates.checked(when, today)
-                goal += f". Dates: {values[name]}"
+            route[name] = places.resolve(values[name], profile.country if profile else None).label
+            goal += f" {name} {route[name]}"
         except ToolError as error:
             errors[name] = str(error)
-    return Submission(errors=errors, goal=goal)
+    if not (origin := route.get("from") or (profile and profile.home_city)):
+        errors.setdefault("from", _("Which city are you flying from?"))
+    if "to" not in route:
+        errors.setdefault("to", _("Which city would you like to go to?"))
+    try:
+        when = _when(values["when"], datetime.now(ZoneInfo(asker.timezone)).date())
+    except ToolError as error:
+        return Submission(errors=errors | {"when": str(error)})
+    if errors:
+        return Submission(errors=errors)
+    opening: list[tuple[str, dict[str, Any]]] = [(lookup_traveller.name, {})] if profile else []
+    opening += [
+        (get_weather.name, {"place": route["to"]} | date_arguments(get_weather.name, when)),
+        (get_flights.name, {"origin": origin, "destination": route["to"]} | date_arguments(get_flights.name, when)),
+    ]
+    if values["purpose"] == "Work" and not resources.options.travel_rules.are_set:
+        opening.append((search_documents.name, {"query": policy.QUERY}))
+    return Submission(goal=f"{goal}. Dates: {values['when']}" if when else goal, opening=opening)
 
+
+def _when(text: str, today: date) -> dates.TripDates | None:
+    if not text:
+        return None
+    if not (when := dates.read_dates(text, today)):
+        raise ToolError(_("Write dates such as 12-15 March, or next week."))
+    return dates.checked(when, today)
+
+
+def _send_trip(_resources: Resources, _asker: Asker, values: Mapping[str, str]) -> Submission:
+    return Submission(
+        goal=_("Send trip {n} for approval").format(n=values["trip"]),
+        tool="request_trip_approval",
+        arguments={"trip": int(values["trip"]), "purpose": values["purpose"]},
+    )
+
+
+PURPOSE = Form(
+    title=N_("Your trip's purpose"),
+    button=N_("Continue"),
+    fields=[FormField("purpose", N_("What for?"), N_("Your approver reads this."), required=True)],
+    submit=_send_trip,
+)
 
 PROFILE = Form(
     title=N_("Your travel profile"),

@@ -2,16 +2,13 @@
 
 import asyncio
 import re
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Annotated
 
 from pydantic import Field
 
-from deskmate_domains.common.follow_ups import question_chain
 from deskmate_domains.contract import TERMINAL, Run, ToolError
-from deskmate_domains.tripmate.place_names import mentions
 from deskmate_domains.tripmate.providers import TravelProviders
 from deskmate_tools.errors import BadInputError
 from deskmate_tools.language import _
@@ -52,12 +49,12 @@ async def travelling(run: Run, colleague: str | None = None) -> Party:
 async def of(run: Run, member: str) -> Party:
     providers = run.resources.shared(TravelProviders)
     if member == run.asker.id:
-        profile = await providers.traveller(member, run.asker.email)
+        profile = await asyncio.to_thread(providers.profile, member, run.asker.email)
         name = profile.name if profile and member == TERMINAL else run.asker.name
         country = (profile and profile.country) or run.person.country
         return Party(member, name, profile, country, (profile and profile.currency) or currency_of(country))
     require_coordinator(run)
-    if not (profile := await providers.traveller(member)):
+    if not (profile := await asyncio.to_thread(providers.profile, member)):
         return Party(member, f"@{member}", None, None, None)
     profile = profile.model_copy(update={"budget": None})
     return Party(member, profile.name, profile, profile.country, profile.currency)
@@ -73,19 +70,10 @@ def scope(run: Run) -> Scope:
     return Scope(run.asker.id, run.thread, run.private, continues_a_dm=run.private and spoke_of_travel)
 
 
-def trip_dates(run: Run, start: date | None, end: date | None) -> TripDates:
-    """Those that the model gave, or else the asker's latest, or else the next few days."""
+def trip_dates(run: Run, start: date | None, end: date | None, assumed: bool) -> TripDates:
+    """Those that were given, or else the next few days."""
     if start:
-        # A model that makes up dates is owned up to, in the same words as code that assumes them.
-        return dates.checked(TripDates(start, end, assumed=not _said_when(run, start)), run.today)
-    for message in reversed(question_chain(run)):
-        if found := dates.read_dates(message, run.today):
-            return dates.checked(found, run.today)
-    for earlier in reversed(run.history):
-        with suppress(ToolError):  # It was asked about at the time.
-            if earlier.domain == "travel" and (found := dates.read_dates(earlier.question, run.today)):
-                # A message that names a place may be about another trip.
-                return dates.checked(replace(found, assumed=found.assumed or bool(mentions(run.goal))), run.today)
+        return dates.checked(TripDates(start, end, assumed), run.today)
     tomorrow = run.today + timedelta(1)
     return dates.checked(
         TripDates(tomorrow, end or tomorrow + timedelta(dates.ASSUMED_NIGHTS), assumed=True), run.today
@@ -94,14 +82,3 @@ def trip_dates(run: Run, start: date | None, end: date | None) -> TripDates:
 
 def _said(run: Run) -> list[str]:
     return [run.goal, *(earlier.question for earlier in run.history)]
-
-
-def _said_when(run: Run, start: date) -> bool:
-    """In any language, the day of the month is a number."""
-    if any(re.search(rf"(?<!\d)0?{start.day}(?!\d)", text) for text in _said(run)):
-        return True
-    try:
-        found = [dates.read_dates(text, run.today) for text in _said(run)]
-    except ToolError:
-        return True
-    return any(one and not one.assumed for one in found)

@@ -3,18 +3,12 @@
 import re
 from collections.abc import Iterable
 
-from deskmate_domains.common.follow_ups import question_chain
 from deskmate_domains.common.tools import search_documents
 from deskmate_domains.contract import Findings, Run
 from deskmate_tools.handbook import Passage, Reader
 from deskmate_tools.language import _
 
 QUERY = "Travel policy for flights on a work trip: cabin class, fare limit, how early to book and who approves"
-_FOR_WORK = re.compile(
-    r"\b(work|business|clients?|customers?|conference|off-?site|meetings?|workshop|summit|trade show|office|policy)\b",
-    re.IGNORECASE,
-)
-_NOT_FOR_WORK = re.compile(r"\b(off|from|after|not for) work\b|\bbusiness class\b", re.IGNORECASE)
 _ABOUT_TRAVEL = re.compile(r"\b(travel|trips?|flights?|fly|flying|air ?fares?)\b", re.IGNORECASE)
 _A_RULE = re.compile(
     r"\b(economy|coach|class|cabin|fares?|air ?fares?|book\w*|approv\w*|authori[sz]\w*)\b", re.IGNORECASE
@@ -22,33 +16,20 @@ _A_RULE = re.compile(
 _MOST_CLAUSES = 2
 
 
-def is_work_trip(run: Run) -> bool:
-    return bool(_FOR_WORK.search(_NOT_FOR_WORK.sub("", "\n".join(question_chain(run)))))
-
-
-def is_due(run: Run) -> bool:
-    """A work trip's flights were asked for, and the policy has not been searched."""
+def can_search(run: Run) -> bool:
+    """Flights were looked up, no rules mark them, and the policy has not been searched."""
     called = {call.tool for call in run.calls}
-    can_search = search_documents.name in run.tools
-    return (
-        can_search
-        and not _has_rules(run)
-        and is_work_trip(run)
-        and "getFlights" in called
-        and search_documents.name not in called
-    )
+    return "getFlights" in called and search_documents.name in set(run.tools) - called and not _has_rules(run)
 
 
 def findings(run: Run) -> Findings:
     """The clauses that a search found. Where rules are set, the options' marks stand in their place."""
-    if _has_rules(run):
+    if _has_rules(run) or not any(call.tool == "getFlights" for call in run.calls):
         return Findings()
-    if search_documents.name not in run.tools and is_work_trip(run):
+    if search_documents.name not in run.tools:
         return Findings(_("**Travel policy:** I don't use the handbook in this channel."))
     searches = [call for call in run.calls if call.tool == search_documents.name and call.outcome == "ok"]
     clauses = clauses_in(passage for call in searches for passage in call.result.passages)
-    if not any(call.tool == "getFlights" for call in run.calls):
-        return Findings()
     if searches and not clauses and not any(call.result.passages and run.has_model for call in searches):
         return Findings(_("**Travel policy:** I found no clause on cabin, fare, notice or approval."))
     return Findings(passages=clauses)

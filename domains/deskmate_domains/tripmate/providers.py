@@ -60,8 +60,8 @@ class TravelProviders:
         self.fares = _fares(resources, resources.options)
         self.rates = Rates(resources.http, str(resources.options.rates_url))
 
-    async def traveller(self, user_id: str, email: str | None = None) -> Traveller | None:
-        stored = await asyncio.to_thread(Travellers(self._resources.database).find, user_id, email)
+    def profile(self, user_id: str, email: str | None = None) -> Traveller | None:
+        stored = Travellers(self._resources.database).find(user_id, email)
         return stored or (sample.TRAVELLER if self._resources.sample else None)
 
     async def quotes(self, query: FlightQuery) -> tuple[list[Quote], str | None]:

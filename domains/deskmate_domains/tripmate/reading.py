@@ -1,4 +1,4 @@
-"""Reads an English trip request without a model, for direct mode."""
+"""Reads which look-up an English message starts, for direct mode. It never fills in an act."""
 
 import re
 from collections.abc import Sequence
@@ -14,6 +14,17 @@ _WEATHER = re.compile(r"\b(weather|forecast|rain\w*|snow\w*|warm|hot|cold|sunny|
 _FLIGHTS = re.compile(r"\b(flights?|fly|flying|fares?|tickets?|cost|price)\b", re.IGNORECASE)
 _HOTELS = re.compile(r"\b(hotels?|accommodation)\b", re.IGNORECASE)
 _WHOLE_TRIP = re.compile(r"\b(plan|pitch|trip|getaway)\b", re.IGNORECASE)
+_FOR_WORK = re.compile(r"(?i)\b(work|business(?! class)|clients?|customers?|conference|off-?site|meetings?|policy)\b")
+_THIS_TRIP = re.compile(r"\b(total|whole cost|for approval)\b")
+_OWN_TRIPS = re.compile(
+    r"\b(my trips|approved|declined|status|wait\w* for (me|my)|(send|submit) .{1,30} for approval|"
+    r"withdraw|cancel (my|the|this|that|it|trip))\b"
+)
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
+_NUMBERED = re.compile(
+    rf"(?:choose )?(?:(?P<kind>option|fare|hotel|flight home) )?(?P<number>\d\d?)|"
+    rf"the (?P<nth>{'|'.join(_ORDINALS)}) one"
+)
 _COLLEAGUE = re.compile(r"(?i:\b(?:for|send|fly)\s+)@([UW][A-Z0-9]+)\b|@([UW][A-Z0-9]+)['’]s (?i:trip|flight)")
 _GROUP = re.compile(rf"(?i)\b(\d{{1,3}}|{'|'.join(list(dates.COUNTS)[2:])}) (of us|people|adults|travell?ers)\b")
 _FILTERS: dict[str, dict[str, Any]] = {
@@ -22,9 +33,6 @@ _FILTERS: dict[str, dict[str, Any]] = {
     "premium economy": {"cabin": "premium_economy"},
     "(?<!premium )economy": {"cabin": "economy"},
     "non-?stop|direct": {"max_stops": 0},
-    "morning": {"depart_after": None, "depart_before": "12:00"},
-    "afternoon": {"depart_after": "12:00", "depart_before": "17:00"},
-    "evening": {"depart_after": "17:00", "depart_before": None},
     "trains?": {"mode": "train"},
     "ferry|ferries": {"mode": "ferry"},
 }
@@ -49,14 +57,25 @@ class TripRequest:
     wants_weather: bool = True
     wants_flights: bool = True
     wants_hotels: bool = False
+    for_work: bool = False
     filters: dict[str, Any] = field(default_factory=dict)
     colleague: str | None = None
     places_left_out: list[str] = field(default_factory=list)
     words_left_out: list[str] = field(default_factory=list)
 
-    @property
-    def destination(self) -> str | None:
-        return next(iter(self.destinations), None)
+
+def read_errand(message: str, *, in_a_thread: bool) -> tuple[str, dict[str, Any]] | None:
+    """For a message about a trip that is under way, the tool that shows it with its buttons, and the arguments.
+
+    A choice changes the trip, so it counts only when the message is an option's number and nothing else.
+    """
+    text = message.lower().strip(" .!")
+    if in_a_thread and (choice := _NUMBERED.fullmatch(text)):
+        number = _ORDINALS.index(choice["nth"]) + 1 if choice["nth"] else int(choice["number"])
+        return "chooseOption", {(choice["kind"] or "option").replace(" ", "_"): number}
+    if in_a_thread and _THIS_TRIP.search(text):
+        return "showTrip", {}
+    return ("myTrips", {}) if _OWN_TRIPS.search(text) else None
 
 
 def read_request(messages: Sequence[str], answers: Sequence[bool] = ()) -> TripRequest:
@@ -87,6 +106,7 @@ def _amend(request: TripRequest, message: str, found: list[Mention]) -> None:
     weather, hotels = bool(_WEATHER.search(message)), bool(_HOTELS.search(message))
     flights = bool(_FLIGHTS.search(message) or origins or rest != message)
     request.wants_hotels = hotels
+    request.for_work |= bool(_FOR_WORK.search(message))
     if (weather or flights or hotels) and not _WHOLE_TRIP.search(message):
         request.wants_weather, request.wants_flights = weather, flights
     if colleague := _COLLEAGUE.search(message):

@@ -2,7 +2,7 @@
 
 import asyncio
 from datetime import date, time, timedelta
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, WithJsonSchema
 
@@ -13,7 +13,7 @@ from deskmate_domains.tripmate.providers import LIVE_SEARCH_SECONDS, TravelProvi
 from deskmate_domains.tripmate.reports import Listing, Report, Weather, options_of, reports
 from deskmate_tools.errors import BadInputError
 from deskmate_tools.language import _
-from deskmate_tools.travel.dates import read_dates
+from deskmate_tools.travel.dates import TripDates
 from deskmate_tools.travel.fares import FlightQuery
 from deskmate_tools.travel.hotels import stays
 from deskmate_tools.travel.itinerary import Journey, Lodging
@@ -27,6 +27,18 @@ Clock = Annotated[
 ]
 _MOST_DAYS = 14
 _MOST_NIGHTS = 90
+_DATE_FIELDS = {
+    "getWeather": ("start_date", "end_date"),
+    "getFlights": ("depart_date", "return_date"),
+    "getHotels": ("check_in", "check_out"),
+}
+
+
+def date_arguments(tool: str, dates: TripDates | None) -> dict[str, Any]:
+    if not dates:
+        return {}
+    start, end = _DATE_FIELDS[tool]
+    return {start: str(dates.start), end: dates.end and str(dates.end), "dates_assumed": dates.assumed}
 
 
 @tool("read", name="lookupTraveler")
@@ -47,11 +59,15 @@ async def lookup_traveller(run: Run, colleague: Colleague = None) -> ToolResult:
 
 @tool("read", name="getWeather")
 async def get_weather(
-    run: Run, place: PlaceName, start_date: date | None = None, end_date: date | None = None
+    run: Run,
+    place: PlaceName,
+    start_date: date | None = None,
+    end_date: date | None = None,
+    dates_assumed: bool = False,
 ) -> ToolResult:
     """Get the day-by-day weather for a place. Use it to pitch a trip. Do not use it for fares alone."""
     source, reader = run.resources.shared(TravelProviders).weather, await party.of(run, run.asker.id)
-    where, dates = await reader.place(place), party.trip_dates(run, start_date, end_date)
+    where, dates = await reader.place(place), party.trip_dates(run, start_date, end_date, dates_assumed)
     end, units = dates.end or dates.start, reader.profile.units if reader.profile else "metric"
     last_asked = min(end, dates.start + timedelta(_MOST_DAYS - 1))
     if not (days := await source.days(where, dates.start, last_asked)):
@@ -81,6 +97,7 @@ async def get_flights(
     destination: PlaceName,
     depart_date: date | None = None,
     return_date: date | None = None,
+    dates_assumed: bool = False,
     cabin: Cabin | None = None,
     airline: Annotated[str, Field(pattern=r"^[\w .&'-]{1,40}$")] | None = None,
     max_stops: Annotated[int, Field(ge=0)] | None = None,
@@ -96,7 +113,7 @@ async def get_flights(
     Do not use it for weather alone."""
     who = await party.travelling(run, colleague)
     start, end = await who.place(origin), await who.place(destination)
-    dates = party.trip_dates(run, depart_date, return_date)
+    dates = party.trip_dates(run, depart_date, return_date, dates_assumed)
     times = {"depart_after": depart_after, "depart_before": depart_before, "arrive_before": arrive_before}
     wishes = Wishes(mode=mode, cabin=cabin, airline=airline, max_stops=max_stops, **times)
     query = FlightQuery(start, end, dates.start, dates.end, wishes)
@@ -114,19 +131,20 @@ async def get_flights(
 
 @tool("read", name="getHotels")
 async def get_hotels(
-    run: Run, place: PlaceName, check_in: date | None = None, check_out: date | None = None, colleague: Colleague = None
+    run: Run,
+    place: PlaceName,
+    check_in: date | None = None,
+    check_out: date | None = None,
+    dates_assumed: bool = False,
+    colleague: Colleague = None,
 ) -> ToolResult:
-    """Get the company's hotels in a place, numbered. Use it for a hotel or the whole cost. Do not use it otherwise."""
+    """Get the company's hotels in a place, numbered. With no dates, for the chosen trip's. Use it for a hotel or the
+    whole cost. Do not use it otherwise."""
     who = await party.travelling(run, colleague)
     where, trip = await who.place(place), await trips.current(run)
-    if (
-        trip
-        and not check_in
-        and not read_dates(run.goal, run.today)
-        and [one.label for one in trip.plan.destinations] == [where.label]
-    ):
+    if trip and not check_in and [one.label for one in trip.plan.destinations] == [where.label]:
         check_in, check_out = trip.plan.start, trip.plan.end
-    dates = party.trip_dates(run, check_in, check_out)
+    dates = party.trip_dates(run, check_in, check_out, dates_assumed)
     if not dates.end or not 0 < (dates.end - dates.start).days <= _MOST_NIGHTS:
         raise BadInputError(_("Which nights do you need a hotel for? I price up to {n}.").format(n=_MOST_NIGHTS))
     table = await asyncio.to_thread(run.resources.shared(TravelProviders).hotel_rates)

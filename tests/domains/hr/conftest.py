@@ -4,13 +4,14 @@ import pytest
 
 from deskmate.runs.approvals import decide
 from deskmate.runs.guard.journal import Journal
-from deskmate.runs.request import Access, Request, new_id
+from deskmate.runs.request import Access, PlannedCall, Request, new_id
 from deskmate.runs.turn import take_turn
 from deskmate.settings import load_settings
 from deskmate.store.database import open_database
 from deskmate_domains.contract import Asker
 from deskmate_tools.handbook import Sources
 from tests.conftest import warm_app
+from tests.domains.hr.leave import day
 from tests.standins.bamboohr import KEY, BambooServer
 
 
@@ -62,12 +63,33 @@ async def app():
 def ask_as(app):
     """Asks as someone whose address Slack has given."""
 
-    async def take(name, text, private=True):
+    async def take(name, text, private=True, **details):
         asker = Asker(id=f"U{name.upper()}", name=name.title(), email=f"{name}@example.com")
-        request = Request(text=text, asker=asker, thread=new_id(), channel="CGEN", private=private)
+        request = Request(text=text, asker=asker, thread=new_id(), channel="CGEN", private=private, **details)
         return await take_turn(await app(), request)
 
     return take
+
+
+@pytest.fixture
+def book(ask_as):
+    """Ann's leave request, as the form sends it."""
+
+    def submit(kind="annual leave", first=0, last=1):
+        arguments = {"type": kind, "start_date": str(day(first)), "end_date": str(day(last))}
+        return ask_as("ann", "Request leave", domain="hr", call=PlannedCall(tool="request_leave", arguments=arguments))
+
+    return submit
+
+
+@pytest.fixture
+def press(ask_as):
+    def click(choice):
+        return ask_as(
+            "ann", choice.message, domain="hr", call=PlannedCall(tool=choice.tool, arguments=choice.arguments)
+        )
+
+    return click
 
 
 @pytest.fixture

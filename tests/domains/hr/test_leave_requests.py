@@ -48,15 +48,15 @@ async def test_a_proposal_shows_everything_and_the_click_sends_those_days(
     assert (sent["employeeId"], sent["status"]["status"], sent["notes"]) == ("7", "requested", {"employee": "Skiing"})
 
 
-async def test_a_type_without_approval_is_announced_and_its_real_status_reported(ask_as, confirm, bamboo, configure):
+async def test_a_type_without_approval_is_announced_and_its_real_status_reported(book, confirm, bamboo, configure):
     configure(leave_without_approval="sick")
-    proposed = await ask_as("ann", f"Log a sick day for me on {MONDAY}")
+    proposed = await book("Sick", 0, 0)
     assert "Approval: this type has no approval step" in proposed.answer
     assert "(1 day): approved" in (await confirm(proposed)).answer
 
 
-async def test_leave_in_hours_costs_each_weekdays_hours_and_an_overdraft_is_named(ask_as, bamboo):
-    answer = (await ask_as("ann", f"Request time off in lieu for {day(3)} to {day(6)}")).answer
+async def test_leave_in_hours_costs_each_weekdays_hours_and_an_overdraft_is_named(book, bamboo):
+    answer = (await book("Time off in lieu", 3, 6)).answer
     assert all(part in answer for part in ("Working days: 2 (14 hours)", "afterwards: -2 hours", "more leave than"))
 
 
@@ -78,41 +78,47 @@ async def test_a_request_that_makes_no_sense_is_not_proposed(ask_as, bamboo, mod
 
 
 @pytest.mark.parametrize("fault", ["done-then-502", "done-then-hang"])
-async def test_a_request_that_arrived_without_an_answer_is_found(ask_as, confirm, bamboo, monkeypatch, fault):
+async def test_a_request_that_arrived_without_an_answer_is_found(book, confirm, bamboo, monkeypatch, fault):
     monkeypatch.setattr("deskmate_tools.people.bamboohr_api.TIMEOUT", httpx.Timeout(1))
     bamboo.faults["create"] = [fault]
-    assert "waiting for approval" in (await confirm(await ask_as("ann", BOOK))).answer
+    assert "waiting for approval" in (await confirm(await book())).answer
     assert statuses(bamboo) == ["requested"]
 
 
-async def test_a_request_in_doubt_is_held_back_but_a_refused_one_is_not(ask_as, confirm, bamboo):
+async def test_a_request_in_doubt_is_held_back_but_a_refused_one_is_not(book, confirm, bamboo):
     bamboo.faults["create"] = [400, 503]
-    answers = [(await confirm(await ask_as("ann", BOOK))).answer for _ in range(3)]
+    answers = [(await confirm(await book())).answer for _ in range(3)]
     expected = ("Your leave was not requested", "did not send it again", "an earlier try may still arrive")
     assert all(part in answer for part, answer in zip(expected, answers, strict=True))
     assert bamboo.count("create") == 2
 
 
-async def test_two_proposals_for_the_same_leave_confirmed_together_make_one_request(ask_as, confirm, bamboo):
-    proposals = [await ask_as("ann", BOOK) for _ in range(2)]
+async def test_two_proposals_for_the_same_leave_confirmed_together_make_one_request(book, confirm, bamboo):
+    proposals = [await book() for _ in range(2)]
     records = await asyncio.gather(*map(confirm, proposals))
     assert (statuses(bamboo), sorted("already have" in one.answer for one in records)) == (["requested"], [False, True])
 
 
-async def test_only_ones_own_pending_request_is_withdrawn_and_it_can_be_made_again(ask_as, confirm, bamboo):
+async def test_only_ones_own_pending_request_is_withdrawn_and_it_can_be_made_again(
+    ask_as, confirm, bamboo, book, press
+):
     bamboo.book("8", "78", days(0), "requested")
-    assert "no such request" in (await ask_as("ann", "Cancel my leave request")).answer
-    await confirm(await ask_as("ann", BOOK))
-    assert ": withdrawn" in (await confirm(await ask_as("ann", "Cancel my leave request"))).answer
-    await confirm(await ask_as("ann", BOOK))
-    proposed = await ask_as("ann", f"Withdraw my leave request for {MONDAY}")
+    assert (await ask_as("ann", "Cancel my leave request")).choices == []
+    await confirm(await book())
+    listed = await ask_as("ann", "Cancel my leave request")
+    assert listed.approval is None
+    [withdraw] = listed.choices
+    assert ": withdrawn" in (await confirm(await press(withdraw))).answer
+    assert "no such request" in (await press(withdraw)).answer
+    await confirm(await book())
+    proposed = await press(withdraw)
     bamboo.leave[-1]["status"]["status"] = "approved"
     assert "Nothing was sent" in (await confirm(proposed)).answer
     assert statuses(bamboo) == ["requested", "canceled", "approved"]
 
 
-async def test_the_sample_company_keeps_a_request_until_its_asker_is_erased(ask_as, confirm, deskmate):
-    await confirm(await ask_as("ann", BOOK))
+async def test_the_sample_company_keeps_a_request_until_its_asker_is_erased(ask_as, book, confirm, deskmate):
+    await confirm(await book())
     assert "(2 days): waiting for approval" in (await ask_as("ann", "Was my leave approved?")).answer
     assert "no leave requests" in (await ask_as("bob", "Was my leave approved?")).answer
     assert "2 leave records" in (await asyncio.to_thread(deskmate, "erase", "UANN", "--yes")).out
@@ -125,8 +131,11 @@ async def test_a_bot_that_is_killed_while_sending_doubles_no_request(slack_token
     with serve():
         await until(lambda: slack.connected)
         threads = [await people.say(f"Book {day(offset)} off", channel="DUANN") for offset in range(3)]
-        for thread in threads:
+        for offset, thread in enumerate(threads):
             await people.answered(thread)
+            await people.press(people.last(thread), "Request leave")
+            await people.submit({"start_date": str(day(offset))})
+            await people.answered(thread, runs=2)
         for thread in threads:
             await people.press(people.last(thread), "Request leave")
         await until(lambda: bamboo.count("create") == 3)

@@ -99,3 +99,14 @@ async def test_in_a_comparison_the_model_sees_the_cards_numbers(ask, model, live
     record = await ask("Lisbon or Porto?", domain="travel")
     assert [line[:7] for line in record.steps[1].result.splitlines() if line[0].isdigit()] == ["2. £100"]
     assert "**2. Porto, Portugal**" in record.answer
+
+
+@pytest.mark.parametrize(
+    "text", ["flights that I can cancel for free", "Withdraw it", "Don't send it for approval", "not the second one"]
+)
+async def test_without_a_model_words_neither_act_on_a_trip_nor_change_it(ask, configure, text):
+    configure(approvers_channel="CTEAM")
+    for earlier in (f"Lisbon, Barcelona or Rome, {WHEN}?", "option 1"):
+        await ask(earlier, thread="t", domain="travel")
+    record = await ask(text, thread="t", domain="travel")
+    assert {"withdrawTrip", "request_trip_approval", "chooseOption"}.isdisjoint(tools_of(record))

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.scripts import LISBON_SCRIPT
+from tests.scripts import LISBON_SCRIPT, tools_of
 from tests.standins.people import AT_BOT, until
 
 
@@ -42,3 +42,22 @@ async def test_the_budget_and_its_marks_reach_only_the_asker(bot, people, slack,
     )
     assert "£142" in public
     assert not any(secret in public for secret in ("7654", "7,654", "your budget"))
+
+
+async def test_the_trip_forms_values_reach_the_tools_and_the_model_only_writes_the_pitch(bot, people, slack, model):
+    model.script("Alex, a return is £142.")
+    async with bot() as app:
+        await people.command("/tripmate", "")
+        await people.submit({"to": "Lisbon", "when": "12-15 March 2099"})
+        root = (await until(lambda: slack.messages))[0]
+        [pitch] = await people.answered(root["ts"])
+        [record] = app.runs.newest()
+    assert tools_of(record) == ["lookupTraveler", "getWeather", "getFlights", "reply"]
+    assert "Alex, a return is £142." in pitch
+    assert "Thu 12 Mar 2099 to Sun 15 Mar 2099" in pitch
+
+
+async def test_the_trip_form_asks_for_an_origin_that_it_does_not_know(bot, people):
+    async with bot(sample=False):
+        await people.command("/tripmate", "")
+        assert (await people.submit({"to": "Lisbon"}))["errors"] == {"from": "Which city are you flying from?"}

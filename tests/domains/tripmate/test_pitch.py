@@ -89,9 +89,23 @@ async def test_impossible_dates_get_a_question_and_then_go_on(ask, dates):
     assert "Thu 12 Mar 2099 to Sun 15 Mar 2099" in (await ask("12-15 March 2099", thread="t")).answer
 
 
-async def test_dates_that_the_asker_did_not_give_are_called_assumed(ask, model):
-    model.script(call("getFlights", origin="London", destination="Lisbon", depart_date="2099-03-12"), "It is £142.")
-    assert "Thu 12 Mar 2099 (dates assumed)" in (await ask(LISBON)).answer
+async def test_dates_that_the_model_picked_are_called_assumed(ask, model):
+    picked = {"depart_date": "2099-03-12", "dates_assumed": True}
+    model.script(call("getFlights", origin="London", destination="Lisbon", **picked), "It is £142.")
+    assert "Thu 12 Mar 2099 (dates assumed)" in (await ask(f"{LISBON} some time in spring")).answer
+
+
+async def test_no_date_is_taken_from_the_message_behind_the_models_back(ask, model):
+    model.script(FLIGHTS, "It is £142.")
+    answer = (await ask("Flights to Lisbon, any time but 12 March 2099")).answer
+    assert "2099" not in answer
+    assert "(dates assumed)" in answer
+
+
+async def test_two_separate_days_are_a_question_and_no_period(ask):
+    record = await ask(f"{LISBON} on 2 or 9 March 2099")
+    assert record.status == "needs_input"
+    assert tools_of(record) == []
 
 
 async def test_an_ambiguous_city_is_settled_in_the_thread(ask):
@@ -108,7 +122,10 @@ async def test_candidates_are_compared_with_typical_weather(ask, model, configur
     configure(open_meteo_key=KEY)
     cities = ("Lisbon", "Tenerife", "Athens")
     weather = (call("getWeather", place=city, start_date="2099-03-12") for city in cities)
-    flights = (call("getFlights", origin="London", destination=city) for city in cities)
+    flights = (
+        call("getFlights", origin="London", destination=city, depart_date="2099-03-12", return_date="2099-03-15")
+        for city in cities
+    )
     model.script(
         batch(*weather, *flights), "Lisbon at £142 and Tenerife at £236 are both under £300, and typically reach 15°C."
     )
@@ -136,13 +153,11 @@ async def test_a_group_is_totalled_through_calculate(ask, model):
     assert (outcomes_of(record), record.status) == (["ok"] * 4, "answered")
 
 
-async def test_a_work_trip_must_look_up_the_policy_and_shows_its_clause(ask, model):
+async def test_a_work_trips_policy_search_shows_its_clause(ask, model):
     search = call("search_documents", query="flight cabin fare limit and approval")
-    model.script(
-        FLIGHTS, "It is £142.", search, citing("It is £142. A return within Europe may cost up to £300 {Flights}.")
-    )
+    model.script(FLIGHTS, search, citing("It is £142. A return within Europe may cost up to £300 {Flights}."))
     record = await ask("Plan my work trip to Lisbon")
-    assert (outcomes_of(record), record.status) == (["ok", "refused", "ok", "ok"], "answered")
+    assert (outcomes_of(record), record.status) == (["ok", "ok", "ok"], "answered")
     for expected in (
         "“A return fare within Europe may cost up to £300.”",
         "> Get your manager's approval before you book",

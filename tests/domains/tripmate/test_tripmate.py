@@ -63,7 +63,12 @@ async def test_the_sample_fare_holds_on_any_date_but_the_forecast_does_not(ask, 
 )
 def test_direct_mode_reads_the_request(messages, expected):
     request = read_request(messages)
-    assert (request.origin, request.destination, request.wants_weather, request.wants_flights) == expected
+    assert (
+        request.origin,
+        next(iter(request.destinations), None),
+        request.wants_weather,
+        request.wants_flights,
+    ) == expected
 
 
 @pytest.mark.parametrize(

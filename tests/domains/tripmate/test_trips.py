@@ -44,7 +44,9 @@ class Traveller:
     async def send_a_trip(self):
         await self.say(LISBON)
         await self.press("Choose 1")
-        await self.say("Send it for approval: =workshop")
+        await self.people.press(self.people.last(self.thread), "Send with a purpose")
+        await self.people.submit({"purpose": "=workshop"})
+        await self._answer()
         await self.press("Send")
 
     async def _answer(self):
@@ -91,7 +93,8 @@ async def test_a_trip_is_approved_and_a_change_needs_approval_again(bot, ann, pe
             assert expected in request["text"]
         assert "budget" not in request["text"]
         assert "waiting for approval" in words(await people.home("UBOB"))
-        assert "nothing to send" in await ann.say("Send it for approval")
+        assert "waiting for approval" in await ann.say("Send it for approval")
+        assert "Send for approval" not in controls(people.last(ann.thread))
 
         await people.click(request, "Approve", user="UBOB")
         await until(lambda: any("Approved by Bob Baker" in text for text in people.texts(ann.thread)))
@@ -125,10 +128,12 @@ async def test_a_request_is_reminded_of_once_and_its_decision_is_for_one_revisio
             await decide(app)
 
         await ann.say("Send it for approval")
+        await ann.press("Send for approval")
         await ann.press("Send")
         with pytest.raises(ToolError, match="no longer stands"):
             await decide(app, request=0)
         await ann.say("Withdraw it")
+        await ann.press("Withdraw trip 1")
         assert "is cancelled" in await ann.press("Withdraw")
         await until(lambda: not controls(requests(slack)[-1]))
         with pytest.raises(ToolError, match="no longer stands"):

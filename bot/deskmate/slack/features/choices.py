@@ -14,7 +14,7 @@ from deskmate.slack.context import SlackContext, thread_target
 from deskmate.slack.features.proposal_editing import ProposalEditing, why_not
 from deskmate.slack.outbound.controls import APPROVE, CANCEL, CHOOSE, HAND_OFF, MOST_CHOICES, TAKE_OFFER
 from deskmate.slack.outbound.outbox import Target
-from deskmate.slack.payloads import Click, SlackMessage
+from deskmate.slack.payloads import Click, SlackMessage, SlashCommand
 from deskmate.slack.turns import Turns
 from deskmate.store.approvals import EDITED, Verdict
 from deskmate.store.retrying import retry_in_thread
@@ -51,11 +51,13 @@ class Redirection(BaseModel):
     domain: str
     takes_offer: bool
     choice: int | None = None
+    submitted: SlashCommand | None = None
+    """What came of the form that a choice opened."""
 
     @property
     def new_run_id(self) -> str:
         how = "offer" if self.takes_offer else "click" if self.choice is None else f"choice {self.choice}"
-        return derived_id(self.run_id, self.domain, how)
+        return derived_id(self.run_id, self.domain, self.submitted.id if self.submitted else how)
 
 
 class Choices:
@@ -158,12 +160,14 @@ class Choices:
             in_dm=record.in_dm,
             domain=item.domain,
         )
+        if form := item.submitted:
+            message.text, message.call, message.opening = form.goal, form.call, form.opening
+        elif choice and choice.tool:
+            message.call = PlannedCall(tool=choice.tool, arguments=choice.arguments)
         if not (request := await self._turns.admit(message, item.new_run_id, journal)):
             return
         change: dict[str, Any] = {"inherits": request.inherits | record.audience, "takes_offer": item.takes_offer}
-        if choice and choice.tool:
-            change["call"] = PlannedCall(tool=choice.tool, arguments=choice.arguments)
-        elif not choice and not item.takes_offer:
+        if not (choice or form or item.takes_offer):
             change["handed_from"] = record.run_id
         await self._turns.take(item.new_run_id, thread_target(record), request.model_copy(update=change), journal)
 

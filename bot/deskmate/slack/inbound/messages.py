@@ -139,6 +139,8 @@ class Messages:
             # The bot can post in no one-to-one DM but its own.
             in_dm=is_dm(channel),
             domain=command.domain,
+            call=command.call,
+            opening=command.opening,
         )
         await self._join_thread(message)
         await self._slack.queue.put(message.work_id, message.thread, message)

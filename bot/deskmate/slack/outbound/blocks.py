@@ -11,6 +11,7 @@ Block = dict[str, Any]
 
 DIVIDER: Block = {"type": "divider"}
 _MOST_IN_A_VIEW = 100
+_MOST_RADIO_BUTTONS = 10
 
 
 def plain(text: str) -> Block:
@@ -66,7 +67,8 @@ def choice(labels: Mapping[str, str], chosen: str | None = None) -> Block:
     """The first is chosen, unless another is."""
     offered = options(labels)
     initial = next((one for one in offered if one["value"] == chosen), offered[0])
-    return {"type": "radio_buttons", "options": offered, "initial_option": initial}
+    kind = "radio_buttons" if len(offered) <= _MOST_RADIO_BUTTONS else "static_select"
+    return {"type": kind, "options": offered, "initial_option": initial}
 
 
 def modal(title: str, blocks: Sequence[Block]) -> Block:

@@ -12,7 +12,7 @@ APPROVE, CANCEL, STOP = "act_approve", "act_cancel", "run_stop"
 THUMBS_UP, THUMBS_DOWN = "thumbs_up", "thumbs_down"
 TAKE_OFFER, HAND_OFF, RAISE_LIMITS, CHOOSE = "take_offer", "hand_off", "raise_limits", "choose"
 AGREE, DECLINE, GIVE_REASON = "referral_agree", "referral_decline", "referral_reason"
-EDIT, ASK_ANYWAY = "act_edit", "ask_anyway"
+EDIT, ASK_ANYWAY, OPEN_FORM = "act_edit", "ask_anyway", "open_form"
 SHOW_REST, SHOW_STEPS, KEEP_PRIVATE = "show_rest", "show_steps", "keep_private"
 MOST_CHOICES = 16
 
@@ -49,7 +49,9 @@ def controls(domains: Domains, record: RunRecord, *, has_more: bool = False) -> 
     run_id = record.run_id
     elements = [button(SHOW_REST, _("Show the rest"), run_id)] if has_more else []
     elements += [
-        button(f"{CHOOSE}:{number}", shorten(choice.label, 75), f"{run_id}:{record.domain}")
+        button(
+            f"{OPEN_FORM if choice.form else CHOOSE}:{number}", shorten(choice.label, 75), f"{run_id}:{record.domain}"
+        )
         for number, choice in enumerate(record.choices[:MOST_CHOICES])
     ]
     elements += [button(THUMBS_UP, _("👍 Helpful"), run_id), button(THUMBS_DOWN, _("👎 Not helpful"), run_id)]
