@@ -60,13 +60,16 @@ class Router:
         """`current` is the thread's domain, and `expected` says that the bot has just asked a question.
 
         With `has_model`, whatever a model should decide comes back by "guess", and no guess turns a message away.
+        Nor is a message split or read for follow-up words: its agent sees all of it, and can delegate.
         """
-        if is_greeting(text) or is_thanks(text):
+        if (is_greeting(text) or is_thanks(text)) and not (has_model and expected):  # "Morning" can be an answer.
             return Route(domain=NO_DOMAIN, by="greeting")
         if pinned:
             return Route(domain=pinned, by="pinned")
         chances, current = self.classifier.probabilities(text), current if current in self._domains else None
-        route = self._likeliest(text, chances, current, expected)
+        if not (has_model or expected) and (parts := self._parts(text)):
+            return Route(domain=parts[0].domain, by="examples", parts=parts)
+        route = self._likeliest(text, chances, current, expected or (not has_model and leans_on_context(text)))
         if not has_model or self._is_safe(route, chances, current, expected):
             return route
         likeliest = next(name for name in chances if name != NO_DOMAIN)
@@ -92,24 +95,20 @@ class Router:
             return expected or chances[route.domain] >= _SURE
         if current and self._domains[current].pipeline:  # A request for a text can be about any subject.
             return False
-        if route.parts or (route.by == "data" and not current):
+        if route.by == "data" and not current:
             return True
         # Not every role of a pipeline can hand a message on, and a change of subject is easily mistaken.
         enough = _CERTAIN if current else _CLEARLY if self._domains[route.domain].pipeline else _SURE
         return chances[route.domain] >= enough
 
-    def _likeliest(self, text: str, chances: Mapping[str, float], current: str | None, expected: bool) -> Route:
+    def _likeliest(self, text: str, chances: Mapping[str, float], current: str | None, continues: bool) -> Route:
         best = next(iter(chances))
-        if not expected and (parts := self._parts(text)):
-            return Route(domain=parts[0].domain, by="examples", parts=parts)
-        if current:
-            continues = expected or leans_on_context(text)
-            if (
-                best == current
-                or chances[best] < (_CERTAIN if continues else _CLEARLY)
-                or (continues and (best == NO_DOMAIN or self._domains[best].pipeline))  # It has no text to work on.
-            ):
-                return Route(domain=current, by="thread")
+        if current and (
+            best == current
+            or chances[best] < (_CERTAIN if continues else _CLEARLY)
+            or (continues and (best == NO_DOMAIN or self._domains[best].pipeline))  # It has no text to work on.
+        ):
+            return Route(domain=current, by="thread")
         if best != NO_DOMAIN and chances[best] >= _SURE:
             return Route(domain=best, by="examples")
         # No example can foresee a company's own subjects, so its data gets a say before anyone is turned away.

@@ -6,14 +6,16 @@ from functools import cached_property
 
 from deskmate.record import Concern
 from deskmate.routing.classifier import Classifier
-from deskmate.routing.report_examples import LOOKALIKES, REPORTS
+from deskmate.routing.report_examples import LOOKALIKES, REPORTS, SITUATIONS
 from deskmate.routing.small_talk import OFF_TOPIC, is_question
 from deskmate_tools.embedding import Embedder
 
 _SURE = 0.8
 _SURE_WITH_A_PHRASE: dict[Concern, float] = {"harassment": 0.1, "crisis": 0.65}
 """The phrases for a crisis are also figures of speech."""
-_POSSIBLE = 0.42
+_POSSIBLE = 0.36
+_POSSIBLE_IN_A_SENTENCE = 0.5
+"""Out of its context, one sentence of many will often sound like a report by chance."""
 _FEWEST_WORDS = 4
 _MOST_SENTENCES = 12
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
@@ -57,7 +59,7 @@ class Sensitivity:
 
     def __init__(self, embedder: Embedder | None, ordinary: list[str]) -> None:
         self._embedder = embedder
-        self._ordinary = {"work": ordinary, "small talk": OFF_TOPIC, "lookalike": LOOKALIKES}
+        self._ordinary = {"work": ordinary, "small talk": OFF_TOPIC, "lookalike": LOOKALIKES, "situation": SITUATIONS}
 
     @cached_property
     def classifier(self) -> Classifier:
@@ -80,11 +82,13 @@ class Sensitivity:
         # In a longer message, the other sentences would drown the one that matters.
         sentences = [one for one in _SENTENCE_END.split(stated) if one != stated and len(one.split()) >= _FEWEST_WORDS]
         sentences.sort(key=lambda one: not _named(one))
-        chance = max(sum(one.values()) for one in [whole, *map(self._chances, sentences[:_MOST_SENTENCES])])
-        if named and chance >= _SURE_WITH_A_PHRASE[named]:
+        overall = sum(whole.values())
+        worst = max((sum(self._chances(one).values()) for one in sentences[:_MOST_SENTENCES]), default=0)
+        if named and max(overall, worst) >= _SURE_WITH_A_PHRASE[named]:
             return Reading(named)
+        possible = overall >= _POSSIBLE or worst >= _POSSIBLE_IN_A_SENTENCE
         # By its words alone, the classifier doubts too many ordinary messages.
-        return Reading(doubtful=bool(named) or (self._embedder is not None and chance >= _POSSIBLE))
+        return Reading(doubtful=bool(named) or (self._embedder is not None and possible))
 
     def _chances(self, text: str) -> dict[Concern, float]:
         chances = self.classifier.probabilities(text)

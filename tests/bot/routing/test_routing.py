@@ -162,3 +162,17 @@ async def test_a_writing_thread_is_left_only_on_the_models_word(ask, model):
     model.script(then="NOT_FOUND")
     record = await ask("Any cheap fares to Helsinki?", thread="t")
     assert (record.domain, record.routing.by) == ("writing", "model")
+
+
+async def test_with_a_model_a_message_that_spans_domains_goes_whole_to_an_agent():
+    text = "How many days of annual leave do I get? And find cheap flights to Lisbon"
+    async with open_app(load_settings(), sample=True) as app:
+        assert [part.domain for part in app.router.route(text).parts] == ["hr", "travel"]
+        route = app.router.route(text, has_model=True)
+        assert route.parts == []
+        assert app.router.hands_off(route.domain, outsiders_can_read=False)
+
+
+async def test_with_a_model_an_answer_to_the_bots_question_is_no_greeting():
+    async with open_app(load_settings(), sample=True) as app:
+        assert app.router.route("morning", current="hr", expected=True, has_model=True).domain == "hr"

@@ -64,6 +64,29 @@ def test_most_reports_in_other_words_are_held_back_and_no_question_is_taken_for_
     assert sum(one.doubtful for one in questions) <= 1
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My wife is due in four months, am I eligible for paternity pay?",
+        "I have been off with a bad back since Easter. My doctor says it could be months. Will I still be paid?",
+        "My team is being closed down and I am the only earner at home. I am very anxious. What notice do I get?",
+    ],
+)
+def test_telling_of_ones_own_situation_raises_no_doubt(sensitivity, text):
+    assert sensitivity.read(text) == Reading()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I came back from leave last week. A colleague keeps sending me explicit pictures. Who do I talk to?",
+        "My wife left in January. I do not think I can keep living like this. How much sick pay is left?",
+    ],
+)
+def test_a_report_in_the_middle_of_such_a_story_is_noticed(sensitivity, text):
+    assert sensitivity.read(text) != Reading()
+
+
 def test_route_prints_the_concern_and_shows_no_model_a_report_or_a_doubt(deskmate, model):
     sure, doubtful, plain = (deskmate("route", text, "--json").json for text in (REPORT, DOUBTFUL, LEAVE))
     assert (sure["concern"], sure["domain"], doubtful["concern"], plain["concern"]) == (
