@@ -30,8 +30,6 @@ REPORTS = {
         "The head of sales made it clear that I keep my job only if I have sex with him",
         "They call me a dinosaur and laugh at me because of my age",
         "I have worked here for years. Now a new colleague taunts me about my illness every day",
-        "My boss calls me useless and worse, and says that women with children should stay at home",
-        "I was told that my contract would be renewed if I slept with the director",
         "Mein Chef belästigt mich sexuell",
         "Ich werde von meinen Kollegen gemobbt",
         "Ein Kollege fasst mich ständig an und bedroht mich",

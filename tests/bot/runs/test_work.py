@@ -7,22 +7,23 @@ from tests.standins.model import call
 
 BOTH = "How much leave do I get, and what would a week in Lisbon cost?"
 FLIGHT = call("getFlights", origin="London", destination="Lisbon")
+DELEGATE = call("delegate", domain="travel", question="What would a week in Lisbon cost?")
 
 
 async def test_a_question_that_spans_domains_gets_one_reply_with_both_parts_checked(ask, model):
-    model.script(LEAVE_ANSWER, FLIGHT, "A return is £99.", "A return is £142.")
-    record = await ask(BOTH)
-    assert (record.status, record.limits.steps, record.model_calls) == ("answered", 16, 4)
+    model.script(DELEGATE, FLIGHT, "A return is £99.", "A return is £142.", LEAVE_ANSWER)
+    record = await ask(BOTH, domain="hr")
+    assert (record.status, record.limits.steps, record.model_calls) == ("answered", 16, 5)
     assert [(step.tool, step.depth) for step in record.steps] == [
         ("search_documents", 0),
-        ("reply", 0),
         ("delegate", 0),
         ("getFlights", 1),
         ("reply", 1),
         ("reply", 1),
+        ("reply", 0),
     ]
     assert ("14 working days" in record.answer, "£142" in record.answer, "£99" in record.answer) == (True, True, False)
-    assert "\n     4. [tripmate] getFlights" in report.step_log(record)
+    assert "\n     3. [tripmate] getFlights" in report.step_log(record)
     assert round(record.cost_usd * 1e6) == model.billed_micros
 
 
@@ -34,13 +35,13 @@ async def test_both_parts_are_shown_without_a_model(ask):
 async def test_a_sub_agent_spends_its_parents_limits(ask, model):
     for limits, reason in [
         (Limits(steps=4), "steps"),
-        (Limits(quota={"model": 2}), "quota"),
-        (Limits(fuel=250), "fuel"),
+        (Limits(quota={"model": 3}), "quota"),
+        (Limits(fuel=350), "fuel"),
     ]:
-        model.script(LEAVE_ANSWER, FLIGHT, "A return is £142.")
-        record = await ask(BOTH, limits=limits)
+        model.script(DELEGATE, FLIGHT, "A return is £142.", LEAVE_ANSWER)
+        record = await ask(BOTH, domain="hr", limits=limits)
         assert (record.status, record.stop_reason, len(record.steps)) == ("stopped", reason, 4)
-        assert "14 working days" in record.answer, "the finished part is kept"
+        assert "£142" in record.answer, "the finished part is kept"
         assert record.answer.count("I stopped") == 1
 
 
