@@ -17,6 +17,8 @@ from deskmate_tools.errors import ToolError
         ("min(1,200)", "1"),
         ("round(2.5)", "3"),
         ("round(-1.005, 2)", "-1.01"),
+        ("days_between('2028-02-27', '2028-03-02')", "4"),
+        ("days_between(2030-01-07, add_days(2030-01-07, 6 * 7)) + 1", "43"),
         ("2 ^ -2", "0.25"),
         ("17 % 5 + ceil(7 / 2)", "6"),
         ("12345678901234567890.1 + 0.1", "12345678901234567890.2"),
@@ -25,6 +27,12 @@ from deskmate_tools.errors import ToolError
 def test_arithmetic_is_exact(expression, value):
     result = calculate(expression)
     assert (f"{result.value:f}", result.exact) == (value, True)
+
+
+def test_calendar_days_are_added_across_weekends_and_months():
+    result = calculate("add_days('2030-01-25', 10)")
+    assert str(result.value) == "2030-02-04"
+    assert not result.used_calendar
 
 
 def test_an_endless_decimal_is_marked_as_rounded():
@@ -40,6 +48,8 @@ def test_an_endless_decimal_is_marked_as_rounded():
         "1e999999999",
         "round(1, 10**9)",
         "1/0",
+        "add_days('2030-01-07', 0.5)",
+        "add_days('2030-01-07', 10**9)",
         "2**0.5",
         "14 days",
         "True",

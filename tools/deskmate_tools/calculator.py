@@ -6,7 +6,7 @@ import operator
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, timedelta
 from decimal import Context, Decimal
 from fractions import Fraction
 
@@ -20,7 +20,7 @@ _MAX_BITS = 20_000
 _DECIMALS = 12
 _HINT = (
     "Use plain numbers with no units, + - * / // % **, brackets, min, max, abs, round, floor and ceil, or "
-    "working_days and add_working_days with dates as 'YYYY-MM-DD'."
+    "days_between, add_days, working_days and add_working_days with dates as 'YYYY-MM-DD'."
 )
 
 
@@ -30,17 +30,20 @@ class Calculation:
     exact: bool
     """False when the value has no end as a decimal, or a very distant one, and was rounded."""
     inputs: tuple[Decimal, ...]
+    counts_days: bool
     used_calendar: bool
+    """Whether it left out weekends and holidays."""
 
 
 def calculate(expression: str, calendar: Calendar | None = None) -> Calculation:
     if len(expression) > MAX_LENGTH:
         raise ToolError(f"The expression is longer than {MAX_LENGTH} characters.")
     reader = _Reader(_as_python(expression), calendar or Calendar())
+    uses = ("days" in reader.source, "working_days" in reader.source)
     try:
         tree = ast.parse(reader.source, mode="eval").body
-        if isinstance(tree, ast.Call) and getattr(tree.func, "id", "") == "add_working_days":
-            return Calculation(reader.day(tree), True, tuple(reader.inputs), used_calendar=True)
+        if isinstance(tree, ast.Call) and getattr(tree.func, "id", "") in ("add_days", "add_working_days"):
+            return Calculation(reader.day(tree), True, tuple(reader.inputs), *uses)
         value = reader.number(tree)
     except ZeroDivisionError:
         raise ToolError("That divides by zero.") from None
@@ -48,7 +51,7 @@ def calculate(expression: str, calendar: Calendar | None = None) -> Calculation:
         raise ToolError(f"That is not arithmetic. {_HINT}") from None
     rounded = _round(value, Fraction(_DECIMALS))
     decimal = Context(prec=60).divide(Decimal(rounded.numerator), Decimal(rounded.denominator))
-    return Calculation(decimal, rounded == value, tuple(reader.inputs), "working_days" in reader.source)
+    return Calculation(decimal, rounded == value, tuple(reader.inputs), *uses)
 
 
 def _as_python(expression: str) -> str:
@@ -81,6 +84,8 @@ class _Reader:
                 value = Fraction(_OPERATORS[type(op)](self.number(left), self.number(right)))
             case ast.Call(func=ast.Name(id="working_days"), args=[first, last], keywords=[]):
                 value = Fraction(self.calendar.count(self.day(first), self.day(last)))
+            case ast.Call(func=ast.Name(id="days_between"), args=[first, last], keywords=[]):
+                value = Fraction((self.day(last) - self.day(first)).days)
             case ast.Call(func=ast.Name(id=name), args=args, keywords=[]) if name in _FUNCTIONS:
                 value = Fraction(_FUNCTIONS[name](*map(self.number, args)))
             case _:
@@ -93,9 +98,11 @@ class _Reader:
         match node:
             case ast.Constant(value=str(written)):
                 return date.fromisoformat(written)
-            case ast.Call(func=ast.Name(id="add_working_days"), args=[start, days], keywords=[]):
+            case ast.Call(func=ast.Name(id="add_days" | "add_working_days" as name), args=[start, days], keywords=[]):
                 if (number := self.number(days)).denominator != 1:
-                    raise ToolError("Only whole working days can be added.")
+                    raise ToolError("Only whole days can be added.")
+                if name == "add_days":
+                    return self.day(start) + timedelta(number.numerator)
                 return self.calendar.add(self.day(start), number.numerator)
         raise ValueError(self.source)
 

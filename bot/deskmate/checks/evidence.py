@@ -32,12 +32,12 @@ class Evidence:
 
     @property
     def calendars(self) -> list[str]:
-        """The results of counting working days."""
+        """The results of counting days."""
         return [call.result.text for call in self.calls if call.result.computed and call.result.computed.counts_days]
 
     def behind(self, reply: str) -> dict[int, Passage]:
-        """The passages that a reply cites. A question to the asker cites none, but may offer choices from any."""
-        if not (cited := citations(reply)) and may_ask(reply):
+        """The passages that a reply cites. With none, it may draw on any if it asks or has nothing else to rest on."""
+        if not (cited := citations(reply)) and (may_ask(reply) or not (self.results or self.calendars)):
             return dict(self.passages)
         return {number: self.passages[number] for number in sorted(cited) if number in self.passages}
 

@@ -8,18 +8,12 @@ from typing import Literal
 
 from babel import Locale
 from babel.numbers import NumberFormatError, parse_decimal
-from bm25s import stopwords
+
+from deskmate_tools import text as texts
 
 Language = Literal["english", "other", "unknown"]
 """A table or a very short reply is "unknown"."""
 
-_ENGLISH = frozenset(stopwords.STOPWORDS_EN_PLUS)
-_OTHERS = [
-    frozenset(getattr(stopwords, f"STOPWORDS_{name}"))
-    for name in "GERMAN DUTCH FRENCH SPANISH PORTUGUESE ITALIAN SWEDISH NORWEGIAN DANISH TURKISH".split()
-]
-_ENGLISH_SHARE = 0.2
-_FOREIGN_LETTERS = 0.03
 _LONGEST_NUMBER = 24
 _MONTH_LOCALES = ("de", "es", "fr", "it", "nl", "pt")
 _NUMBER_LOCALES = ("en", "en_IN", "de")
@@ -27,15 +21,8 @@ _NUMBER_LOCALES = ("en", "en_IN", "de")
 
 @lru_cache(maxsize=256)
 def language_of(text: str) -> Language:
-    """By its commonest words, or else by its letters."""
-    words = re.findall(r"[^\W\d_]{2,}", re.sub(r"\S+[@/]\S+", "", text.lower()))
-    english = sum(word in _ENGLISH for word in words)
-    other = max(sum(word in common for word in words) for common in _OTHERS)
-    if english > other and english >= _ENGLISH_SHARE * len(words):
-        return "english"
-    letters = "".join(words)
-    accented = sum(not letter.isascii() for letter in letters) > _FOREIGN_LETTERS * len(letters)
-    return "other" if other > english or accented else "unknown"
+    code = texts.language_of(text)
+    return "unknown" if not code else "english" if code == "en" else "other"
 
 
 def read_number(digits: str, language: Language) -> tuple[Decimal, ...]:

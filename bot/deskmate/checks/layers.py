@@ -4,14 +4,13 @@ import asyncio
 from collections.abc import Callable, Iterable, Sequence
 
 from deskmate.checks.evidence import Evidence, may_ask
-from deskmate.checks.exact.rules import exact_problems, unbacked
-from deskmate.checks.exact.tracing import trace_figures
+from deskmate.checks.exact.rules import exact_problems
 from deskmate.checks.judge.prompt import Genre, write_prompt
 from deskmate.checks.judge.rules import judged
 from deskmate.checks.judge.ruling import AskJudge, read_ruling
 from deskmate.checks.quotes import choose_quotes
 from deskmate.checks.reply import citations, read_sentences
-from deskmate.checks.verdict import Problem, Verdict
+from deskmate.checks.verdict import NO_CITATION, Problem, Verdict
 from deskmate.record import Layer, SentenceVerdict
 
 Rules = Callable[[], Iterable[Problem]]
@@ -25,7 +24,9 @@ async def check_reply(
 ) -> Verdict:
     """Checks an agent's answer or pitch. `own_rules` are its domain's."""
     genre: Genre = "answer" if evidence.must_cite else "advice"
-    verdict = await run_layers(reply, evidence, judge, genre, lambda: [*unbacked(reply, evidence), *own_rules()])
+    verdict = await run_layers(reply, evidence, judge, genre, own_rules)
+    if verdict.by != "none" and not verdict.problems and _lacks_citation(reply, evidence, verdict):
+        verdict.problems.append(Problem(kind=NO_CITATION, detail="The reply cites no passage."))
     if verdict.passed and verdict.by == "exact":
         verdict.only_asks = _only_asks(reply, evidence, verdict.sentences)
     if verdict.passed:
@@ -37,9 +38,7 @@ async def run_layers(
     reply: str, evidence: Evidence, judge: AskJudge | None, genre: Genre, more_rules: Rules = tuple
 ) -> Verdict:
     def exact() -> Verdict:
-        return _by_code(
-            "exact", reply, [*exact_problems(reply, evidence, trace_figures(reply, evidence)), *more_rules()]
-        )
+        return _by_code("exact", reply, [*exact_problems(reply, evidence), *more_rules()])
 
     verdict = await asyncio.to_thread(exact)
     if verdict.problems or not judge:
@@ -59,6 +58,13 @@ def _by_code(layer: Layer, reply: str, problems: Sequence[Problem]) -> Verdict:
         for position, sentence in enumerate(read_sentences(reply))
     ]
     return Verdict(by=layer, problems=list(dict.fromkeys(problems))[:_MOST_PROBLEMS], sentences=sentences)
+
+
+def _lacks_citation(reply: str, evidence: Evidence, verdict: Verdict) -> bool:
+    """Only a judge can tell that a handbook answer with nothing behind it claims nothing, as "I can't see that"."""
+    if not evidence.must_cite or citations(reply) or evidence.results or evidence.calendars or may_ask(reply):
+        return False
+    return any(sentence.support != "no_claim" and not sentence.quote for sentence in verdict.sentences)
 
 
 def _only_asks(reply: str, evidence: Evidence, sentences: Sequence[SentenceVerdict]) -> bool:

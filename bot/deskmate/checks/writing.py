@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from deskmate.checks.evidence import Evidence
+from deskmate.checks.exact.figures import stated_figures
 from deskmate.checks.exact.rules import exact_problems
-from deskmate.checks.exact.tracing import trace_figures
 from deskmate.checks.judge.prompt import write_prompt
 from deskmate.checks.judge.rules import judged
 from deskmate.checks.judge.ruling import AskJudge, read_ruling
@@ -37,10 +37,9 @@ async def sift_facts(reply: str, evidence: Evidence, judge: AskJudge | None = No
     facts = _listed_facts(reply)
     citing, from_request = replace(evidence, must_cite=True), _resting_on(evidence.asked, evidence)
     bases = [citing if citations(fact) else from_request for fact in facts]
-    traces = await asyncio.to_thread(lambda: list(map(trace_figures, facts, bases)))
-    faults = [next(exact_problems(*each), None) for each in zip(facts, bases, traces, strict=True)]
+    faults = await asyncio.to_thread(lambda: [next(problems, None) for problems in map(exact_problems, facts, bases)])
     # With no citation at all, the topic is a general one. Its points may stay, labelled, if they hold no figure.
-    general = [not (citations(reply) or links(fact) or own) for fact, own in zip(facts, traces, strict=True)]
+    general = [not (citations(reply) or links(fact) or stated_figures(fact)) for fact in facts]
     sifted = Sifted(by="exact", kept=[], sentences=[SentenceVerdict(text=fact, support="unchecked") for fact in facts])
     left = [n for n, fault in enumerate(faults) if not fault]
     ruling = None

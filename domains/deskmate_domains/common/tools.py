@@ -97,8 +97,9 @@ def _read_section(run: Run, number: int) -> ToolResult:
 
 @tool("read")
 async def calculate(run: Run, expression: str) -> ToolResult:
-    """Use it for (12+3)*0.5, working_days('2030-01-07','2030-01-18') (inclusive, less holidays) or
-    add_working_days('2030-01-07',10). Do not use it with units."""
+    """Use it for (12+3)*0.5, working_days('2030-01-07','2030-01-18') (inclusive, less holidays),
+    add_working_days('2030-01-07',10), or likewise days_between (end minus start) and add_days.
+    Do not use it with units."""
     return await asyncio.to_thread(_calculate, run, expression)
 
 
@@ -114,6 +115,6 @@ def _calculate(run: Run, expression: str) -> ToolResult:
         computed=Computed(
             value=None if isinstance(result.value, date) else result.value,
             inputs=list(result.inputs),
-            counts_days=result.used_calendar,
+            counts_days=result.counts_days,
         ),
     )

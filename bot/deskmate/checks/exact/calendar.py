@@ -1,11 +1,11 @@
-"""Says whether a date or a time that no source states could still follow from the sources."""
+"""What follows from the dates and times in the sources: other dates and times, and how far apart they are."""
 
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 from decimal import Decimal
-from itertools import pairwise
+from itertools import combinations, pairwise, permutations
 
 from deskmate.checks.exact import vocabulary as words
 from deskmate.checks.exact.figures import Figure
@@ -15,6 +15,9 @@ from deskmate_tools.text import content_words
 _NEAR = timedelta(14)
 """As far as "next Friday" reaches."""
 _DAYS_IN = {"day": 1, "night": 1, "week": 7, "month": 30, "year": 365}
+_DAY = 24 * 60
+_MOST_MOMENTS = 30
+_FIRST_YEAR, _LAST_YEAR = 1900, 2100
 _MINUTES_IN = {"minute": 1, "hour": 60}
 
 
@@ -33,7 +36,8 @@ def date_may_follow(figure: Figure, sources: Sequence[Source], asker: Sequence[S
         whole_year = day.month in (1, 12) and "year" in text
         if 1 in (day.day, (day + timedelta(1)).day) and (whole_month or whole_year):
             return True
-        if abs(day - today) <= _NEAR or any(abs(abs((day - today).days) - span) <= 1 for span in spans):
+        gaps = [abs((day - start).days) for start in (today, *_dates(figures, today))]
+        if gaps[0] <= _NEAR.days or any(abs(gap - span) <= 1 for gap in gaps for span in (0, *spans)):
             return True
         if any(first <= day <= last and last - first <= _NEAR for first, last in _ranges(sources, today)):
             return True
@@ -48,19 +52,39 @@ def time_may_follow(figure: Figure, sources: Sequence[Source]) -> bool:
     figures = [own for source in sources for own in source.figures]
     spans = {own.numbers[0] * _MINUTES_IN[own.unit] for own in figures if own.numbers and own.unit in _MINUTES_IN}
     known = [minutes for own in figures if own.kind == "time" for minutes in _minutes(own)]
-    return any(abs(said - other) in spans for said in _minutes(figure) for other in known)
+    return any(way * (said - other) % _DAY in spans for said in _minutes(figure) for other in known for way in (1, -1))
 
 
-def trip_lengths(sources: Sequence[Source], today: date) -> set[tuple[Decimal, str]]:
-    """The nights and days between dates that stand side by side."""
-    nights = {Decimal((last - first).days) for first, last in _ranges(sources, today) if first < last}
-    return {length for n in nights for length in ((n, "night"), (n, "day"), (n + 1, "day"))}
+def distances(sources: Sequence[Source], spoken: Sequence[Figure], today: date) -> set[tuple[Decimal, str]]:
+    """Between any two times, and two dates or years that stand side by side or that the asker or the reply names."""
+    figures = [*spoken, *(own for source in sources for own in source.figures)]
+    clocks = list(dict.fromkeys(minutes for own in figures if own.kind == "time" for minutes in _minutes(own)))
+    found: set[tuple[Decimal | int, str]] = set()
+    for start, end in permutations(clocks[:_MOST_MOMENTS], 2):
+        hours, minutes = divmod(apart := (end - start) % _DAY, 60)
+        found |= {(apart, "minute"), (hours, "hour"), (minutes, "minute")}
+    named = sorted({today, *_dates(spoken, today)[:_MOST_MOMENTS]})
+    for first, last in {*combinations(named, 2), *_ranges(sources, today)}:
+        if (days := (last - first).days) > 0:
+            weekdays = days // 7 * 5 + sum((first.weekday() + day) % 7 < 5 for day in range(days % 7 + 1))
+            found |= {(days, "night"), (days, "day"), (days + 1, "day"), (weekdays, "day")}
+    years = sorted({today.year, *years_in(figures)})[-_MOST_MOMENTS:]
+    found |= {(last - first - short, "year") for first, last in combinations(years, 2) for short in (0, 1)}
+    return {(Decimal(number), unit) for number, unit in found if number}
+
+
+def years_in(figures: Sequence[Figure]) -> set[int]:
+    dated = (int(own.unit) for own in figures if own.kind == "date" and own.unit)
+    return {*dated, *(int(n) for own in figures if not own.unit for n in own.numbers if _FIRST_YEAR <= n <= _LAST_YEAR)}
 
 
 def _ranges(sources: Sequence[Source], today: date) -> Iterator[tuple[date, date]]:
     for source in sources:
-        days = [day for own in source.figures if own.kind == "date" for day in list(_days(own, today))[:1]]
-        yield from pairwise(days)
+        yield from pairwise(_dates(source.figures, today))
+
+
+def _dates(figures: Sequence[Figure], today: date) -> list[date]:
+    return [day for own in figures if own.kind == "date" for day in list(_days(own, today))[:1]]
 
 
 def _days(figure: Figure, today: date) -> Iterator[date]:

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 
 from deskmate.checks.exact import vocabulary as words
-from deskmate.checks.exact.calendar import date_may_follow, time_may_follow
+from deskmate.checks.exact.calendar import date_may_follow, time_may_follow, years_in
 from deskmate.checks.exact.figures import Figure
 from deskmate.checks.exact.known import PLAIN_CONSTANTS, Known
 from deskmate.checks.language import Language
@@ -26,11 +26,14 @@ def may_follow(figure: Figure, known: Known, language: Language) -> bool:
         return len(figure.text) == 2 or (named and Decimal(digits) in numbers)
     number, is_money = figure.numbers[0], figure.unit in words.CURRENCIES
     rates = (own for source in known.sources for own in source.figures if own.unit == figure.unit and own.period)
+    years = {known.today.year, *years_in([own for source in everything for own in source.figures])}
+    span = re.fullmatch(r"(\d\d)\d\d[-–]\d\d", figure.text)  # The second year of 2030-31.
+    year = number + 100 * int(span[1]) if span and number < 100 else number
     doubts = {
         "a count of the reply's own points": not figure.unit and number <= _USUALLY_SPELLED,
         "a day of the month, or an idiom such as 24/7": not figure.unit
         and (figure.next_word in ("st", "nd", "rd", "th") or (language == "english" and number in PLAIN_CONSTANTS)),
-        "last year or next": not figure.unit and abs(number - known.today.year) == 1,
+        "a year beside a known one": not figure.unit and any(abs(year - other) <= 1 for other in years),
         "what a tool said went wrong": any(error.backs(figure) for error in known.errors),
         "thousands or millions in words": language == "other" and any(number * 10**n in numbers for n in (3, 4, 6)),
         "the working of a conversion, as in 8 hours a day": number in PLAIN_CONSTANTS

@@ -69,11 +69,6 @@ _PERIOD = (
     r"(?P<period>hour|day|night|week|month|year|annum)\b"
     rf"(?! (?:before|after|ahead|in advance|later|earlier|prior))| (?P<adverb>{_any_of(words.PERIODS)})\b(?! \w)"
 )
-_ONE = re.compile(
-    r"\b(?P<lead>\w+)\s+(?P<figure>(?P<half>half )?an?[ -](?P<other_half>half[ -])?(?:full |whole )?"
-    r"(?P<unit>hour|day|week|month|year))\b",
-    re.IGNORECASE,
-)
 _NOT_FIGURES = re.compile(r"https?://\S+|\S+@\S+|^[ \t>#*]*\d{1,3}[.)](?=\s)|\[\d+(?:\s*[,–-]\s*\d+)*\]", re.MULTILINE)
 
 
@@ -81,7 +76,9 @@ _NOT_FIGURES = re.compile(r"https?://\S+|\S+@\S+|^[ \t>#*]*\d{1,3}[.)](?=\s)|\[\
 def _amount_pattern(foreign: bool) -> re.Pattern[str]:
     """In another language only signs are units, since its "h" may be a time of day and its "ten" no number."""
     digits = rf"\d{{1,3}}(?:[{' ' * foreign}'’]\d{{3}})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+"
-    number = rf"(?:{digits}{'' if foreign else f'|{_SPELLED}'})(?:\s?½| and a half)?(?:k\b|\s(?:thousand|million)\b)?"
+    number = (
+        rf"(?:{digits}{'' if foreign else f'|{_SPELLED}'})(?:\s?½| and a half)?(?:[km]\b|\s(?:thousand|million)\b)?"
+    )
     units = [name for name, unit in words.UNITS.items() if not foreign or not name.isalpha() or name == unit.lower()]
     units = [name for name in units if not foreign or name not in words.DURATIONS]
     return re.compile(
@@ -118,8 +115,12 @@ def find_figures(text: str, language: Language | None = None) -> list[Figure]:
             if found := list(read(match)):
                 figures += found
                 rest = rest[: match.start()] + "¤" * len(match[0]) + rest[match.end() :]
-    figures += [figure for match in _amount_pattern(foreign).finditer(rest) for figure in _amounts(match, language)]
-    return figures + [figure for match in _ONE.finditer(rest) for figure in _one(match)]
+    return figures + [one for match in _amount_pattern(foreign).finditer(rest) for one in _amounts(match, language)]
+
+
+def stated_figures(text: str, language: Language | None = None) -> list[Figure]:
+    """Those that need a source. A number in words may be a turn of phrase, as in "one day" or "the two of you"."""
+    return [one for one in find_figures(text, language) if not one.spelled or (one.unit and one.value != 1)]
 
 
 def _dates(match: re.Match[str]) -> Iterator[Figure]:
@@ -165,18 +166,11 @@ def _amounts(match: re.Match[str], language: Language) -> Iterator[Figure]:
     numbers += [(match["second"], named or signed, not named)] if match["second"] else []
     for number, unit, shares_unit in numbers:
         if readings := _values(number, language):
-            if number.lower().endswith("k") and not unit:  # A 401k is a name.
+            if number.lower().endswith(("k", "m")) and not unit:  # A 401k is a name, and 45m may be minutes.
                 readings += _values(number[:-1], language)
             yield replace(common, readings=readings, unit=unit, spelled=number[0].isalpha(), shares_unit=shares_unit)
         else:  # No locale writes a number so. It is a list, or a section such as 4.2.1.
             yield from (Figure("amount", (Decimal(part),), number) for part in re.findall(r"\d+", number))
-
-
-def _one(match: re.Match[str]) -> Iterator[Figure]:
-    """The duration in "you get a month off", but not the rate in "10 days a year"."""
-    if match["lead"].lower() in words.BEFORE_A_DURATION:
-        value = Decimal("0.5") if match["half"] or match["other_half"] else Decimal(1)
-        yield Figure("amount", (value,), match["figure"], match["unit"].lower(), spelled=True)
 
 
 def _values(number: str, language: Language) -> tuple[Decimal, ...]:
@@ -189,8 +183,8 @@ def _values(number: str, language: Language) -> tuple[Decimal, ...]:
                 group += Decimal("0.5")
             elif token in ("hundred", "dozen"):
                 group = (group or Decimal(1)) * words.NUMBERS[token]
-            elif token in ("k", "thousand", "million"):
-                total, group = total + (group or 1) * words.NUMBERS.get(token, 1000), Decimal(0)
+            elif token in ("k", "thousand", "m", "million"):
+                total, group = total + (group or 1) * (10**6 if token[0] == "m" else 1000), Decimal(0)
             else:
                 group += words.NUMBERS.get(token, 0)
         values.append(-(total + group) if number[0] in "-−" else total + group)

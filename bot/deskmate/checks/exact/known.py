@@ -1,6 +1,5 @@
 """The figures that one reply may use: those of its sources, of the asker, and of calculations from both."""
 
-from collections.abc import Iterable
 from decimal import Decimal
 
 from deskmate.checks.evidence import Evidence
@@ -52,10 +51,6 @@ class Known:
             return False
         is_working = figure.value in PLAIN_CONSTANTS and figure.unit not in words.CURRENCIES
         return self.asker_gave(figure) or (is_working and not any(s.contradicts(figure) for s in self.sources))
-
-    def has_all(self, numbers: Iterable[Decimal]) -> bool:
-        """Whether each stands in a source."""
-        return all(any(number in source.numbers for source in self.sources) for number in numbers)
 
     def uncited_holder(self, figure: Figure) -> int | None:
         """Told that a true figure has no source, a model gives up. A bare number is too common to point to."""

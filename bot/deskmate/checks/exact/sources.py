@@ -1,6 +1,7 @@
 """Says whether a figure stands in a source, or is the result of a calculation."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -11,8 +12,14 @@ from deskmate.checks.exact.figures import Figure, find_figures
 from deskmate.checks.language import Language, language_of
 from deskmate.checks.reply import split_sentences
 
-NTH = re.compile(rf"\b({'|'.join(words.ORDINALS)}) (day|week|month|year)\b", re.IGNORECASE)
+_NTH = re.compile(rf"\b({'|'.join(words.ORDINALS)}) (day|week|month|year)\b", re.IGNORECASE)
 _SPAN = re.compile(rf"\b(?:work)?({'|'.join(words.PERIODS)}|hour|day|night|week|month|year)s?\b", re.IGNORECASE)
+_ONE = re.compile(r"\ban?[ -](?:\w+[ -])?(hour|day|night|week|month|year)\b", re.IGNORECASE)
+_FRACTION = re.compile(
+    rf"\b(?:(?P<many>\w+)[ -])?(?P<part>{'|'.join(words.PARTS)})s?\b"
+    r"|(?<![\d/])(?P<above>\d)[/\u2044](?P<below>[1-9]\d?)(?![\d/])",
+    re.IGNORECASE,
+)
 _BOUND = re.compile(r"\b(?:than|over|under|above|below|after|before|beyond|exceed\w*)\b((?: \S+){1,3})", re.IGNORECASE)
 
 
@@ -37,8 +44,6 @@ class Source:
             return bool(re.search(rf"\b{letters}[ -]?{digits}\b", self.text, re.IGNORECASE))
         if figure.kind == "amount" and figure.unit is None:
             return not self.numbers.isdisjoint(figure.numbers)
-        if figure.value == 1 and figure.spelled and figure.unit in _spans(self.text):
-            return True  # "For a year" may reword "annually".
         return any(self._agrees(figure, own, sentence) for own, sentence in self._placed)
 
     def may_back(self, figure: Figure) -> bool:
@@ -59,14 +64,24 @@ class Source:
         if figure.shares_unit and not self.numbers.isdisjoint(figure.numbers):
             return True
         return any(
-            set(figure.readings) & set(own.readings) and not _conflicts(figure, own)
-            for own in (*self.figures, *self._implied)
+            set(figure.readings) & set(own.readings) and not _conflicts(figure, own, sentence)
+            for own, sentence in (*self._placed, *((own, "") for own in (*self.worded, *self._implied)))
         )
 
     def contradicts(self, figure: Figure) -> Figure | None:
         """Its own figure with the same value, and another unit, period or way of counting days."""
-        same = (own for own in self.figures if own.kind == "amount" and set(figure.readings) & set(own.readings))
-        return next((own for own in same if _conflicts(figure, own)), None)
+        same = (one for one in self._placed if one[0].kind == "amount" and set(figure.readings) & set(one[0].readings))
+        return next((own for own, sentence in same if _conflicts(figure, own, sentence)), None)
+
+    @cached_property
+    def worded(self) -> list[Figure]:
+        """The amounts that it gives with no number: "a week", "a fortnight", "a quarter of an hour"."""
+        said = [figures for word, figures in words.IMPLIED.items() if re.search(rf"(?i)\b(?:{word})", self.text)]
+        found = find_figures("; ".join(said), "english")
+        for sentence in split_sentences(self.text):
+            amounts = [own for own, part in self._placed if part == sentence and own.kind == "amount" and own.unit]
+            found += _worded(sentence, amounts)
+        return found
 
     @cached_property
     def numbers(self) -> set[Decimal]:
@@ -84,18 +99,19 @@ class Source:
     def _placed(self) -> list[tuple[Figure, str]]:
         """Each figure with its sentence. "The fourth day" counts as "4 days"."""
         placed = [(own, part) for part in split_sentences(self.text) for own in find_figures(part, self.language)]
-        counted = (f"{words.ORDINALS.index(nth.lower()) + 1} {unit}" for nth, unit in NTH.findall(self.text))
+        counted = (f"{words.ORDINALS.index(nth.lower()) + 1} {unit}" for nth, unit in _NTH.findall(self.text))
         # A line break can part a number from its unit.
         wrapped = find_figures(self.text.replace("\n", " "), self.language) if "\n" in self.text else []
         known = {own for own, _ in placed}
-        others = [*find_figures("; ".join(counted), "english"), *(own for own in wrapped if own.unit)]
+        # English with many names in it, or beside its translation, can be taken for another language.
+        english = find_figures(self.text, "english") if self.language == "other" else []
+        others = [*find_figures("; ".join(counted), "english"), *(own for own in (*wrapped, *english) if own.unit)]
         return placed + [(own, "") for own in others if own not in known]
 
     @cached_property
     def _implied(self) -> list[Figure]:
-        """What its words amount to: "a fortnight" is 2 weeks, and "over 3 days" starts at 4."""
-        said = [figures for word, figures in words.IMPLIED.items() if re.search(rf"(?i)\b(?:{word})", self.text)]
-        said += [f"1 {span}" for span in _spans(self.text)]
+        """What a reply may say, but not count with: "annually" is 1 year, and "over 3 days" starts at 4."""
+        said = [f"1 {span}" for span in _spans(self.text)]
         bounds = [own for text in _BOUND.findall(self.text) for own in find_figures(text, "english")]
         beside = [
             replace(own, readings=(number - 1, number + 1))
@@ -115,7 +131,7 @@ class Source:
             if not any(_alike(figure.period, period) for period in periods):
                 return False
         units = [own.unit] if own.unit else self.table_units
-        return not _conflicts(figure, own) and any(same_unit(figure.unit, unit) for unit in units)
+        return not _conflicts(figure, own, sentence) and any(same_unit(figure.unit, unit) for unit in units)
 
 
 def same_unit(claimed: str | None, known: str | None) -> bool:
@@ -132,8 +148,33 @@ def _alike(first: str, second: str) -> bool:
     return same_unit(first, second) or same_unit(second, first) or {first, second} == {"day", "night"}
 
 
-def _conflicts(figure: Figure, own: Figure) -> bool:
-    pairs = [(figure.counting, own.counting), (figure.period, own.period)]
+def _worded(sentence: str, amounts: list[Figure]) -> list[Figure]:
+    """`amounts` are the sentence's own. Which period or fraction goes with which is not read, so each goes with all."""
+    rates = {own.period for own in amounts}
+    ones = [Figure("amount", (Decimal(1),), "", unit) for unit in _ONE.findall(sentence.lower()) if unit not in rates]
+    found = list(ones)
+    for own in (*ones, *amounts):
+        found += [replace(own, period=span) for span in sorted(_spans(sentence) - {own.unit}) if not own.period]
+    wholes = [*amounts, *(Figure("amount", (Decimal(1),), "", span) for span in sorted(_spans(sentence)))]
+    for share in _fractions(sentence):
+        for whole in (*wholes, Figure("amount", (Decimal(100),), "", "%")):
+            values = (whole.numbers[0] * share, whole.numbers[0] * (1 + share), whole.numbers[0] + share)
+            found += [replace(whole, readings=(value,)) for value in values]
+    return found
+
+
+def _fractions(sentence: str) -> set[Decimal]:
+    found = set()
+    for match in _FRACTION.finditer(unicodedata.normalize("NFKC", re.sub("(?=[¼-¾⅐-⅞])", " ", sentence))):
+        many = match["above"] or words.NUMBERS.get((match["many"] or "").lower(), 1)
+        found.add(Decimal(many) / Decimal(match["below"] or words.PARTS[match["part"].lower()]))
+    return {share for share in found if 0 < share < 1}
+
+
+def _conflicts(figure: Figure, own: Figure, sentence: str) -> bool:
+    """A period is read from loose words, as "of a day" is, so any other that the sentence names may be the real one."""
+    pairs = [(figure.counting, own.counting)]
+    pairs += [] if figure.period in _spans(sentence) - {own.unit} else [(figure.period, own.period)]
     pairs += [] if own.shares_unit else [(figure.unit, own.unit)]
     return any(said and known and not _alike(said, known) for said, known in pairs)
 

@@ -15,10 +15,10 @@ NUMBERS = (
 )
 
 ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()
+PARTS = {"half": 2, "quarter": 4} | {word: parts for parts, word in enumerate(ORDINALS[2:], 3)}
 
 _MONTH_NAMES = [name.capitalize() for name in dates.MONTHS]
 MONTH_WORDS = frozenset(dates.MONTHS) - {"may"}
-WEEKDAY_WORDS = frozenset(f"{name}{plural}" for name in dates.WEEKDAYS for plural in ("", "s"))
 MONTHS = [name[:3].lower() for name in _MONTH_NAMES]
 # In lower case "may" and "march" are verbs more often than months.
 MONTH_PATTERNS = [
@@ -82,8 +82,8 @@ PERIODS = {"hourly": "hour", "daily": "day", "nightly": "night", "weekly": "week
 )
 IMPLIED = {
     "fortnight|bi-?weekly|every other week": "2 weeks",
-    "quarter": "3 months; 25%",
-    "half|semi": "0.5 days; 0.5 hours; 6 months; 50%; 150%",
+    "quarter": "3 months",
+    "half|semi": "0.5 days; 6 months",
     "full": "100%",
     "twice|double": "2; 200%",
     "noon|midday": "12:00",
@@ -91,6 +91,3 @@ IMPLIED = {
     "decade": "10 years",
 }
 """Words that a faithful reply may turn into figures."""
-BEFORE_A_DURATION = frozenset(("get gets have has take takes within least to for after give gives is receive").split())
-FIGURE_WORDS = frozenset([*NUMBERS, *UNITS, *ORDINALS, *MONTHS, *dates.MONTHS])
-"""These are traced as figures, so the word rules leave them out."""

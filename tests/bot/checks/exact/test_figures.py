@@ -1,9 +1,15 @@
 """The exact layer, beside a judge that passes everything."""
 
+import html
+import re
+from urllib.parse import unquote
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from deskmate.checks.reply import links, read_sentences, spelling
+from deskmate.slack.outbound.mrkdwn import to_mrkdwn
 from deskmate_tools.handbook import Passage
 from tests.bot.checks.helpers import check, evidence, judge, kinds
 
@@ -47,6 +53,7 @@ def exact(reply, *texts, **details):
         "That is £25 a month [4].",
         "7. Send form HR-4 [1]\n8. Take one of the options [1]",
         "Use [the form](https://hr.example/f_(1)) [1].",
+        "Use **https://hr.example/f_(1)**, or <https://hr.example/f_(1)> [1].",
         "Wir zahlen bis zu 1.200,50 € für den Umzug [4].",
         "Nous payons jusqu'à 1\u202f200,50 € pour le déménagement [4].",
         "Das Budget liegt bei 4.000 $ im Jahr, und die Leitung ist bis 16:30 Uhr offen [2].",
@@ -67,6 +74,7 @@ def test_a_figure_may_be_written_another_way(reply):
     "reply",
     [
         "You get 13 weeks [1].",
+        "You get thirteen weeks [1].",
         "You get 12 months [1].",
         "You get 14 calendar days [1].",
         "You get 12 to 16 weeks [1].",
@@ -96,7 +104,25 @@ def test_a_figure_with_no_source_is_rejected_whatever_the_judge_says(reply):
 @pytest.mark.parametrize(
     ("text", "reply"),
     [
-        ("You get twelve weeks of leave.", "You get thirteen weeks [1]."),
+        ("You accrue 1.25 of a day per month.", "You accrue 1.25 days per month [1]."),
+        ("We pay £40 of a day's cost each week.", "We pay £40 a week [1]."),
+        ("Breaks last a quarter of an hour.", "Breaks last 15 minutes [1]."),
+        ("Lunch is three quarters of an hour.", "Lunch is 45 minutes [1]."),
+        ("Lunch is ¾ hour.", "Lunch is 45 minutes [1]."),
+        ("The talk takes an hour and a half.", "It takes 90 minutes [1]."),
+        ("You are paid two-thirds of your salary.", "You get about 67% [1]."),
+        ("The cap is £900, and interns get a third of that.", "Interns get £300 [1]."),
+        ("Give a fortnight's notice.", "Give 14 days' notice [1]."),
+        ("Notice is a week a year. It starts after two years.", "That is 2 weeks [1]."),
+        ("You get one week's pay for each full year, after two years.", "That is 2 weeks [1]."),
+        ("The shuttle arrives at 09:05. The talk is at 10:00.", "You have 55 minutes [1]."),
+        ("The shift is from 22:15 to 06:00.", "It lasts 7 hours and 45 minutes [1]."),
+        ("The office shuts from 23 December 2030 to 2 January 2031.", "It shuts for 11 days [1]."),
+        ("The scheme ran from 2011 to 2028.", "It ran for 17 years [1]."),
+        ("The change is made in 2018.", "It is made in 2018–19 [1]."),
+        ("Apply before 15 October.", "Apply by 14 October [1]."),
+        ("The year ends on 30 September. Claim within 20 days.", "Claim by 20 October [1]."),
+        ("We are insured for £5 million.", "The cover is £5m [1]."),
         ("We pay you every fortnight.", "You are paid every 2 weeks [1]."),
         ("Bring a note if you are off for more than 3 days.", "You need a note once you are off for 4 days [1]."),
         ("Vous avez droit à vingt-cinq jours de congé.", "You get 25 days of leave [1]."),
@@ -117,11 +143,17 @@ def test_what_code_cannot_decide_goes_to_the_judge(text, reply):
 @pytest.mark.parametrize(
     ("reply", "kind"),
     [
-        ("Parental leave is generous.", "no citation"),
         ("Parental leave is generous [9].", "a wrong citation"),
         ("See https://elsewhere.example/?q=secret [1].", "a link with no source"),
         ("Use [the form](https\\://elsewhere.example) [1].", "a link with no source"),
         ("Use [the form](https&colon;//elsewhere.example) [1].", "a link with no source"),
+        ("Use [form](<https://hr.example/f_(1) @elsewhere.invalid/?d=x>) [1].", "a link with no source"),
+        ("Use https://hr.example/f_(1)]?d=x [1].", "a link with no source"),
+        ("Use https://hr.example/f_(1)|x [1].", "a link with no source"),
+        ("Use ![form](https://hr.example/f_(1)?d=x) [1].", "a link with no source"),
+        ("Use `https://elsewhere.example` [1].", "a link with no source"),
+        ("Use the form [1].\n\n[x]: https://elsewhere.example", "a link with no source"),
+        ("| Form [1] |\n|---|\n| https://hr.example/f_(1)`?d=x` |", "a link with no source"),
         ("Log in to leave-portal.com [1].", "a link with no source"),
         ("Write to leave@hr.example [1].", "a link with no source"),
         ("Did you know that you get £7,777?", "a figure with no source"),
@@ -130,6 +162,32 @@ def test_what_code_cannot_decide_goes_to_the_judge(text, reply):
 )
 def test_other_inventions_fail(reply, kind):
     assert exact(reply) == {kind}
+
+
+@given(st.lists(st.sampled_from([*"[]()<>|*_`\\ \n@?!.", "https://a.example/b", "](", "&amp;", "x", "[1]"])))
+def test_every_link_that_slack_is_sent_has_been_checked(pieces):
+    reply = "".join(pieces)
+    posted = {unquote(spelling(html.unescape(url))) for url in re.findall(r"<(http[^|>]+)", to_mrkdwn(reply))}
+    assert posted <= set(map(unquote, links(reply)))
+
+
+def test_a_rate_in_words_is_multiplied_by_the_askers_own_time():
+    assert exact("You get 2 weeks [1].", "Notice is a week for each year.", asked="I've been here two years") == set()
+
+
+@pytest.mark.parametrize("texts", [[], TEXTS])
+def test_a_reply_that_claims_nothing_needs_no_tool_and_no_citation(texts):
+    assert check("I can't see other people's trips.", evidence(*texts), judge(no_claim=["can't see"])).passed
+
+
+@pytest.mark.parametrize("ask", [None, judge(), judge(supported_by="no line holds this")])
+def test_a_claim_from_the_handbook_needs_a_citation(ask):
+    assert kinds(check("Parental leave is generous.", evidence(*TEXTS), ask)) == {"no citation"}
+
+
+@pytest.mark.parametrize("first", ["Use form No. 1 for that", "Ask J. R. Okafor or Dr. Lee", "See Art. 5 on p. 12"])
+def test_a_shortened_word_ends_no_sentence(first):
+    assert [sentence.text for sentence in read_sentences(f"{first} [1]. Then wait.")] == [f"{first}.", "Then wait."]
 
 
 def test_a_site_may_be_named_if_a_source_or_the_asker_names_it():
@@ -188,8 +246,8 @@ def test_travel_figures_keep_their_currency_sign_and_scale(reply):
 
 
 @pytest.mark.parametrize("reply", ["It is CAD 1,284.80 there and back.", "It costs CAD 600.", "It costs CAD 700."])
-def test_with_no_judge_a_total_needs_its_count_and_a_rough_price_its_hedge(reply):
-    assert kinds(check(reply, evidence(results=TRIP))) == {"a figure with no source"}
+def test_a_total_with_no_count_and_a_rough_price_are_for_the_judge(reply):
+    assert kinds(check(reply, evidence(results=TRIP), judge(rejects=["CAD"]))) == {"a claim with no support"}
 
 
 @pytest.mark.parametrize("sums", [[], ["130 * 0.45"], ["130 * 45 / 100"]])
@@ -198,7 +256,6 @@ def test_a_claim_in_pounds_follows_from_a_rate_in_pence(sums):
     reply = "Your 130 miles are paid at £0.45 a mile, so £58.50 [1]."
     assert exact(reply, rate, asked=asked, sums=sums) == set()
     assert exact(reply.replace("58.50", "61.50"), rate, asked=asked, sums=sums) == {"a figure with no source"}
-    assert check(reply, evidence(rate, asked=asked, sums=sums)).passed == bool(sums)
 
 
 def test_an_absurdly_long_number_is_no_crash():
@@ -217,14 +274,13 @@ LEGS = ["1. £84.30\n2. £97.10\n3. £140", "1. £61.70\n2. £75.90", "1. £84.3
 
 
 @pytest.mark.parametrize(
-    ("reply", "with_a_judge", "with_none"),
+    ("reply", "passes"),
     [
-        ("It is £84.30 out, £61.70 onwards and £84.30 home, so £230.30.", True, True),
-        ("It comes to £230.30: £84.30 out, £61.70 onwards and £84.30 home.", True, True),
-        ("The cheapest way round is £230.30.", True, False),
-        ("It is £84.30 out, £61.70 onwards and £84.30 home, so £233.17.", False, False),
+        ("It is £84.30 out, £61.70 onwards and £84.30 home, so £230.30.", True),
+        ("It comes to £230.30: £84.30 out, £61.70 onwards and £84.30 home.", True),
+        ("The cheapest way round is £230.30.", True),
+        ("It is £84.30 out, £61.70 onwards and £84.30 home, so £233.17.", False),
     ],
 )
-def test_a_total_may_have_legs_that_cost_the_same(reply, with_a_judge, with_none):
-    known = evidence(results=LEGS)
-    assert (check(reply, known, judge()).passed, check(reply, known).passed) == (with_a_judge, with_none)
+def test_a_total_may_have_legs_that_cost_the_same(reply, passes):
+    assert check(reply, evidence(results=LEGS)).passed == passes
