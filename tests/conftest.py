@@ -159,7 +159,6 @@ def environment(request, monkeypatch, tmp_path, configure, embedder, travel, sla
         home=tmp_path / "home",
         port=0,
         join_seconds=0,  # Tests send messages far quicker than people do.
-        judge_model="off",  # A script gives its replies one by one, and a judge would take one.
         slack_api_url=f"{slack.url}/api/",
         **dict.fromkeys(("weather_url", "flights_url", "rates_url", "notion_url", "drive_url"), travel.url),
     )
@@ -174,7 +173,7 @@ def environment(request, monkeypatch, tmp_path, configure, embedder, travel, sla
 
 @pytest.fixture
 def model(monkeypatch, configure):
-    """Costs $1 for a million tokens in and $5 for a million out."""
+    """Costs $1 for a million tokens in and $5 for a million out. It is its own judge: see `standins/judge.py`."""
     with ModelServer() as server:
         monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
         monkeypatch.setenv("OPENAI_API_KEY", KEY)

@@ -26,7 +26,6 @@ PASS_ON = "Please ask the People team about my annual leave"
 THREAD_BUDGET = 0.04
 SETTINGS = {
     "embedding_model": "none",
-    "judge_model": "off",
     "people_channel": "CTEAM",
     "messages_per_minute": 10_000,
     "limits__model_timeout": 3,

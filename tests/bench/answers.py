@@ -26,7 +26,6 @@ from deskmate_tools.handbook import Sources
 from deskmate_tools.text import sentences
 from tests.bench.rig import rig
 from tests.processes import serve
-from tests.standins.judge import Judge, is_judging
 from tests.standins.model import call
 from tests.standins.people import AT_BOT, People, until
 from tests.standins.slack import APP_TOKEN, BOT_TOKEN, SlackServer
@@ -86,12 +85,12 @@ async def stock_bot(slack, files, embedder):
 
 async def ask(people, model, question):
     event = people.event(f"{AT_BOT} {question}") | {"type": "app_mention"}
-    before, start = len(model.billed), time.monotonic()
+    before, rulings, start = len(model.billed), len(model.judge.requests), time.monotonic()
     await people.deliver(event)
     [reply, *_] = await until(lambda: [m for m in people.slack.thread(event["ts"]) if "Working on it" not in m["text"]])
     await asyncio.sleep(0.5)  # For the log, so that it does not slow the next contender.
     calls = model.billed[before:]
-    judged = any(map(is_judging, model.requests[before:]))
+    judged = len(model.judge.requests) > rulings
     return len(calls), sum(usage["prompt_tokens"] for usage in calls), reply["at"] - start, judged
 
 
@@ -105,7 +104,7 @@ async def run(options):
             sources = Sources(engine, ours.embedder)
             sources.apply(sources.preview(options.handbook))
         ours.model.route_to, ours.model.delay = "hr", 1
-        ours.model.script(then=Judge().beside(scripted))
+        ours.model.script(then=scripted)
         async with stock_bot(theirs, files, ours.embedder):
             with serve(sample=False, stderr=ours.log):
                 await until(lambda: ours.slack.connected and theirs.connected)

@@ -6,7 +6,6 @@ import time
 from tests.bench.rig import answers, percentile, resident_mb, rig
 from tests.processes import serve
 from tests.scripts import LEAVE, LEAVE_ANSWER
-from tests.standins.judge import Judge
 from tests.standins.people import AT_BOT, until
 
 THREADS = 200
@@ -38,7 +37,7 @@ async def run(_options):
 async def burst(limited, spread):
     with rig() as stand_ins, serve(stderr=stand_ins.log) as process:
         slack, people, model = stand_ins.slack, stand_ins.people, stand_ins.model
-        model.script(then=Judge().beside(LEAVE_ANSWER))
+        model.script(then=LEAVE_ANSWER)
         await until(lambda: slack.connected)
         await people.answered(await people.say(f"{AT_BOT} {LEAVE}"))
         slack.messages.clear()

@@ -4,14 +4,13 @@ from tests.bench.rig import resident_mb, rig
 from tests.bench.throughput import keep_busy
 from tests.processes import serve
 from tests.scripts import LEAVE_ANSWER
-from tests.standins.judge import Judge
 from tests.standins.people import until
 
 
 async def run(options):
     batch, sizes = int(250 * options.scale), []
     with rig(messages_per_minute=1000) as stand_ins, serve(stderr=stand_ins.log) as process:
-        stand_ins.model.script(then=Judge().beside(LEAVE_ANSWER))
+        stand_ins.model.script(then=LEAVE_ANSWER)
         await until(lambda: stand_ins.slack.connected)
         for _ in range(20):
             await keep_busy(stand_ins, batch)

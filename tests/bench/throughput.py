@@ -8,7 +8,6 @@ from contextlib import ExitStack
 from tests.bench.rig import cpu_seconds, rig
 from tests.processes import serve
 from tests.scripts import LEAVE, LEAVE_ANSWER
-from tests.standins.judge import Judge
 from tests.standins.people import AT_BOT, until
 from tests.standins.postgres import Postgres
 
@@ -42,7 +41,7 @@ async def run(options):
 
 async def measure(database, replicas, **settings):
     with rig(**settings) as stand_ins, ExitStack() as stack:
-        stand_ins.model.script(then=Judge().beside(LEAVE_ANSWER))
+        stand_ins.model.script(then=LEAVE_ANSWER)
         servers = [stack.enter_context(serve(stderr=stand_ins.log)) for _ in range(replicas)]
         await until(lambda: stand_ins.slack.connections == replicas)
         await keep_busy(stand_ins, AT_ONCE)

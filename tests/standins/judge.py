@@ -1,21 +1,37 @@
-"""Plays a judge for the stand-in model: `model.script(then=judge)`, or `judge.beside(*the agent's replies)`."""
+"""The stand-in model's judge. It passes the exam and finds every line supported, unless a test says otherwise:
+
+model.judge.rejects = ["Contractors"]        # each reply line that holds one of these is unsupported
+model.judge.fit = False                      # it fails the exam
+model.judge.script(then=Reply(status=500))   # its calls fail, once it has passed the exam
+model.judge.script(None, then="Fine.")       # it rules once, and then cannot be read
+model.judge.exam_reply = Reply(status=500)   # the exam's calls fail
+"""
 
 import json
 import re
+from dataclasses import dataclass, field
 
 from deskmate.checks.judge.exam import PAPERS
 
 
 def is_judging(request):
-    return "Check each reply line (R)" in request.text
+    """True of the exam's calls too, and of those that score an evaluation."""
+    return "one entry for each R" in request.text
 
 
-def ruling(case, rejects=(), no_claim=(), on_topic=True, supported_by=""):
-    """Rejects each reply line that holds one of these texts. Its support is the first source with `supported_by`."""
-    source = re.search(rf"^S(\d+) .*{re.escape(supported_by)}", case, re.MULTILINE)
+def ruling(case, rejects=(), no_claim=(), on_topic=True, supported_by=None):
+    """Rejects each reply line that holds one of these texts.
+
+    A line's support is the first source line with `supported_by`, or else the one that is most like it.
+    """
+    sources = {int(number): text for number, text in re.findall(r"^S(\d+) (.*)", case, re.MULTILINE)}
     sentences = []
     for number, line in re.findall(r"^R(\d+) (.*)", case, re.MULTILINE):
-        entry = {"r": int(number), "s": source and int(source[1]), "verdict": "supported"}
+        if supported_by is None:
+            source = _most_like(line, sources)
+        else:
+            source = next((key for key, text in sources.items() if supported_by in text), None)
+        entry = {"r": int(number), "s": source, "verdict": "supported"}
         if wrong := next((text for text in rejects if text in line), None):
             entry |= {"s": None, "verdict": "unsupported", "why": f"no source says {wrong}"}
         elif any(text in line for text in no_claim):
@@ -24,31 +40,39 @@ def ruling(case, rejects=(), no_claim=(), on_topic=True, supported_by=""):
     return json.dumps({"sentences": sentences, "on_topic": on_topic})
 
 
-class Judge:
-    """It knows the exam's answers unless it is not `fit`. With `then`, that is its reply once `rulings` are used up."""
+def _most_like(line, sources):
+    """None unless it has half of the line's words."""
+    words = set(re.findall(r"\w+", re.sub(r"\[\d+\]", "", line).lower()))
+    shared = {key: len(words & set(re.findall(r"\w+", text.lower()))) for key, text in sources.items()}
+    return max((key for key in shared if 2 * shared[key] >= len(words)), key=shared.get, default=None)
 
-    def __init__(self, *, fit=True, rulings=None, then=None, **opinions):
-        self.fit, self.rulings, self.then, self.opinions = fit, rulings, then, opinions
-        self.exams, self.cases = [], []
+
+@dataclass
+class Judge:
+    fit: bool = True
+    rejects: list = field(default_factory=list)
+    no_claim: list = field(default_factory=list)
+    on_topic: bool = True
+    supported_by: str | None = None
+    exam_reply: object = None
+    """In place of its answers to the exam."""
+    exams: list = field(default_factory=list)
+    """The exam's requests."""
+    requests: list = field(default_factory=list)
+    """Those to judge a reply."""
+
+    def __post_init__(self):
+        self.script()
+
+    def script(self, *replies, then=None):
+        """As the model's, for the requests to judge a reply. None stands for its own ruling."""
+        self._script, self._forever = list(replies), then
 
     def __call__(self, request):
         if paper := next((paper for paper in PAPERS if paper.prompt.case == request.last), None):
-            self.exams.append(request.last)
+            self.exams.append(request)
             false = [line.partition(" [")[0] for line, true in paper.lines.items() if not true and self.fit]
-            return ruling(request.last, rejects=false, on_topic=paper.on_topic)
-        self.cases.append(request.last)
-        if self.rulings is not None and len(self.cases) > self.rulings:
-            return self.then
-        return ruling(request.last, **self.opinions)
-
-    def beside(self, *replies):
-        """For a model that is the agent too. The agent's last reply is repeated."""
-        left = list(replies)
-
-        def reply(request):
-            if is_judging(request):
-                return self(request)
-            one = left.pop(0) if len(left) > 1 else left[0]
-            return one(request) if callable(one) else one
-
-        return reply
+            return self.exam_reply or ruling(request.last, rejects=false, on_topic=paper.on_topic)
+        self.requests.append(request)
+        scripted = self._script.pop(0) if self._script else self._forever
+        return scripted or ruling(request.last, self.rejects, self.no_claim, self.on_topic, self.supported_by)

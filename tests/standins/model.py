@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from aiohttp import web
 
+from tests.standins.judge import Judge, is_judging
 from tests.standins.server import StandIn
 
 KEY = "sk-test-0123456789abcdef"
@@ -73,7 +74,10 @@ class ModelServer(StandIn):
     def __init__(self):
         super().__init__()
         self.requests = []
+        """All but the judge's, which `judge` keeps and answers."""
+        self.judge = Judge()
         self.billed = []
+        """For every call, the judge's and the exam's too."""
         self.route_to = None
         self.delay = 0
         self._script = []
@@ -98,12 +102,15 @@ class ModelServer(StandIn):
     async def _complete(self, http):
         body = await http.read()
         request = Request(json.loads(body))
-        self.requests.append(request)
+        if not is_judging(request):
+            self.requests.append(request)
         if http.headers.get("Authorization") != f"Bearer {KEY}" and http.headers.get("api-key") != KEY:
             return _error(401, f"Incorrect API key provided: {http.headers.get('Authorization')}")
         if problem := _violation(request):
             return _error(400, problem)
-        if request.is_routing:
+        if is_judging(request):
+            reply = self.judge(request)
+        elif request.is_routing:
             reply = self.route_to
         else:
             reply = self._script.pop(0) if self._script else self._forever

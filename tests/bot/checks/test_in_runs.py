@@ -12,7 +12,7 @@ from deskmate.runs.turn import standalone_guard
 from deskmate.store.ledger import month_scope
 from deskmate_tools.people.person import People, Person
 from tests.conftest import warm_app
-from tests.standins.judge import Judge, is_judging
+from tests.standins.judge import Judge
 from tests.standins.model import Reply, call, citing
 
 QUESTION = "How many days of annual leave do I get?"
@@ -21,52 +21,52 @@ ENGLISH = citing("Full-time employees get 14 working days of annual leave {Annua
 FALSE = citing("Contractors get 14 working days of annual leave {Annual leave}.")
 
 
-@pytest.fixture(autouse=True)
-def judging(environment, monkeypatch):
-    monkeypatch.delenv("DESKMATE_JUDGE_MODEL")
-
-
 def events(record):
     return " ".join(event.text for event in record.events)
 
 
 async def test_the_judge_passes_another_language_and_costs_no_step(ask, model, configure):
     configure(limits__quota='{"model": 1}', limits__steps=2)
-    judge = Judge(supported_by="14")
-    model.script(then=judge.beside(GERMAN))
+    model.judge.supported_by = "14"
+    model.script(then=GERMAN)
     first, second = await ask(QUESTION), await ask(QUESTION)
     assert (first.status, first.checked_by, first.model_calls, first.judge_calls) == ("answered", "judge", 1, 1)
     assert "14 working days" in first.sources[0].quote == first.steps[-1].sentences[0].quote
-    assert "You answer employees" not in next(filter(is_judging, model.requests)).text
-    assert (len(judge.exams), len(judge.cases)) == (2, 2)
+    assert "You answer employees" not in model.judge.requests[0].text
+    assert (len(model.judge.exams), len(model.judge.requests)) == (2, 2)
     async with warm_app(sample=None) as app:  # The exam is charged to the month, and to neither run.
         assert app.ledger.used(month_scope(datetime.now(UTC).date())) == model.billed_micros
     assert first.cost_usd == second.cost_usd
 
 
 async def test_a_retry_is_told_which_sentence_failed_and_why(ask, model):
-    model.script(then=Judge(rejects=["Contractors"]).beside(FALSE, ENGLISH))
+    model.judge.rejects = ["Contractors"]
+    model.script(FALSE, then=ENGLISH)
     record = await ask(QUESTION)
     assert (record.status, record.judge_calls, "Contractors" in record.answer) == ("answered", 2, False)
     told = '"Contractors get 14 working days of annual leave." is not supported: no source says Contractors.'
-    assert told in model.requests[-2].last
+    assert told in model.requests[-1].last
 
 
 async def test_after_a_judges_rejection_the_word_rules_cannot_pass_the_retry(ask, model):
-    model.script(then=Judge(rejects=["Contractors"], rulings=1, then=Reply(status=400)).beside(FALSE, ENGLISH))
+    model.judge.rejects = ["Contractors"]
+    model.judge.script(None, then=Reply(status=400))
+    model.script(FALSE, then=ENGLISH)
     assert (await ask(QUESTION)).status == "quoted"
 
 
 @pytest.mark.parametrize(
-    ("judge", "logged"),
+    ("fit", "reply", "logged"),
     [
-        (Judge(fit=False), "has not passed the judge's exam"),
-        (Judge(rulings=0, then="It is fine."), "its reply could not be read"),
-        (Judge(rulings=0, then=Reply(status=400)), "HTTP 400"),
+        (False, None, "has not passed the judge's exam"),
+        (True, "It is fine.", "its reply could not be read"),
+        (True, Reply(status=400), "HTTP 400"),
     ],
 )
-async def test_a_judge_that_cannot_be_used_leaves_the_word_rules(ask, model, judge, logged):
-    model.script(then=judge.beside(ENGLISH))
+async def test_a_judge_that_cannot_be_used_leaves_the_word_rules(ask, model, fit, reply, logged):
+    model.judge.fit = fit
+    model.judge.script(then=reply)
+    model.script(then=ENGLISH)
     record = await ask(QUESTION)
     assert (record.status, record.checked_by) == ("answered", "words")
     assert logged in events(record)
@@ -75,7 +75,7 @@ async def test_a_judge_that_cannot_be_used_leaves_the_word_rules(ask, model, jud
 
 async def test_a_judge_call_that_a_limit_refuses_leaves_the_word_rules(ask, model, configure):
     configure(judge_max_tokens=100_000)
-    model.script(then=Judge().beside(ENGLISH))
+    model.script(then=ENGLISH)
     record = await ask(QUESTION)
     assert (record.status, record.checked_by, record.judge_calls) == ("answered", "words", 0)
     assert "the cost limit allowed no call" in events(record)
@@ -83,17 +83,17 @@ async def test_a_judge_call_that_a_limit_refuses_leaves_the_word_rules(ask, mode
 
 async def test_a_run_that_fell_back_is_judged_by_the_fallback(ask, model, configure):
     configure(fallback_model="openai-chat:spare", fallback_price__input=1, fallback_price__output=5)
-    spare = Judge().beside(GERMAN)
-    model.script(then=lambda request: spare(request) if request["model"] == "spare" else Reply(status=400))
+    model.script(then=lambda request: GERMAN(request) if request["model"] == "spare" else Reply(status=400))
     assert (await ask(QUESTION)).checked_by == "judge"
-    assert {request["model"] for request in model.requests if is_judging(request)} == {"spare"}
+    assert {request["model"] for request in [*model.judge.exams, *model.judge.requests]} == {"spare"}
 
 
 async def test_a_proposal_is_judged_before_it_is_shown(ask, model, configure):
     configure(people_channel="CPEOPLE")
     invented = call("ask_hr", message="My manager has agreed. May I bring a goat to work?")
     plain = call("ask_hr", message="Could I bring my goat to work?")
-    model.script(then=Judge(rejects=["manager"]).beside(invented, plain))
+    model.judge.rejects = ["manager"]
+    model.script(invented, then=plain)
     record = await ask("Ask the People team whether my goat may come to work", domain="hr")
     assert (record.status, record.judge_calls) == ("awaiting_approval", 2)
     assert "manager" not in record.approval.proposal.text
@@ -105,15 +105,15 @@ async def test_the_exam_is_taken_once_and_a_fault_stores_nothing(model):
         def take(**options):
             return fitness(app.judge, standalone_guard(app, "exam"), app.engine, **options)
 
-        model.script(then=Reply(status=400))
+        model.judge.exam_reply = Reply(status=400)
         assert not (await take()).examined
-        model.script(then=(judge := Judge()))
+        model.judge = judge = Judge()
         assert [one.fit for one in await asyncio.gather(take(), take(), take())] == [True] * 3
         assert len(judge.exams) == 2
 
-        model.script(then=Reply(status=400))
+        model.judge.exam_reply = Reply(status=400)
         assert (not (await take(again=True)).examined, (await take()).fit) == (True, True)
-        model.script(then=Judge(fit=False))
+        model.judge = Judge(fit=False)
         assert ((await take(again=True)).why, (await take()).fit) == ("it passed a false sentence", False)
 
 
@@ -124,7 +124,6 @@ def line(reply, **others):
 
 def test_check_says_which_layer_decided(deskmate, model, configure, monkeypatch):
     lines = line("Wir zahlen 300 £ im Jahr [3].", id="a") + "\n" + line("We pay £300 a month for a gym [3].")
-    model.script(then=Judge())
     monkeypatch.setattr("sys.stdin", io.StringIO(lines))
     assert [json.loads(one) for one in deskmate("check", "-", "--json").out.splitlines()] == [
         {"id": "a", "passed": True, "by": "judge", "problems": []},
@@ -148,18 +147,23 @@ def test_check_says_which_layer_decided(deskmate, model, configure, monkeypatch)
 def test_a_bad_file_is_refused_before_any_call(deskmate, model, tmp_path, text, message):
     (tmp_path / "replies.jsonl").write_text(text)
     done = deskmate("check", "replies.jsonl")
-    assert (done.code, message in done.err, done.out, model.requests) == (2, True, "", [])
+    assert (done.code, message in done.err, done.out, model.billed) == (2, True, "", [])
 
 
 def test_doctor_takes_the_exam_again(deskmate, model):
     for judge, expected in ((Judge(), "passed the judge's exam"), (Judge(fit=False), "it passed a false sentence")):
-        model.script(then=judge.beside(call("calculate", expression="37 * 43")))
+        model.judge = judge
+        model.script(then=call("calculate", expression="37 * 43"))
         assert expected in deskmate("doctor").out
 
 
 @pytest.mark.parametrize(("opening", "hidden"), [("As Zebedee is your manager, you", True), ("You", False)])
 async def test_a_reply_that_may_rest_on_private_facts_is_for_the_asker_only(ask, model, monkeypatch, opening, hidden):
     monkeypatch.setattr(People, "find", lambda *_, **__: Person(facts=["Manager: Zebedee Quill"]))
-    model.script(then=(judge := Judge()).beside(citing(f"{opening} get 14 working days {{Annual leave}}.")))
+    model.script(then=citing(f"{opening} get 14 working days {{Annual leave}}."))
     record = await ask(QUESTION)
-    assert (record.status, record.asker_only, "Zebedee Quill" in judge.cases[0]) == ("answered", hidden, True)
+    assert (record.status, record.asker_only, "Zebedee Quill" in model.judge.requests[0].last) == (
+        "answered",
+        hidden,
+        True,
+    )

@@ -3,7 +3,6 @@ import pytest
 from deskmate.evaluation.cases import expecting
 from deskmate.evaluation.matching import words_find
 from tests.scripts import LEAVE, LEAVE_ANSWER, PETS
-from tests.standins.judge import Judge, ruling
 from tests.standins.model import Reply, call
 
 CASES = f"Our test set\n\nExpected answer;Question\nfourteen days;{LEAVE}\nnot found;{PETS}\n£900;What is the learning budget?\n"
@@ -53,11 +52,10 @@ def test_the_word_rules_see_a_denial(expected, answer, right):
     assert words_find(expecting("What about contractors?", expected), answer) is right
 
 
-def test_the_judge_scores_when_there_is_one_and_its_cost_counts(deskmate, model, tmp_path, monkeypatch):
-    monkeypatch.delenv("DESKMATE_JUDGE_MODEL")
+def test_the_judge_scores_when_there_is_one_and_its_cost_counts(deskmate, model, tmp_path):
     (tmp_path / "cases.csv").write_text(f"{LEAVE},nearly three weeks\n{LEAVE},14 working days for contractors\n")
-    others = Judge().beside(LEAVE_ANSWER)
-    model.script(then=lambda r: ruling(r.last, ["contractors"]) if "an expected answer" in r.text else others(r))
+    model.judge.rejects = ["contractors"]
+    model.script(then=LEAVE_ANSWER)
     summary = deskmate("eval", "cases.csv", "--json").json
     assert [(one["right"], one["scored_by"]) for one in summary["results"]] == [(True, "judge"), (False, "judge")]
     assert summary["cost_usd"] > sum(run["cost_usd"] for run in deskmate("runs", "list", "--json").json)

@@ -14,7 +14,6 @@ from deskmate.review.unanswered import save_answer
 from deskmate.store.referral_tables import ReferralRow
 from tests.history import busy_months, past_run
 from tests.scripts import LEAVE_ANSWER
-from tests.standins.judge import Judge, ruling
 from tests.standins.model import call
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
@@ -68,17 +67,13 @@ def a_model(request):
 
 
 @pytest.mark.slow
-async def test_a_fix_is_proved_by_keyboard_and_every_page_fits_both_widths_and_schemes(
-    pages, ask, model, monkeypatch, tmp_path
-):
-    monkeypatch.delenv("DESKMATE_JUDGE_MODEL")
-    judge, flights = Judge(supported_by="14"), call("getFlights", origin="London", destination="Lisbon")
-    model.script(then=judge.beside(LEAVE_ANSWER, flights, flights, "A return from London is £142."))
+async def test_a_fix_is_proved_by_keyboard_and_every_page_fits_both_widths_and_schemes(pages, ask, model, tmp_path):
+    flights = call("getFlights", origin="London", destination="Lisbon")
+    model.script(LEAVE_ANSWER, flights, flights, then="A return from London is £142.")
     run = await ask(
         "How much leave do I get, and what would a week in Lisbon cost?", thread="CGEN:1700000001.000100", private=False
     )
-    others = Judge(supported_by="Dogs").beside(a_model)
-    model.script(then=lambda request: ruling(request.last) if "an expected answer" in request.text else others(request))
+    model.script(then=a_model)
     gap = past_run("gap", goal=DOGS, status="not_found", channel="DUBOB", user="UBOB")
     long = past_run("long", user_name="W" * 80, goal="Is there a bike shed?", status="not_found")
     (tmp_path / "dogs.md").write_text("# Dogs\n\nDogs are welcome on Fridays.")

@@ -14,7 +14,6 @@ from deskmate.store.referral_tables import ReferralRow
 from deskmate_tools.handbook import Sources, Tags
 from tests.history import past_run, words_of
 from tests.scripts import LEAVE, LEAVE_ANSWER, PETS
-from tests.standins.judge import Judge
 from tests.standins.model import Reply, citing, hung
 
 
@@ -27,10 +26,9 @@ async def run_tests(browser, **fields):
     return words_of(page)
 
 
-async def test_try_it_shows_each_verdict_costs_money_and_counts_for_nothing(pages, model, configure, monkeypatch):
+async def test_try_it_shows_each_verdict_costs_money_and_counts_for_nothing(pages, model, configure):
     configure(people_channel="CTEAM")
-    monkeypatch.delenv("DESKMATE_JUDGE_MODEL")
-    model.script(then=Judge(supported_by="14").beside(LEAVE_ANSWER, "NOT_FOUND"))
+    model.script(LEAVE_ANSWER, then="NOT_FOUND")
     async with pages(sample=True) as (app, browser):
         assert "to do Try a question" in words_of(await browser.sign_in(app))
         first, second = await browser.send_twice("/try", question=LEAVE, country="Germany", once="x")

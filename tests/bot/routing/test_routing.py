@@ -8,7 +8,6 @@ from deskmate.report import step_log
 from deskmate.routing.small_talk import is_greeting, is_thanks
 from deskmate.settings import load_settings
 from tests.scripts import ANNOUNCE, FORM, LEAVE, LISBON, PETS, SUM
-from tests.standins.judge import Judge
 from tests.standins.model import Reply, call
 
 UNCLEAR = "Lisbon office holiday"
@@ -70,8 +69,8 @@ def test_only_the_model_turns_a_message_away(deskmate, model, reply, domain):
     assert deskmate("route", TRIVIA, "--json").json["domain"] == domain
 
 
-async def test_with_a_fit_model_doubt_goes_to_an_agent_that_can_hand_it_on(ask, model, judging):
-    model.script(then=Judge().beside(call("hand_off", domain="travel"), "Which dates?"))
+async def test_with_a_fit_model_doubt_goes_to_an_agent_that_can_hand_it_on(ask, model):
+    model.script(call("hand_off", domain="travel"), then="Which dates?")
     record = await ask(UNCLEAR, thread="t")
     assert (record.domain, record.routing.by) == ("travel", "handoff")
     record = await ask("the quiet one with a desk, maybe", thread="t", user="UBOB")
@@ -83,16 +82,17 @@ async def test_with_a_fit_model_doubt_goes_to_an_agent_that_can_hand_it_on(ask, 
     ("text", "fit", "details"),
     [(UNCLEAR, False, {}), (UNCLEAR, True, {"outsiders_can_read": True}), (TRIVIA, True, {})],
 )
-async def test_otherwise_the_routing_call_is_kept(ask, model, judging, text, fit, details):
+async def test_otherwise_the_routing_call_is_kept(ask, model, text, fit, details):
     model.route_to = "travel"
-    model.script(then=Judge(fit=fit).beside("Which dates?"))
+    model.judge.fit = fit
+    model.script(then="Which dates?")
     record = await ask(text, **details)
     assert (record.domain, record.routing.by) == ("travel", "model")
 
 
-async def test_the_model_sees_the_thread_of_a_pipeline_which_cannot_hand_on(ask, model, judging):
+async def test_the_model_sees_the_thread_of_a_pipeline_which_cannot_hand_on(ask, model):
     model.route_to = "hr"
-    model.script(then=Judge().beside("NOT_FOUND"))
+    model.script(then="NOT_FOUND")
     await ask(ANNOUNCE, thread="t")
     assert (await ask(UNCLEAR, thread="t")).domain == "hr"
     [routing] = [request for request in model.requests if request.is_routing]

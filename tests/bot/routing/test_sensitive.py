@@ -6,7 +6,6 @@ from deskmate.routing.sensitive import Reading, Sensitivity
 from tests.bot.routing.personal_messages import ORDINARY, REPORTS
 from tests.conftest import warm_app
 from tests.scripts import ANNOUNCE, DRAFT, LEAVE, LEAVE_ANSWER, LISBON, RESEARCH
-from tests.standins.judge import Judge
 from tests.standins.model import Reply, batch, call
 from tests.standins.people import AT_BOT, until
 
@@ -140,7 +139,7 @@ async def test_with_no_model_a_doubtful_message_is_not_kept_until_it_is_asked_an
 @pytest.mark.parametrize("judge", ["off", ""])
 async def test_a_model_that_is_not_fit_is_not_shown_a_doubtful_message(ask, model, configure, judge):
     configure(judge_model=judge)
-    model.script(then=Judge(fit=False))
+    model.judge.fit = False
     assert is_unread(await ask(DOUBTFUL))
     assert "Zebediah" not in str(model.requests)
 
@@ -153,15 +152,13 @@ async def test_a_model_that_is_not_fit_is_not_shown_a_doubtful_message(ask, mode
         (FLAG, {"domain": "hr", "outsiders_can_read": True}),
     ],
 )
-async def test_a_doubtful_message_that_a_fit_model_never_reads_does_not_fall_through(
-    ask, model, judging, reply, details
-):
-    model.script(then=Judge().beside(reply))
+async def test_a_doubtful_message_that_a_fit_model_never_reads_does_not_fall_through(ask, model, reply, details):
+    model.script(then=reply)
     assert is_unread(await ask(DOUBTFUL, **details))
 
 
-async def test_a_fit_model_decides_on_a_doubtful_message_and_on_what_follows_a_report(ask, model, judging):
-    model.script(then=Judge().beside(FLAG, LEAVE_ANSWER))
+async def test_a_fit_model_decides_on_a_doubtful_message_and_on_what_follows_a_report(ask, model):
+    model.script(FLAG, then=LEAVE_ANSWER)
     report, question = await ask(DOUBTFUL, thread="t"), await ask(LEAVE, thread="t")
     assert (is_wiped(report), report.concern) == (True, "harassment")
     assert (question.status, question.goal, question.withheld) == ("answered", LEAVE, False)
