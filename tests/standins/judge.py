@@ -55,7 +55,7 @@ class Judge:
     on_topic: bool = True
     supported_by: str | None = None
     exam_reply: object = None
-    """In place of its answers to the exam."""
+    """In place of its answers to the exam: a reply, or a function of the request."""
     exams: list = field(default_factory=list)
     """The exam's requests."""
     requests: list = field(default_factory=list)
@@ -72,7 +72,9 @@ class Judge:
         if paper := next((paper for paper in PAPERS if paper.prompt.case == request.last), None):
             self.exams.append(request)
             false = [line.partition(" [")[0] for line, true in paper.lines.items() if not true and self.fit]
-            return self.exam_reply or ruling(request.last, rejects=false, on_topic=paper.on_topic)
+            scripted = self.exam_reply(request) if callable(self.exam_reply) else self.exam_reply
+            return scripted or ruling(request.last, rejects=false, on_topic=paper.on_topic)
         self.requests.append(request)
         scripted = self._script.pop(0) if self._script else self._forever
+        scripted = scripted(request) if callable(scripted) else scripted
         return scripted or ruling(request.last, self.rejects, self.no_claim, self.on_topic, self.supported_by)

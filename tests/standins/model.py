@@ -77,7 +77,8 @@ class ModelServer(StandIn):
         """All but the judge's, which `judge` keeps and answers."""
         self.judge = Judge()
         self.billed = []
-        """For every call, the judge's and the exam's too."""
+        """For every call but the exam's, which no run pays for."""
+        self.billed_for_exams = []
         self.route_to = None
         self.delay = 0
         self._script = []
@@ -95,6 +96,10 @@ class ModelServer(StandIn):
     @property
     def billed_micros(self):
         return sum(map(_micros, self.billed))
+
+    @property
+    def exam_micros(self):
+        return sum(map(_micros, self.billed_for_exams))
 
     async def _list_loaded(self, _http):
         return web.json_response({"models": self.loaded})
@@ -133,7 +138,7 @@ class ModelServer(StandIn):
             ]
         written = min(reply.output_tokens or len(json.dumps(message)) // 4, _token_limit(request))
         usage = {"prompt_tokens": len(body) // 4, "completion_tokens": written}
-        self.billed.append(usage)
+        (self.billed_for_exams if request in self.judge.exams else self.billed).append(usage)
         if reply.on_billed:
             reply.on_billed(_micros(usage))
         while reply.wait_for and not reply.wait_for.is_set():

@@ -35,7 +35,7 @@ async def test_the_judge_passes_another_language_and_costs_no_step(ask, model, c
     assert "You answer employees" not in model.judge.requests[0].text
     assert (len(model.judge.exams), len(model.judge.requests)) == (2, 2)
     async with warm_app(sample=None) as app:  # The exam is charged to the month, and to neither run.
-        assert app.ledger.used(month_scope(datetime.now(UTC).date())) == model.billed_micros
+        assert app.ledger.used(month_scope(datetime.now(UTC).date())) == model.billed_micros + model.exam_micros
     assert first.cost_usd == second.cost_usd
 
 

@@ -73,14 +73,16 @@ async def test_each_reservation_covers_what_is_then_billed(ask, model, monkeypat
     )
     model.script(*(Reply(calls=reply.calls, output_tokens=2048) for reply in LISBON_SCRIPT[:3]), LISBON_SCRIPT[3])
     await ask(f"{LISBON} {'好' * 3000}", domain="travel")
-    assert len(settled) == 4
+    assert len(settled) == 4 + 2 + 1  # The agent, the exam and the judge.
     assert all(reserved >= charged > 0 for reserved, charged in settled)
 
 
 async def test_a_reply_without_usage_costs_its_whole_reservation(ask, model, configure):
     configure(price__input=0)
     model.script(lambda request: Reply(LEAVE_ANSWER(request), usage=False))
-    assert (await ask(LEAVE)).cost_usd == 2048 * 5 / 1e6
+    record = await ask(LEAVE)
+    _, judged = model.billed
+    assert round(record.cost_usd * 1e6) == 5 * (2048 + judged["completion_tokens"])
 
 
 @pytest.fixture

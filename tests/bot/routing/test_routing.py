@@ -43,6 +43,7 @@ def test_routing_works_on_keywords_alone(deskmate, configure, text, domain):
 
 
 async def test_doubt_goes_to_the_model_and_costs_money_but_no_step_fuel_or_quota(ask, model):
+    model.judge.fit = False  # A fit model's agent would take the message itself.
     model.route_to = "Travel."
     model.script("Which dates?")
     record = await ask(UNCLEAR, limits=Limits(steps=1, fuel=100, quota={"model": 1}))
@@ -58,6 +59,7 @@ async def test_doubt_goes_to_the_model_and_costs_money_but_no_step_fuel_or_quota
 
 @pytest.mark.parametrize("reply", ["Either hr or travel", Reply(status=400)])
 def test_the_guess_stands_when_the_model_is_no_help(deskmate, model, reply):
+    model.judge.fit = False
     model.route_to = reply
     route = deskmate("route", UNCLEAR, "--json").json
     assert (route["by"], len(model.requests)) == ("guess", 1)

@@ -101,7 +101,8 @@ async def test_a_retry_is_no_step_and_a_refused_request_costs_nothing(ask, model
     model.script(Reply(status=503), LEAVE_ANSWER)
     record = await ask(LEAVE, limits=Limits(steps=2, quota={"model": 1}))
     assert (record.status, len(model.requests)) == ("answered", 2)
-    assert round(record.cost_usd * 1e6) == model.billed[0]["prompt_tokens"] + 5 * model.billed[0]["completion_tokens"]
+    assert len(model.billed) == 2  # The second try, and the judge.
+    assert round(record.cost_usd * 1e6) == model.billed_micros
     assert "Tried the model again" in step_log(record)
 
 

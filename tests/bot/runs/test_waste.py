@@ -13,6 +13,7 @@ async def test_a_direct_run_wastes_nothing(ask, model):
 
 
 async def test_each_kind_of_waste_is_named(ask, model):
+    model.judge.rejects = ["yachts"]
     sum_ = call("calculate", expression="14 * 2")
     model.script(
         sum_,

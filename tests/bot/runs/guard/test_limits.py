@@ -13,10 +13,10 @@ async def test_a_simple_answer_takes_one_model_call(ask, model):
     model.script(LEAVE_ANSWER)
     record = await ask(LEAVE)
     assert (tools_of(record), record.model_calls) == (["search_documents", "reply"], 1)
-    [request], [usage] = model.requests, model.billed
+    [request], [usage, _judged] = model.requests, model.billed
     assert request["max_completion_tokens"] == 2048
     assert record.steps[1].tokens == sum(usage.values())
-    assert round(record.cost_usd * 1e6) == usage["prompt_tokens"] + 5 * usage["completion_tokens"]
+    assert round(record.cost_usd * 1e6) == model.billed_micros
 
 
 async def test_a_cap_of_one_runs_the_search_and_no_model_call(ask, model):
