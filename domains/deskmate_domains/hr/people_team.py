@@ -43,8 +43,7 @@ def _turns(run: Run, message: str) -> list[tuple[str, str]]:
     if repeats:
         *before, last = _chain(own[: repeats[-1] + 1])
         return [*((earlier.question, _said(earlier)) for earlier in before), (message, _said(last))]
-    before = [] if run.intent == "new" else _chain(own)
-    return [*((earlier.question, _said(earlier)) for earlier in before), (message, "")]
+    return [(message, "")]  # A model gives the whole question.
 
 
 def _was_a_handoff(exchange: Exchange, before: list[Exchange]) -> bool:

@@ -48,15 +48,6 @@ def mentions(message: str) -> list[Mention]:
     return found
 
 
-def well_known_places(sentence: str) -> list[str]:
-    """The cities that it names. Its first word has a capital anyway, so that must be very well known."""
-    return [
-        name
-        for before, name, _after in mentions(sentence)
-        if name[0].isupper() and not name.isupper() and places.prominence(name) >= _WELL_KNOWN * (1 if before else 5)
-    ]
-
-
 def _is_place(name: str, before: str, alone: bool) -> bool:
     if name.lower() in _NEVER_A_PLACE or name.lower() in (*dates.MONTHS, *dates.WEEKDAYS):
         return False

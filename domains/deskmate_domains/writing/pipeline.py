@@ -5,14 +5,13 @@ import re
 from deskmate_domains.common.tools import search_documents
 from deskmate_domains.contract import Facts, Roles, Run, Written
 from deskmate_domains.writing.agents import EDITOR, RESEARCHER, WRITER
-from deskmate_domains.writing.posting import last_text, propose_post
+from deskmate_domains.writing.posting import last_text, mentioned_channel, propose_post
 
 _KINDS = r"announcement|post|paragraph|message|e-?mail|note|memo|blurb|article|reminder|summary|update|intro\w*|text"
 _TASK = re.compile(rf"^.{{0,60}}?\b({_KINDS})s? (about|on|announcing|explaining) ", re.IGNORECASE)
-_IMPROVED = re.compile(
-    r"(?im)(?:^[ \t#*_\d.)]*|(?<=[.!?] )[*_]*)(?:improved|revised|edited|final)"
-    r"(?: (?:text|version|draft|paragraph|post|announcement))?[ \t*_]*(?::[*_]*|$)"
-)
+_LABEL = r"(?im)(?:^[ \t#*_\d.)]*|(?<=[.!?] )[*_]*){}[ \t*_]*(?::[*_]*|$)"
+_IMPROVED = re.compile(_LABEL.format("improved (?:text|version)"))
+_AFTER_A_SUGGESTION = re.compile(_LABEL.format(r"(?:improved|revised|edited|final)(?: \w+)?"))
 _WISHES = {
     "new": "another text, on another subject or for another occasion",
     "edit": "a change to the last text, such as its length, tone, language or form, or a fact that the message states",
@@ -24,9 +23,12 @@ _SHOWN_LENGTH = 600
 
 async def write(run: Run, roles: Roles) -> None:
     last = last_text(run)
-    wish = await roles.choose(_with_the_last_text(run, last), _WISHES) if last else "new"
-    if wish == "post":
-        await propose_post(run, roles)
+    channel, wishes = mentioned_channel(run), dict(_WISHES)
+    if channel:
+        wishes |= {"post": f"{_WISHES['post']}, in #{channel}", "elsewhere": f"to post it, but not in #{channel}"}
+    wish = await roles.choose(_with_the_last_text(run, last), wishes) if last else "new"
+    if wish in ("post", "elsewhere"):
+        await propose_post(run, roles, channel if wish == "post" else "")
         return
     last = None if wish == "new" else last
     facts = Facts() if wish == "edit" else await _research(run, roles)
@@ -45,12 +47,15 @@ async def write(run: Run, roles: Roles) -> None:
 
 def improved_text(reply: str) -> str:
     """A reply that ignores the format is kept whole."""
-    return _IMPROVED.split(reply, maxsplit=1)[-1].strip() or reply
+    mislabelled = not _IMPROVED.search(reply) and re.match(r"(?i)[\W\d_]*suggestion[*_]*:", reply)
+    return (_AFTER_A_SUGGESTION if mislabelled else _IMPROVED).split(reply, maxsplit=1)[-1].strip() or reply
 
 
 async def _research(run: Run, roles: Roles) -> Facts:
     if search_documents.name in run.tools:
-        await run.call(search_documents.name, query=_TASK.sub("", " ".join(run.goal.split())) or run.goal)
+        # The last line is also searched alone, so a guess at the subject only widens the search.
+        request = " ".join(run.goal.split())
+        await run.call(search_documents.name, query="\n".join(dict.fromkeys([request, _TASK.sub("", request)])))
     return await roles.research("research", RESEARCHER, f"Request: {run.goal}")
 
 

@@ -12,14 +12,16 @@ def last_text(run: Run) -> Written | None:
     return next((earlier.written for earlier in reversed(run.history) if earlier.written), None)
 
 
-async def propose_post(run: Run, roles: Roles) -> None:
-    """One mention of a channel settles where the text goes. Any other wording is the model's to read."""
-    listed: dict[str, str] = run.resources.options.post_channels
+def mentioned_channel(run: Run) -> str:
+    """The message's only one, or nothing."""
     mentioned = set(_MENTION.findall(run.goal))
-    channel = ""
-    if len(mentioned) == 1:
-        channel = mentioned.pop()
-    elif listed:
+    return mentioned.pop() if len(mentioned) == 1 else ""
+
+
+async def propose_post(run: Run, roles: Roles, channel: str) -> None:
+    """With no channel, the model picks among those that are listed."""
+    listed: dict[str, str] = run.resources.options.post_channels
+    if listed and not channel:
         names = {f"c{number}": name for number, name in enumerate(listed, 1)}
         options = {key: f"to post in #{name} (#{listed[name]})" for key, name in names.items()}
         chosen = await roles.choose(run.goal, options | {"other": "another place, several places, or it does not say"})

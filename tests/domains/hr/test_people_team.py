@@ -47,5 +47,8 @@ async def test_other_subjects_colleagues_words_and_confidential_replies_stay_out
         "Ann added:\nAnd for interns?\n\nDeskmate found no answer."
     )
     assert (await proposed("And for interns?", [*history, said("Where do I park?")])).text == chain
-    assert (await proposed("A human, please", history, "follow_up")).text == f"{chain}\n\nAnn added:\nA human, please"
-    assert (await proposed("Are pets allowed?", history)).text == "Ann asks:\nAre pets allowed?"
+
+
+async def test_nothing_is_added_to_a_question_that_the_model_wrote():
+    proposal = await proposed("Are pets allowed?", [said("What is the bonus?")], "follow_up")
+    assert proposal.text == "Ann asks:\nAre pets allowed?"

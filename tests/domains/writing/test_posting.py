@@ -27,6 +27,14 @@ async def test_the_last_text_is_proposed_word_for_word(ask, model, configure, me
     assert not any("post_text" in request.tools for request in model.requests)
 
 
+async def test_the_model_says_whether_a_mentioned_channel_is_the_one_meant(ask, model, configure):
+    configure(post_channels=CHANNELS)
+    model.script(RESEARCH, DRAFT, EDIT, "elsewhere", "c2")
+    await ask(ANNOUNCE, thread="t")
+    record = await ask("Post it for everyone, and not in #announcements", thread="t", domain="writing")
+    assert record.approval.proposal.where == "CASK"
+
+
 @pytest.mark.parametrize(
     ("channels", "message", "reason"),
     [

@@ -127,6 +127,8 @@ async def test_a_fetched_page_is_a_source(ask, model, configure):
         ("**Suggestion:** Cut it.\n\n**Improved text:**\n\nHello all.", "Hello all."),
         ("Suggestion: Cut it. Revised paragraph: Hello all.", "Hello all."),
         ("Cut it.\n## Improved version\nHello all.\nFinal note: bye.", "Hello all.\nFinal note: bye."),
+        ("Hello all.\nRevised: 3 May", "Hello all.\nRevised: 3 May"),
+        ("Suggestion: Cut it. Final: no more.\nImproved text: Hello all.", "Hello all."),
         ("Hello all. We improved things.", "Hello all. We improved things."),
         ("Hello all.\nFinal reminder: sign up.", "Hello all.\nFinal reminder: sign up."),
     ],
