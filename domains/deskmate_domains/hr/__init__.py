@@ -2,11 +2,10 @@
 
 from deskmate_domains.common.tools import calculate, read_section
 from deskmate_domains.contract import Domain, Offer
-from deskmate_domains.hr import directory, errand_plan, people_commands, research, upkeep
+from deskmate_domains.hr import directory, people_commands, plan, upkeep
+from deskmate_domains.hr.acts import LEAVE_FORM
 from deskmate_domains.hr.agent import AGENT, write_note
-from deskmate_domains.hr.errand_examples import ROUTING_EXAMPLES
-from deskmate_domains.hr.examples import EXAMPLES
-from deskmate_domains.hr.leave_form import LEAVE_FORM
+from deskmate_domains.hr.examples import EXAMPLES, ROUTING_EXAMPLES
 from deskmate_domains.hr.options import HrOptions
 from deskmate_domains.hr.people_team import ask_hr
 from deskmate_domains.hr.storage import STORAGE
@@ -17,7 +16,7 @@ DOMAIN = Domain(
     description=N_("Handbook questions: leave, pay, benefits, expenses, travel rules, tools and ways of working"),
     examples=list(dict.fromkeys([*EXAMPLES, *ROUTING_EXAMPLES])),
     agent=AGENT,
-    tools=[research.search_handbook, read_section, calculate, write_note, ask_hr, *errand_plan.ERRANDS],
+    tools=[plan.search_handbook, read_section, calculate, write_note, ask_hr, *plan.ERRANDS],
     offer=Offer(N_("Ask the People team"), ask_hr.name, "message"),
     jobs=[upkeep.SYNC, directory.SYNC],
     hosts=lambda options: [str(options.hr_system_url)] if options.hr_system else [],
@@ -28,12 +27,12 @@ DOMAIN = Domain(
     terminal_commands=people_commands.build,
     health_checks={"Sources": upkeep.check_sources, "People": directory.check_directory},
     options=HrOptions,
-    opening=research.search_the_question,
-    plan=research.plan,
-    findings=research.findings,
-    card=errand_plan.errand_card,
-    not_found=research.not_found,
+    opening=plan.search_the_question,
+    plan=plan.plan,
+    findings=plan.findings,
+    card=plan.errand_card,
+    not_found=plan.not_found,
     needs_handbook=True,
     default=True,
-    recognises=research.is_covered,
+    recognises=plan.is_covered,
 )

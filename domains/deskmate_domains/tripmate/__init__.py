@@ -2,13 +2,20 @@
 
 from deskmate_domains.common.tools import calculate, search_documents
 from deskmate_domains.contract import Command, Domain
-from deskmate_domains.tripmate import card, commands, decisions, forms, plan, providers, review
+from deskmate_domains.tripmate import cards, commands, decisions, forms, plan, providers, review
 from deskmate_domains.tripmate.agent import AGENT
 from deskmate_domains.tripmate.approval import request_trip_approval, withdraw_trip
-from deskmate_domains.tripmate.choosing import choose_option, my_trips, show_trip
 from deskmate_domains.tripmate.examples import EXAMPLES
 from deskmate_domains.tripmate.storage import STORAGE
-from deskmate_domains.tripmate.tools import get_flights, get_hotels, get_weather, lookup_traveller
+from deskmate_domains.tripmate.tools import (
+    choose_option,
+    get_flights,
+    get_hotels,
+    get_weather,
+    lookup_traveller,
+    my_trips,
+    show_trip,
+)
 from deskmate_tools.language import N_
 
 DOMAIN = Domain(
@@ -45,8 +52,8 @@ DOMAIN = Domain(
     storage=STORAGE,
     plan=plan.gather_facts,
     findings=plan.findings,
-    card=card.render,
-    private_note=card.private_note,
+    card=cards.render,
+    private_note=cards.private_note,
     review=review.problems,
     on_decision=decisions.record,
     jobs=[decisions.REMINDERS],

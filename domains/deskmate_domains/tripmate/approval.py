@@ -8,7 +8,7 @@ from pydantic import Field
 
 from deskmate_domains.contract import Proposal, Run, ToolError, ToolResult, tool
 from deskmate_domains.tripmate import party, policy, trip_wording, trips
-from deskmate_domains.tripmate.choosing import Number
+from deskmate_domains.tripmate.tools import Number
 from deskmate_tools.errors import BadInputError
 from deskmate_tools.language import _
 from deskmate_tools.people.person import People

@@ -8,9 +8,8 @@ from typing import Any
 from deskmate_domains.common.follow_ups import question_chain
 from deskmate_domains.common.tools import search_documents
 from deskmate_domains.contract import Call, Findings, Run
-from deskmate_domains.tripmate import card, policy
-from deskmate_domains.tripmate.place_names import mentions
-from deskmate_domains.tripmate.reading import TripRequest, read_errand, read_request
+from deskmate_domains.tripmate import cards, policy
+from deskmate_domains.tripmate.reading import TripRequest, mentions, read_errand, read_request
 from deskmate_domains.tripmate.reports import options_of, reports
 from deskmate_domains.tripmate.tools import date_arguments, get_flights, get_hotels, get_weather, lookup_traveller
 from deskmate_tools.errors import BadInputError
@@ -65,7 +64,7 @@ def findings(run: Run) -> Findings:
     # A button or an errand has run one tool, which says all that there is to say.
     if _errand(run) or (run.calls and not any(call.tool in _SEARCHES for call in run.calls) and _is_about_a_trip(run)):
         return _of_an_errand(run)
-    request, profile, facts = TripRequest() if run.typed else _request(run), _profile(run), card.render(run)
+    request, profile, facts = TripRequest() if run.typed else _request(run), _profile(run), cards.render(run)
     if _is_refused(run, request):
         return facts
     done = {call.tool for call in run.calls if call.outcome == "ok"}
@@ -81,12 +80,12 @@ def findings(run: Run) -> Findings:
         question, text = _("Which city would you like to go to?"), "\n\n".join(_left_out(run, request))
     elif request.wants_flights and not (request.origin or profile.get("home_city") or _tried(run, get_flights.name)):
         question = _("Which city are you flying from?")
-    missing = [_(card.SUBJECTS[tool]).lower() for tool, needed in wanted.items() if needed and tool not in done]
+    missing = [_(cards.SUBJECTS[tool]).lower() for tool, needed in wanted.items() if needed and tool not in done]
     return replace(facts, text=text, missing=missing, question=question)
 
 
 def not_found(run: Run) -> str:
-    return "\n\n".join([_("I couldn't find what that trip needs."), *card.gaps(run)])
+    return "\n\n".join([_("I couldn't find what that trip needs."), *cards.gaps(run)])
 
 
 def _errand(run: Run) -> tuple[str, dict[str, Any]] | None:
@@ -102,8 +101,8 @@ def _is_about_a_trip(run: Run) -> bool:
 def _of_an_errand(run: Run) -> Findings:
     if question := _open_question(run):
         return Findings(question=question)
-    facts = card.render(run, with_recalled=not any(report.trip for report in reports(run)))
-    failures = [literal(c.result.text) for c in run.calls if c.outcome == "error" and c.tool not in card.SUBJECTS]
+    facts = cards.render(run, with_recalled=not any(report.trip for report in reports(run)))
+    failures = [literal(c.result.text) for c in run.calls if c.outcome == "error" and c.tool not in cards.SUBJECTS]
     return replace(facts, text="\n\n".join(filter(None, [facts.text, *failures])))
 
 

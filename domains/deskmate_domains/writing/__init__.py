@@ -2,21 +2,21 @@
 
 from deskmate_domains.common.tools import search_documents
 from deskmate_domains.contract import Domain
-from deskmate_domains.writing import agents, pipeline
+from deskmate_domains.writing import agent
+from deskmate_domains.writing.acts import post_text
 from deskmate_domains.writing.examples import EXAMPLES
 from deskmate_domains.writing.options import WritingOptions
-from deskmate_domains.writing.pages import fetch_page
-from deskmate_domains.writing.posting import post_text
+from deskmate_domains.writing.tools import fetch_page
 from deskmate_tools.language import N_, _
 
 DOMAIN = Domain(
     name="writing",
     description=N_("Drafting announcements, posts and other texts"),
     examples=EXAMPLES,
-    agent=agents.RESEARCHER,
+    agent=agent.RESEARCHER,
     tools=[search_documents, fetch_page, post_text],
     limits={"steps": 16},
-    pipeline=pipeline.write,
+    pipeline=agent.write,
     not_found=lambda _run: _("I found no facts to write from. Tell me the main points, and I'll draft it."),
     options=WritingOptions,
 )

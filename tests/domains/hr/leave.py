@@ -2,7 +2,7 @@
 
 from datetime import UTC, date, datetime, timedelta
 
-from deskmate_domains.hr.errand_examples import ERRAND_EXAMPLES
+from deskmate_domains.hr.examples import ERRAND_EXAMPLES
 from tests.standins.people import until
 
 TODAY = datetime.now(UTC).date()

@@ -2,7 +2,7 @@ import pytest
 
 from deskmate import report
 from deskmate.limits import Limits
-from deskmate_domains.writing.pipeline import improved_text
+from deskmate_domains.writing.agent import improved_text
 from tests.scripts import ANNOUNCE, DRAFT, EDIT, EDITED, RESEARCH, tools_of
 from tests.standins.model import Reply, call, citing
 from tests.standins.pages import PageServer

@@ -1,24 +1,78 @@
-"""Works out a leave request, and what the asker must see before it is sent."""
+"""Requesting and withdrawing leave: what the asker sees first, the acts themselves, and the form."""
 
 import asyncio
-from collections.abc import Sequence
-from datetime import date, timedelta
+from collections.abc import Mapping, Sequence
+from datetime import date, datetime, timedelta
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+from pydantic import Field
 
 from deskmate_domains.common.tools import reader_of
-from deskmate_domains.contract import Proposal, Run, ToolError
+from deskmate_domains.contract import (
+    Asker,
+    Form,
+    FormField,
+    Proposal,
+    Resources,
+    Run,
+    Submission,
+    ToolError,
+    ToolResult,
+    tool,
+)
 from deskmate_domains.hr import wording
-from deskmate_domains.hr.errands import YEAR
-from deskmate_domains.hr.notice import notice_rule
-from deskmate_domains.hr.records import OwnRecords, own_entry, own_records
+from deskmate_domains.hr.records import OwnRecords, has_hr_system, own_entry, own_records
+from deskmate_domains.hr.sending import Sending
+from deskmate_domains.hr.tools import YEAR
 from deskmate_tools.countries import country_name
+from deskmate_tools.dates import read_day
 from deskmate_tools.errors import BadInputError
-from deskmate_tools.language import _, ngettext
+from deskmate_tools.handbook import Passage, Reader
+from deskmate_tools.language import N_, _, ngettext
 from deskmate_tools.people import sample
 from deskmate_tools.people.employee import Balance, Employee, spell_amount, spell_day
-from deskmate_tools.people.leave import LeaveRequest, LeaveType, NewRequest, leave_words, other_names
-from deskmate_tools.text import fold
+from deskmate_tools.people.leave import InDoubtError, LeaveRequest, LeaveType, NewRequest, leave_words, other_names
+from deskmate_tools.text import fold, keywords, sentences, shorten
 from deskmate_tools.web import ServiceError
 from deskmate_tools.working_days import Calendar, holiday_region
+
+_RULES = (
+    "Submit your request at least two weeks in advance.",
+    "Give as much notice as possible.",
+    "Notify your team at least one month before you take it.",
+    "Ask your manager ten days before your first day off.",
+    "Tell your manager as early as possible on the first day.",
+)
+_SAME_MEANING = 0.45
+_PASSAGES = 6
+_LONGEST = 400
+
+
+def notice_rule(resources: Resources, reader: Reader, leave_type: str) -> tuple[str, Passage] | None:
+    """A sentence, word for word, and its passage. Another kind of leave's rule would mislead, so the passage's
+    heading or the sentence itself must name this kind."""
+    names = other_names(leave_type)
+    wanted = [words for name in names if (words := leave_words(name))]
+    found = [
+        (sentence, hit.passage)
+        for hit in resources.handbook.index().search(", ".join(names), _PASSAGES, reader)
+        for sentence in sentences(hit.passage.text)
+        if any(words <= set(keywords(f"{hit.passage.section} {sentence}")) for words in wanted)
+    ]
+    scores = _likeness(resources, [sentence for sentence, _ in found]) if found else [0.0]
+    if max(scores) < _SAME_MEANING:
+        return None
+    sentence, passage = found[scores.index(max(scores))]
+    return shorten(sentence, _LONGEST), passage
+
+
+def _likeness(resources: Resources, texts: Sequence[str]) -> list[float]:
+    """How much each text reads like a rule about notice, from 0 to 1."""
+    if embedder := resources.embedder:
+        return [float(row.max()) for row in embedder.embed(texts) @ embedder.embed_fixed(_RULES).T]
+    rules = [set(keywords(rule)) for rule in _RULES]
+    return [max(len(rule & set(keywords(text))) / len(rule) for rule in rules) for text in texts]
 
 
 async def propose_leave(run: Run, type: str, start_date: date, end_date: date, note: str | None = None) -> Proposal:  # noqa: A002
@@ -157,3 +211,120 @@ def _notice(run: Run, request: NewRequest) -> list[str]:
     notice = ngettext("Your first day off is in {number} day.", "Your first day off is in {number} days.", ahead)
     quote = _("Notice, from the handbook ({heading}): “{rule}”").format(heading=rule[1].heading, rule=rule[0])
     return [quote, notice.format(number=ahead) if ahead > 0 else ""]
+
+
+_SECONDS = 60
+"""Enough to wait for an earlier try, send, and read back."""
+
+
+@tool("act", personal=True, available=has_hr_system, propose=propose_leave, idempotent=True, timeout=_SECONDS)
+async def request_leave(
+    run: Run,
+    type: str,  # noqa: A002
+    start_date: date,
+    end_date: date,
+    note: Annotated[str | None, Field(max_length=1000)] = None,
+) -> ToolResult:
+    """Use it to book leave: it shows the days, balance and notice to confirm. Do not use it for half days."""
+    own = await _still_theirs(run)
+    request, is_new = await Sending(run, own, NewRequest.model_validate(run.proposal.data["request"])).send_once()
+    if not is_new:
+        return ToolResult(text=wording.overlap(request))
+    done = _("Your request is in {system}. {request}.")
+    return ToolResult(text=done.format(system=own.system.name, request=wording.with_status(request)))
+
+
+async def _propose_withdrawal(run: Run, start_date: date | None = None) -> Proposal:
+    own = await own_records(run)
+    first, last = (start_date, start_date) if start_date else (run.today - YEAR, run.today + 2 * YEAR)
+    standing = [one for one in await own.system.requests(own.employee_id, first, last) if one.stands]
+    pending = [one for one in standing if one.status == "pending"]
+    if len(pending) > 1:
+        raise BadInputError(
+            _("Which request do you mean? {requests}.").format(requests="; ".join(map(wording.leave, pending)))
+        )
+    if not pending and standing and start_date:
+        raise ToolError(_too_late(own, standing[0]))
+    if not pending:
+        raise ToolError(_("I found no such request of yours that is waiting for approval."))
+    return Proposal(
+        where=own.system.name,
+        text=_("Withdraw this request: {request}").format(request=wording.leave(pending[0])),
+        button=_("Withdraw"),
+        data={"employee_id": own.employee_id, "request": pending[0].model_dump(mode="json")},
+    )
+
+
+@tool("act", personal=True, available=has_hr_system, propose=_propose_withdrawal, idempotent=True, timeout=_SECONDS)
+async def withdraw_leave(run: Run, start_date: date | None = None) -> ToolResult:
+    """Use it for a pending request. Do not use it for approved leave."""
+    own, shown = await _still_theirs(run), LeaveRequest.model_validate(run.proposal.data["request"])
+
+    async def read_back() -> LeaveRequest:
+        for one in await own.system.requests(own.employee_id, shown.start, shown.end):
+            if one.id == shown.id:
+                return one
+        return shown.model_copy(update={"status": "withdrawn"})  # Some systems delete it.
+
+    if (request := await read_back()).status == "pending":
+        try:
+            await own.system.withdraw(request.id)
+        except InDoubtError as error:
+            if (await read_back()).status == "pending":
+                raise ToolError(f"{error} {_('It is still waiting for approval. Please try again.')}") from None
+        request = await read_back()
+    if request.status == "approved":
+        raise ToolError(_too_late(own, request))
+    done = _("{system} now shows: {request}.")
+    return ToolResult(text=done.format(system=own.system.name, request=wording.with_status(request)))
+
+
+async def _still_theirs(run: Run) -> OwnRecords:
+    own = await own_records(run)
+    if (own.system.name, own.employee_id) != (run.proposal.where, run.proposal.data["employee_id"]):
+        raise ToolError(_("Your record in the HR system has changed since I proposed this, so nothing was sent."))
+    return own
+
+
+def _too_late(own: OwnRecords, request: LeaveRequest) -> str:
+    advice = _("{request}. I can only withdraw a request that is still waiting, so cancel this one in {system}.")
+    return advice.format(request=wording.with_status(request), system=own.system.name)
+
+
+def _submit(_resources: Resources, asker: Asker, values: Mapping[str, str]) -> Submission:
+    today = datetime.now(ZoneInfo(asker.timezone)).date()
+    days: dict[str, date] = {}
+    errors = {}
+    for name in ("start_date", "end_date") if values["end_date"].strip() else ("start_date",):
+        try:
+            days[name] = read_day(values[name], today)
+        except ToolError as error:
+            errors[name] = str(error)
+    if errors:
+        return Submission(errors=errors)
+    start, end = days["start_date"], days.get("end_date", days["start_date"])
+    if end < start:
+        return Submission(errors={"end_date": _("The last day is before the first. Which dates do you mean?")})
+    return Submission(
+        goal=f"{_('Request leave')}: {values['type']}, {wording.period(start, end)}",
+        tool=request_leave.name,
+        arguments={
+            "type": values["type"],
+            "start_date": str(start),
+            "end_date": str(end),
+            "note": values["note"] or None,
+        },
+    )
+
+
+LEAVE_FORM = Form(
+    title=N_("Request leave"),
+    button=N_("Continue"),
+    fields=[
+        FormField("type", N_("Kind of leave"), required=True),
+        FormField("start_date", N_("First day"), N_("Such as 2030-03-25."), required=True),
+        FormField("end_date", N_("Last day"), N_("Leave it empty for a single day.")),
+        FormField("note", N_("Note for your manager")),
+    ],
+    submit=_submit,
+)
