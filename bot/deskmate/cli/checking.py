@@ -42,11 +42,8 @@ def check(
                 if as_json:
                     say_json({"id": reply.id, "passed": verdict.passed, "by": verdict.by, "problems": problems})
                 else:
-                    say(
-                        "\n  ".join(
-                            [f"{reply.id}: {'passed' if verdict.passed else 'failed'} ({verdict.by})", *problems]
-                        )
-                    )
+                    outcome = "passed" if verdict.passed else "failed" if problems else "not judged"
+                    say("\n  ".join([f"{reply.id}: {outcome} ({verdict.by})", *problems]))
         return passed
 
     passed = asyncio.run(check_all())

@@ -29,7 +29,7 @@ def evaluate(
     from deskmate.cli.terminal import terminal_app
     from deskmate.evaluation.cases import read_cases, saved_case
     from deskmate.evaluation.evaluations import Evaluations, new_evaluation, run_evaluation
-    from deskmate.evaluation.history import compare_with_last
+    from deskmate.evaluation.history import compare_with_last, compare_with_stored
     from deskmate.evaluation.replay import replay
     from deskmate.evaluation.scoring import Result, score_search
     from deskmate.evaluation.summary import summarise
@@ -60,13 +60,14 @@ def evaluate(
         if domain:
             app.require_domain(domain, "--domain")
         results: list[Result] = []
+        cap, way, stored = Decimal(str(max_cost)), "search" if search_only else f"ask {domain}", None
+        if not (file or search_only):  # So that the browser can compare it with others.
+            stored = new_evaluation(app, new_id(), TERMINAL, "", len(saved), cap)
+            stored.setup |= {"domain": domain} if domain else {}
+            Evaluations(app.engine).add(stored)
 
-        async def ask_all(cap: Decimal) -> None:
-            if file:
-                coming = replay(app, cases, cap, domain)
-            else:  # Stored, so that the browser can compare it with others.
-                Evaluations(app.engine).add(row := new_evaluation(app, new_id(), TERMINAL, "", len(saved), cap))
-                coming = run_evaluation(app, row.id, saved, cap, domain)
+        async def ask_all() -> None:
+            coming = run_evaluation(app, stored.id, saved, cap, domain) if stored else replay(app, cases, cap, domain)
             progress(0, len(cases))
             async for result in coming:
                 results.append(result)
@@ -79,8 +80,11 @@ def evaluate(
                 hits = app.handbook.index().search(query, reader=reader)
                 results.append(score_search(case, [hit.passage for hit in hits]))
         else:
-            runner.run(ask_all(Decimal(str(max_cost))))
-        compare_with_last(app.engine, cases, results, "search" if search_only else f"ask {domain}")
+            runner.run(ask_all())
+        if stored:
+            compare_with_stored(app.engine, cases, results, way, stored)
+        else:
+            compare_with_last(app.engine, cases, results, way)
     summary = summarise(results, len(cases))
     if as_json:
         say_json(summary.model_dump())

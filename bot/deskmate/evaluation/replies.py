@@ -7,9 +7,11 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 from deskmate.app import App
 from deskmate.checks.evidence import Evidence
+from deskmate.checks.judge.prompt import Prompt
 from deskmate.checks.layers import check_reply
 from deskmate.checks.verdict import Verdict
 from deskmate.errors import SetupError
+from deskmate.models.provider import judge_is_off
 from deskmate.runs.judging import GuardedJudge, describe_fitness, fitness
 from deskmate.runs.turn import standalone_guard
 from deskmate_tools.handbook import Passage
@@ -49,10 +51,12 @@ async def check_replies(
     app: App, replies: Sequence[ReplyToCheck], warn: Callable[[str], None]
 ) -> AsyncIterator[tuple[ReplyToCheck, Verdict]]:
     """Each reply has a run's limits to itself. `warn` is told once of each reason why the judge did not decide."""
-    model = app.judge
+    model, is_off = app.judge, judge_is_off(app.settings)
     if model and not (result := await fitness(model, standalone_guard(app, "exam"), app.engine)).fit:
-        warn(f"{describe_fitness(model, result)} The word rules decide.")
+        warn(f"{describe_fitness(model, result)} No reply can pass.")
         model = None
+    elif not model and not is_off:
+        warn("No model is set to judge, so no reply can pass. With DESKMATE_JUDGE_MODEL=off, code alone decides.")
     told = {""}
     for reply in replies:
         evidence = Evidence(
@@ -62,12 +66,16 @@ async def check_replies(
             given=[app.settings.contact],
         )
         judge = GuardedJudge(model, standalone_guard(app, "check"), app.settings.judge_max_tokens) if model else None
-        verdict = await check_reply(reply.reply, evidence, judge)
+        verdict = await check_reply(reply.reply, evidence, None if is_off else judge or _no_ruling)
         obstacle = "its reply could not be read" if verdict.judge_unreadable else judge.obstacle if judge else ""
         if obstacle not in told:
             told.add(obstacle)
-            warn(f"The judge did not decide on {reply.id}: {obstacle}. The word rules decide such replies.")
+            warn(f"The judge did not decide on {reply.id}: {obstacle}. Such replies do not pass.")
         yield reply, verdict
+
+
+async def _no_ruling(_prompt: Prompt) -> None:
+    return None
 
 
 def _read(number: int, line: str) -> ReplyToCheck:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from deskmate.checks.judge.ruling import AskJudge
 from deskmate.checks.reply import without_citations
 from deskmate.evaluation.cases import Case
-from deskmate.evaluation.matching import has_strings, judge_finds, words_find
+from deskmate.evaluation.matching import has_strings, holds, judge_finds
 from deskmate.record import RunRecord
 from deskmate_tools.handbook import Passage
 
@@ -27,7 +27,7 @@ class Result(BaseModel):
     answerable: bool
     right: bool = False
     grade: Grade = "wrong"
-    scored_by: Literal["exact", "judge", "words"] = "exact"
+    scored_by: Literal["exact", "judge"] = "exact"
     was_right: bool | None = None
     """In the last evaluation, if it was in one."""
     was: Grade | None = None
@@ -43,6 +43,9 @@ class Result(BaseModel):
 
     def set_grade(self, grade: Grade) -> None:
         self.grade, self.right = grade, grade == "right"
+
+    def set_baseline(self, grade: Grade | None) -> None:
+        self.was, self.was_right = grade, grade == "right" if grade else None
 
 
 def change(before: str | None, after: str | None) -> int:
@@ -71,12 +74,15 @@ async def score_run(case: Case, record: RunRecord, judge: AskJudge | None) -> Re
     elif not case.answerable:
         result.set_grade("right" if record.status in ("not_found", "quoted", "stopped", "needs_input") else "wrong")
     elif record.status in ("answered", "quoted") and has_strings(case, text):
-        holds = bool(case.must_contain)
-        if judge and case.answer and (found := await judge_finds(case, text, judge)) is not None:
-            holds, result.scored_by = found, "judge"
-        elif not holds:
-            holds, result.scored_by = words_find(case, text), "words"
-        result.set_grade("wrong" if not holds else "right" if record.status == "answered" else "quoted")
+        found = await judge_finds(case, text, judge) if judge and case.answer else None
+        if found is not None:
+            result.scored_by = "judge"
+        elif case.must_contain:
+            found = True
+        elif record.status == "quoted" or record.mode == "direct":
+            found = holds(case, text)
+        grade: Grade = "right" if record.status == "answered" else "quoted"
+        result.set_grade("unscored" if found is None else grade if found else "wrong")
     return result
 
 
@@ -85,7 +91,7 @@ def score_search(case: Case, passages: Sequence[Passage]) -> Result:
     if found := [_words(entry.quote) in _words(window) for entry in case.evidence]:
         right = all(found) if case.kind == "multi" else any(found)
     else:
-        right = has_strings(case, window) if case.must_contain else words_find(case, window)
+        right = has_strings(case, window) if case.must_contain else holds(case, window)
     result = Result(question=case.question, kind=case.kind, answerable=True)
     result.set_grade("right" if right else "wrong")
     return result

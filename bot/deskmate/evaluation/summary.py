@@ -25,7 +25,7 @@ class Summary(BaseModel):
     quoted: Tally
     """Of the answerable questions that got only passages, those whose passages hold the expected answer."""
     unscored: int
-    """The run failed, the model was down or money ran out. They count as wrong, and are not compared."""
+    """The run failed, had no model or money, or no judge read its answer. They count as wrong, and are not compared."""
     by_kind: dict[str, Tally]
     statuses: dict[str, int]
     steps: int
@@ -54,7 +54,8 @@ class Summary(BaseModel):
                 f"Only quoted:        {quoted}, of which {self.quoted.right} hold the answer. None is scored right."
             )
         if self.unscored:
-            lines.append(f"Not scored:         {self.unscored}, because the run failed or had no model or money.")
+            why = "the run failed, had no model or money, or its answer needs a fit judge or must_contain"
+            lines.append(f"Not scored:         {self.unscored}, because {why}.")
         if any(result.was_right is not None for result in self.results):
             lines.append(f"Since the last run: {len(self.better)} better, {len(self.worse)} worse")
             lines += [f"  Better: {shorten(question, 100)}" for question in self.better]

@@ -70,11 +70,16 @@ def load_provider(settings: Settings) -> Provider | None:
     return provider
 
 
+def judge_is_off(settings: Settings) -> bool:
+    """By the operator's choice, which is not the same as having no model."""
+    return (settings.judge_model or "").strip().lower() == "off"
+
+
 def load_judge(settings: Settings, provider: Provider | None) -> Provider | None:
     """The model that reads replies against their sources: the agent's own, unless another is set."""
     if not settings.judge_model:
         return provider
-    if settings.judge_model.strip().lower() == "off":
+    if judge_is_off(settings):
         return None
     return _load(settings.judge_model, settings.judge_price, "DESKMATE_JUDGE_", settings)
 

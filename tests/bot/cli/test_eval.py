@@ -1,7 +1,13 @@
-import pytest
+import asyncio
+import json
+from decimal import Decimal
 
-from deskmate.evaluation.cases import expecting
-from deskmate.evaluation.matching import words_find
+import pytest
+from sqlmodel import Session
+
+from deskmate.evaluation.evaluations import Evaluations, new_evaluation, run_evaluation
+from deskmate.store.review_tables import SavedCaseRow
+from tests.conftest import warm_app
 from tests.scripts import LEAVE, LEAVE_ANSWER, PETS
 from tests.standins.model import Reply, call
 
@@ -16,6 +22,7 @@ def cases(tmp_path):
 
 def test_eval_reports_answers_steps_and_cost(deskmate, model, cases):
     model.script(LEAVE_ANSWER, call("search_documents", query=PETS), "NOT_FOUND", "It is £750 a year [1].")
+    model.judge.rejects = ["£900"]
     done = deskmate("eval", cases, "--json", "--threshold", 0.9)
     summary = done.json
     assert (done.code, summary["right_answers"], summary["honest_not_founds"]) == (
@@ -24,7 +31,12 @@ def test_eval_reports_answers_steps_and_cost(deskmate, model, cases):
         {"right": 1, "of": 1},
     )
     assert (summary["steps"], summary["wasted_steps"]) == (7, 1)
-    assert summary["tokens"] == sum(sum(usage.values()) for usage in model.billed)
+
+
+def test_eval_counts_the_agents_tokens(deskmate, model, cases, configure):
+    configure(judge_model="off")
+    model.script(then="NOT_FOUND")
+    assert deskmate("eval", cases, "--json").json["tokens"] == sum(sum(usage.values()) for usage in model.billed)
 
 
 def test_the_spending_cap_holds_over_all_questions(deskmate, model, cases, configure):
@@ -35,21 +47,47 @@ def test_the_spending_cap_holds_over_all_questions(deskmate, model, cases, confi
 
 
 @pytest.mark.parametrize(
-    ("expected", "answer", "right"),
+    ("expects", "grade"),
     [
-        ("are allowed", "Contractors are not allowed.", False),
-        ("are allowed", "Staff are allowed, but contractors aren’t allowed.", False),
-        ("are allowed", "Contractors are allowed, but guests are not allowed.", True),
-        ("not allowed", "Contractors are allowed.", False),
-        ("not allowed", "No, contractors aren't allowed.", True),
-        ("can claim £50", "Contractors cannot claim £50.", False),
-        ("5 days", "Contractors get no more than 5 days.", True),
-        ("your manager", "Contractors can't travel abroad without approval from your manager.", True),
-        ("No", "Nobody knows.", False),
+        ({"answer": "14 working days"}, "unscored"),
+        ({"must_contain": [["14 working days"]]}, "right"),
+        ({"must_contain": [["20 days"]]}, "wrong"),
     ],
 )
-def test_the_word_rules_see_a_denial(expected, answer, right):
-    assert words_find(expecting("What about contractors?", expected), answer) is right
+def test_with_no_judge_only_must_contain_scores_a_models_answer(deskmate, model, configure, tmp_path, expects, grade):
+    configure(judge_model="off")
+    (tmp_path / "cases.jsonl").write_text(json.dumps({"question": LEAVE} | expects))
+    model.script(LEAVE_ANSWER)
+    assert deskmate("eval", "cases.jsonl", "--json").json["results"][0]["grade"] == grade
+
+
+def test_an_answer_that_the_judge_could_not_score_is_unscored(deskmate, model, tmp_path):
+    (tmp_path / "cases.csv").write_text(f"{LEAVE},14 working days\n")
+    model.script(LEAVE_ANSWER)
+    model.judge.script(None, then=Reply(status=400))
+    assert deskmate("eval", "cases.csv", "--json").json["unscored"] == 1
+
+
+async def test_a_run_of_the_saved_set_in_the_browser_is_the_terminals_baseline(deskmate, model):
+    model.script(LEAVE_ANSWER, then="NOT_FOUND")
+    case = SavedCaseRow(run_id="typed", user_id="UANN", domain="hr", question=LEAVE, expected="14 days")
+    async with warm_app(sample=True) as app:
+        with Session(app.engine, expire_on_commit=False) as session, session.begin():
+            session.add(case)
+        Evaluations(app.engine).add(new_evaluation(app, "browser", "UANN", "", 1, Decimal(1)))
+        assert [result.grade async for result in run_evaluation(app, "browser", [case], Decimal(1))] == ["right"]
+    assert (await asyncio.to_thread(deskmate, "eval", "--json")).json["worse"] == [LEAVE]
+
+
+@pytest.mark.parametrize("judge", ["unfit", "failing", "missing"])
+def test_check_passes_nothing_that_no_judge_has_read(deskmate, model, configure, tmp_path, judge):
+    line = {"reply": "Plants are welcome [1].", "passages": [{"n": 1, "text": "Plants are welcome."}]}
+    (tmp_path / "replies.jsonl").write_text(json.dumps(line))
+    model.judge.fit = judge != "unfit"
+    model.judge.script(then=Reply(status=400))
+    if judge == "missing":
+        configure(model="")
+    assert deskmate("check", "replies.jsonl", "--json").json == {"id": 1, "passed": False, "by": "none", "problems": []}
 
 
 def test_the_judge_scores_when_there_is_one_and_its_cost_counts(deskmate, model, tmp_path):

@@ -93,7 +93,9 @@ def test_no_text_can_pose_as_another_part_of_the_prompt():
 def test_a_question_to_the_asker_is_known_in_any_language_and_hides_no_statement():
     asking = check("Gerne! In welchem Büro sitzt du?", evidence(PLANTS), judge(no_claim=["Gerne", "Büro"]))
     assert (asking.passed, asking.only_asks) == (True, True)
-    stating = check("Pflanzen sind erlaubt. Noch etwas?", evidence(PLANTS), judge(no_claim=["Noch"]))
+    stating = check(
+        "Pflanzen sind erlaubt. Noch etwas?", evidence(PLANTS), judge(no_claim=["Noch"], supported_by="plants")
+    )
     assert (kinds(stating), stating.only_asks) == ({"no citation"}, False)
 
 
