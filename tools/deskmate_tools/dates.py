@@ -36,7 +36,7 @@ _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _RELATIVE = re.compile(
     rf"\b(day after tomorrow|tomorrow|today|tonight|yesterday|(?:(next|last) )?({'|'.join(WEEKDAYS)}))\b"
 )
-_LENGTH = re.compile(rf"(?<!in )\b(\d{{1,2}}|{'|'.join(COUNTS)})[ -](night|day|week)s?\b")
+LENGTH = re.compile(rf"(?<!in )\b(\d{{1,2}}|{'|'.join(COUNTS)})[ -](night|day|week)s?\b")
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def find_date(text: str) -> date | None:
 def read_day(text: str, today: date) -> date:
     """A form's field that holds one day, and nothing else."""
     period = read_period(text, today)
-    if not period or period.end or period.vague or re.search(r"\w", _RELATIVE.sub("", without_dates(text).lower())):
+    if not period or period.end or period.vague or re.search(r"\w", without_dates(text)):
         raise BadInputError(_("Write one day, such as 2030-03-25."))
     if any(name in text.lower() for name in WEEKDAYS if name != WEEKDAYS[period.start.weekday()]):
         raise BadInputError(_("That date falls on another day of the week."))
@@ -95,7 +95,7 @@ def read_period(text: str, today: date) -> Period | None:
     """The day or the period in an English message. None when it says nothing of when."""
     text = text.lower()[:1000]
     stay = None
-    if length := _LENGTH.search(text):
+    if length := LENGTH.search(text):
         number = COUNTS.get(length[1]) or int(length[1])
         stay = timedelta({"night": number, "day": max(number - 1, 0), "week": 7 * number}[length[2]])
     try:
@@ -109,11 +109,11 @@ def read_period(text: str, today: date) -> Period | None:
     return None if stay is None else Period(today + timedelta(1), today + timedelta(1) + stay, vague=True)
 
 
-def without_dates(text: str) -> str:
-    """The text with a space in place of each written date and length of stay."""
-    for pattern in (*_WRITTEN, _LENGTH):
-        text = re.sub(pattern.pattern, " ", text, flags=re.IGNORECASE)
-    return text
+def without_dates(text: str, instead: str = " ") -> str:
+    """The text with `instead` in place of each day, period or list of days that it names."""
+    for pattern in (*_WRITTEN, _RELATIVE):
+        text = re.sub(pattern.pattern, "¤", text, flags=re.IGNORECASE)
+    return re.sub(rf"¤(?:(?:{_THROUGH}|[, ]+)¤)*", instead, text)
 
 
 def _written(text: str, today: date) -> list[date]:

@@ -175,6 +175,7 @@ ERRAND_EXAMPLES = {
         "Request time off for 12-16 October",
         "Log a sick day for me today",
         "book tomorrow off",
+        "book the 21st off",
         "Please request unpaid leave for me on 3 November",
         "I want to take next week off",
         "taking 6 to 8 May off please",

@@ -17,7 +17,7 @@ from deskmate_domains.contract import Call, Choice, Findings, Resources, Run, To
 from deskmate_domains.hr.acts import request_leave, withdraw_leave
 from deskmate_domains.hr.examples import ERRAND_EXAMPLES, EXAMPLES, POLICY_EXAMPLES
 from deskmate_domains.hr.tools import NEAREST, PENDING, SOURCE, TYPES, leave_balance, my_leave_requests, who_is_out
-from deskmate_tools.dates import MONTHS, WEEKDAYS, read_period
+from deskmate_tools.dates import read_period, without_dates
 from deskmate_tools.embedding import Vectors
 from deskmate_tools.errors import BadInputError
 from deskmate_tools.language import _
@@ -28,11 +28,12 @@ ERRANDS = (leave_balance, my_leave_requests, who_is_out, request_leave, withdraw
 
 _ERRAND_OF: dict[str, str | None] = dict.fromkeys([*EXAMPLES, *POLICY_EXAMPLES])
 _ERRAND_OF |= {text: name for name, texts in ERRAND_EXAMPLES.items() for text in texts}
-_DATE = rf"\d[\w./-]*|\b(?!may i)(?:{'|'.join(MONTHS + WEEKDAYS)})\b"
-_DATES = re.compile(rf"(?:{_DATE})(?: (?:and |to |- )?(?:{_DATE}))*", re.IGNORECASE)
 _ALIKE = 0.6
-SURELY = 0.85
+_SURELY = 0.85
 _MOST_BUTTONS = 15
+_SAME_SUBJECT = 0.45
+_MOST_WORDS = 0.75
+_NEAR, _MOST_NEAR = 0.5, 3
 _LOOK_UP_FOR = {request_leave.name: leave_balance.name, withdraw_leave.name: my_leave_requests.name}
 """Words never fill in an act. They start the look-up whose result has the act's form or buttons."""
 
@@ -50,7 +51,7 @@ def likely_errand(resources: Resources, text: str, least: float = _ALIKE) -> str
 
 def _undated(text: str) -> str:
     """With one word in place of its dates, which would otherwise decide what it is like."""
-    return _DATES.sub("tomorrow", text[:500])
+    return without_dates(text[:500], "tomorrow")
 
 
 def _vectors(resources: Resources) -> Vectors:
@@ -131,11 +132,6 @@ def _sources_and_buttons(run: Run) -> Findings:
     return Findings(text=text, choices=[*choices[:_MOST_BUTTONS], *form] if request_leave.name in run.tools else [])
 
 
-_SAME_SUBJECT = 0.45
-_MOST_WORDS = 0.75
-_NEAR, _MOST_NEAR = 0.5, 3
-
-
 async def _search_in_any_language(run: Run, **arguments: Any) -> ToolResult:
     """Adds the handbook's languages, when the model could not otherwise know which to search again in."""
     result = await search_documents.function(run, **arguments)
@@ -179,7 +175,7 @@ def findings(run: Run) -> Findings:
     errands, found = errand_findings(run), _handbook_findings(run)
     if not (errands.text or errands.question):
         return found
-    is_sure = errands.question or run.typed or likely_errand(run.resources, run.goal, SURELY)
+    is_sure = errands.question or run.typed or likely_errand(run.resources, run.goal, _SURELY)
     return replace(errands, passages=() if is_sure else found.passages[:_MOST_NEAR])
 
 
@@ -207,7 +203,7 @@ def _handbook_findings(run: Run) -> Findings:
 def not_found(run: Run) -> str:
     if (errands := errand_findings(run)).text or errands.question:  # The model gave up, but a tool said why.
         return errands.text or literal(errands.question or "")
-    if (errand := likely_errand(run.resources, run.goal, SURELY)) and errand not in run.tools:
+    if (errand := likely_errand(run.resources, run.goal, _SURELY)) and errand not in run.tools:
         return _("I can't see personal records such as your balances, and I found no answer in the handbook.")
     nothing = _("I couldn't find an answer to that in the handbook.")
     if not (near := _near_sections(run)):

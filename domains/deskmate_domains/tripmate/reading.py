@@ -173,7 +173,7 @@ def _amend(request: TripRequest, message: str, found: list[Mention]) -> None:
         request.colleague = colleague[1] or colleague[2]
     if group := _GROUP.search(message):
         request.filters["travellers"] = dates.COUNTS.get(group[1].lower()) or max(int(group[1]), 1)
-    for read in (_WEATHER, _FLIGHTS, _HOTELS, _WHOLE_TRIP, _GROUP, re.compile(r"@\w+")):
+    for read in (_WEATHER, _FLIGHTS, _HOTELS, _WHOLE_TRIP, _GROUP, dates.LENGTH, re.compile(r"@\w+")):
         rest = read.sub(" ", rest)
     request.words_left_out = _unread(dates.without_dates(rest), found)
 

@@ -8,7 +8,7 @@ from tests.domains.hr.leave import day, in_dm
 from tests.standins.people import AT_BOT, until
 
 
-@pytest.mark.parametrize("text", ["book 2 and 9 March off", f"Book {day(0)} to {day(1)} off", "book tomorrow off"])
+@pytest.mark.parametrize("text", ["book 2 and 9 March off", f"Book {day(0)} to {day(1)} off", "book the 14th off"])
 async def test_words_get_the_form_and_no_proposal(ask_as, bamboo, text):
     record = await ask_as("ann", text)
     assert record.approval is None
