@@ -44,6 +44,7 @@ async def test_facts_that_fail_never_reach_the_writer(ask, model):
     )
     text = "The other parent gets 8 weeks. Join the briefing on 12 June."
     model.script(facts, text, text)
+    model.judge.rejects = ["26 weeks", "hamper", "Grandparents"]
     record = await ask(f"{ANNOUNCE}. The briefing is on 12 June.")
     assert record.parts["research"].count("\n") == 1
     assert not any(
@@ -55,6 +56,7 @@ async def test_facts_that_fail_never_reach_the_writer(ask, model):
 
 async def test_a_general_topic_keeps_points_without_figures_and_says_unchecked(ask, model):
     model.script("1. Bees pollinate crops\n2. A hive holds 60,000 bees", "Bees matter.", "Bees matter a lot.")
+    model.judge.no_claim = ["Bees"]
     record = await ask("Write a paragraph about bees")
     assert record.parts["research"] == "- Bees pollinate crops"
     assert "Bees matter a lot." in record.answer
@@ -66,6 +68,7 @@ async def test_a_general_topic_keeps_points_without_figures_and_says_unchecked(a
 )
 async def test_an_editor_who_invents_gets_one_retry_and_then_the_draft_stands(ask, model, invention):
     model.script(RESEARCH, DRAFT, then=f"{EDIT} {invention}")
+    model.judge.rejects = ["nanny"]
     record = await ask(ANNOUNCE)
     assert record.model_calls == 4
     assert DRAFT in record.answer
