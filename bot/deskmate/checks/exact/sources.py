@@ -78,10 +78,11 @@ class Source:
         """The amounts that it gives with no number: "a week", "a fortnight", "a quarter of an hour"."""
         said = [figures for word, figures in words.IMPLIED.items() if re.search(rf"(?i)\b(?:{word})", self.text)]
         found = find_figures("; ".join(said), "english")
-        for sentence in split_sentences(self.text):
-            amounts = [own for own, part in self._placed if part == sentence and own.kind == "amount" and own.unit]
-            found += _worded(sentence, amounts)
-        return found
+        amounts: dict[str, dict[Figure, None]] = {sentence: {} for sentence in split_sentences(self.text)}
+        for own, sentence in self._placed:
+            if sentence and own.kind == "amount" and (own.unit or own.period):
+                amounts[sentence][own] = None
+        return found + [one for sentence, own in amounts.items() for one in _worded(sentence, list(own))]
 
     @cached_property
     def numbers(self) -> set[Decimal]:
@@ -152,8 +153,10 @@ def _worded(sentence: str, amounts: list[Figure]) -> list[Figure]:
     """`amounts` are the sentence's own. Which period or fraction goes with which is not read, so each goes with all."""
     rates = {own.period for own in amounts}
     ones = [Figure("amount", (Decimal(1),), "", unit) for unit in _ONE.findall(sentence.lower()) if unit not in rates]
+    # In "1.25 of a day per month", what was read as the period is the unit.
+    shifted = [replace(own, unit=own.period, period=None) for own in amounts if not own.unit]
     found = list(ones)
-    for own in (*ones, *amounts):
+    for own in (*ones, *amounts, *shifted):
         found += [replace(own, period=span) for span in sorted(_spans(sentence) - {own.unit}) if not own.period]
     wholes = [*amounts, *(Figure("amount", (Decimal(1),), "", span) for span in sorted(_spans(sentence)))]
     for share in _fractions(sentence):

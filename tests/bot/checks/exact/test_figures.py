@@ -105,6 +105,7 @@ def test_a_figure_with_no_source_is_rejected_whatever_the_judge_says(reply):
     ("text", "reply"),
     [
         ("You accrue 1.25 of a day per month.", "You accrue 1.25 days per month [1]."),
+        ("You accrue 1.25 of a day per month.", "That is 15 days a year [1]."),
         ("We pay £40 of a day's cost each week.", "We pay £40 a week [1]."),
         ("Breaks last a quarter of an hour.", "Breaks last 15 minutes [1]."),
         ("Lunch is three quarters of an hour.", "Lunch is 45 minutes [1]."),
@@ -169,6 +170,20 @@ def test_every_link_that_slack_is_sent_has_been_checked(pieces):
     reply = "".join(pieces)
     posted = {unquote(spelling(html.unescape(url))) for url in re.findall(r"<(http[^|>]+)", to_mrkdwn(reply))}
     assert posted <= set(map(unquote, links(reply)))
+
+
+@pytest.mark.parametrize(
+    ("text", "reply"),
+    [
+        ("You accrue 1.25 of a day per month.", "You get 1.5 days per month [1]."),
+        ("You accrue 1.25 of a day per month.", "You get 1.25 days per week [1]."),
+        ("Breaks last a quarter of an hour.", "Breaks last 20 minutes [1]."),
+        ("Notice is a week a year. It starts after two years.", "That is 9 weeks [1]."),
+        ("The shuttle arrives at 09:05. The talk is at 10:00.", "You have 40 minutes [1]."),
+    ],
+)
+def test_a_source_in_words_is_no_licence_for_any_figure(text, reply):
+    assert kinds(check(reply, evidence(text))) == {"a figure with no source"}
 
 
 def test_a_rate_in_words_is_multiplied_by_the_askers_own_time():
