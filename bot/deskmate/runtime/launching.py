@@ -12,6 +12,8 @@ from sqlalchemy import Engine
 
 from deskmate.runtime.replicas import Replica
 from deskmate.store.database import queue_engine
+from deskmate.store.queue_history import unfinished
+from deskmate.store.retrying import DATABASE_ERRORS
 
 # Pinned, because DBOS never resumes work that was queued under another version.
 _VERSION = "1"
@@ -32,6 +34,7 @@ async def launched(engine: Engine, replica: Replica) -> AsyncIterator[None]:
             "executor_id": replica.id,
             "log_level": "WARNING",
             "use_listen_notify": False,  # Nothing here waits for a notification, and listening takes a session.
+            "notification_listener_polling_interval_sec": 0.05,  # Its thread only sleeps, and stopping waits for it.
         }
     )
     try:
@@ -42,13 +45,22 @@ async def launched(engine: Engine, replica: Replica) -> AsyncIterator[None]:
     finally:
         loop = asyncio.get_running_loop()
         replica.stop_watching()
+        seconds = _DRAIN_SECONDS if await asyncio.to_thread(_may_have_work, engine) else 0
         # DBOS replaces the loop's thread pool with its own, and shuts that down here.
         with ThreadPoolExecutor(1) as spare:
-            destroy = partial(DBOS.destroy, destroy_registry=True, workflow_completion_timeout_sec=_DRAIN_SECONDS)
+            destroy = partial(DBOS.destroy, destroy_registry=True, workflow_completion_timeout_sec=seconds)
             await loop.run_in_executor(spare, destroy)
         loop.set_default_executor(ThreadPoolExecutor())
         await replica.leave()
         own.dispose()
+
+
+def _may_have_work(engine: Engine) -> bool:
+    """Any wait that DBOS is given lasts a second at least. On PostgreSQL, another replica can add work at any time."""
+    try:
+        return engine.dialect.name == "postgresql" or bool(unfinished(engine))
+    except DATABASE_ERRORS:
+        return True
 
 
 @contextmanager
