@@ -1,21 +1,26 @@
-"""A tool call and a reply through the other providers' real clients, priced from the built-in list."""
+"""A tool call, a reply and its judging through the other providers' real clients, priced from the built-in list."""
+
+import json
+import re
 
 import pytest
 from aiohttp import web
 
 from deskmate.models.provider import load_provider
 from deskmate.settings import load_settings
+from tests.standins.judge import Judge
+from tests.standins.model import Request
 from tests.standins.server import StandIn
 
 ARGUMENTS = {"origin": "London", "destination": "Lisbon"}
 TEXT = "A return is £142."
 
 
-def anthropic(first):
+def anthropic(first, words):
     part = (
         {"type": "tool_use", "id": "t", "name": "getFlights", "input": ARGUMENTS}
         if first
-        else {"type": "text", "text": TEXT}
+        else {"type": "text", "text": words}
     )
     envelope = {"id": "m", "type": "message", "role": "assistant", "model": "claude-haiku-4-5", "content": [part]}
     return envelope | {
@@ -24,7 +29,7 @@ def anthropic(first):
     }
 
 
-def openai(first):
+def openai(first, words):
     call = {
         "type": "function_call",
         "id": "f",
@@ -37,7 +42,7 @@ def openai(first):
         "id": "x",
         "role": "assistant",
         "status": "completed",
-        "content": [{"type": "output_text", "text": TEXT, "annotations": []}],
+        "content": [{"type": "output_text", "text": words, "annotations": []}],
     }
     usage = {"input_tokens": 1000, "output_tokens": 100, "total_tokens": 1100}
     usage |= {"input_tokens_details": {"cached_tokens": 0}, "output_tokens_details": {"reasoning_tokens": 0}}
@@ -51,8 +56,8 @@ def openai(first):
     }
 
 
-def google(first):
-    part = {"functionCall": {"name": "getFlights", "args": ARGUMENTS}} if first else {"text": TEXT}
+def google(first, words):
+    part = {"functionCall": {"name": "getFlights", "args": ARGUMENTS}} if first else {"text": words}
     usage = {"promptTokenCount": 1000, "candidatesTokenCount": 100, "totalTokenCount": 1100}
     return {
         "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
@@ -64,24 +69,28 @@ class Provider(StandIn):
     def __init__(self, reply):
         super().__init__()
         self.bodies, self.status, self._reply = [], 200, reply
-        self.patience = None
+        self.patience, self.judge = None, Judge()
         self.app.router.add_post("/{path:.*}", self._answer)
 
     async def _answer(self, request):
-        self.bodies.append(await request.text())
+        body = await request.text()
+        if case := re.search(r'"Question: (?:[^"\\]|\\.)*?\\nReply:\\nR1 (?:[^"\\]|\\.)*"', body):
+            ruling = self.judge(Request(messages=[{"content": json.loads(case[0])}]))
+            return web.json_response(self._reply(False, ruling))
+        self.bodies.append(body)
         self.patience = float(request.headers.get("X-Stainless-Read-Timeout", 0)) or None
         failure = {"type": "error", "error": {"code": self.status, "type": "error", "message": "No."}}
         return web.json_response(
-            self._reply(len(self.bodies) == 1) if self.status == 200 else failure, status=self.status
+            self._reply(len(self.bodies) == 1, TEXT) if self.status == 200 else failure, status=self.status
         )
 
 
 @pytest.mark.parametrize(
     ("name", "reply", "url_variable", "key_variable", "cost"),
     [
-        ("anthropic:claude-haiku-4-5", anthropic, "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", 0.003),
-        ("openai:gpt-4o-mini", openai, "OPENAI_BASE_URL", "OPENAI_API_KEY", 0.00042),
-        ("google:gemini-2.5-flash", google, "GOOGLE_GEMINI_BASE_URL", "GOOGLE_API_KEY", 0.0011),
+        ("anthropic:claude-haiku-4-5", anthropic, "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", 0.0045),
+        ("openai:gpt-4o-mini", openai, "OPENAI_BASE_URL", "OPENAI_API_KEY", 0.00063),
+        ("google:gemini-2.5-flash", google, "GOOGLE_GEMINI_BASE_URL", "GOOGLE_API_KEY", 0.00165),
     ],
 )
 async def test_a_run_is_answered_and_priced(ask, monkeypatch, configure, name, reply, url_variable, key_variable, cost):

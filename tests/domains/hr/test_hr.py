@@ -91,6 +91,7 @@ async def test_a_reply_may_name_the_company_but_nobody_else_that_its_passage_lac
     with open_database(load_settings()) as engine:
         sources = Sources(engine)
         sources.apply(sources.preview(tmp_path / "rules.md"))
+    model.judge.rejects = ["Paywise"]
     model.script(then=citing(f"For a move, {name} gives you two days off {{Moving house}}."))
     assert (await ask("Do I get time off for moving house?", domain="hr")).status == status
 

@@ -72,6 +72,7 @@ async def test_the_pitch_goes_on_when_the_search_fails(ask, model, travel, live,
     ],
 )
 async def test_the_prose_is_checked(ask, model, reply, passes):
+    model.judge.rejects = ["Barcelona", "booked you", "£284", "costs £300"]
     model.script(*LISBON_SCRIPT[:3], then=reply)
     assert (await ask(f"{LISBON} for under £300")).status == ("answered" if passes else "quoted")
 
