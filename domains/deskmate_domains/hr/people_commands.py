@@ -14,10 +14,8 @@ from deskmate_domains.contract import Terminal, ToolError
 from deskmate_domains.hr.directory import sync_directory
 from deskmate_domains.hr.records import configured_system
 from deskmate_tools.people.directory import Changes, Directory
-from deskmate_tools.people.importing import Conventions, Imported, read_directory
+from deskmate_tools.people.importing import Conventions, Staff, read_directory
 from deskmate_tools.text import count
-
-_MOST_BAD_ROWS = 50
 
 
 def build(terminal: Terminal) -> typer.Typer:
@@ -55,14 +53,15 @@ class _Commands:
                 imported = read_directory(file, conventions)
             except ToolError as error:
                 raise ToolError(f"{file}: {str(error).rstrip('.')}. Nothing was changed.") from None
-            self._report_problems(imported)
-            if not imported.employees and (replace or not imported.leavers):
+            for remark in imported.remarks():
+                self.terminal.complain(remark)
+            if not imported.items and (replace or not imported.leavers):
                 self.terminal.complain("The file has no current employee that I can read. Nothing was changed.")
                 raise typer.Exit(1)
             # A bad row may be someone who still works here.
             whole = replace and not imported.bad_rows
-            changes = Directory(engine).update(imported.employees, imported.leavers, replace=whole)
-        good, bad = count(len(imported.employees), "employee"), count(len(imported.bad_rows), "bad row")
+            changes = Directory(engine).update(imported.items, imported.leavers, replace=whole)
+        good, bad = count(len(imported.items), "employee"), count(len(imported.bad_rows), "bad row")
         self.terminal.say(f"Imported {good}; {bad} left out. The directory: {_summary(changes)}.")
         self._report_balances(imported)
         if changes.absent:
@@ -107,17 +106,9 @@ class _Commands:
                 raise ToolError(f"{email} is not in the directory.")
         self.terminal.say(f"Removed {email}.")
 
-    def _report_problems(self, imported: Imported) -> None:
-        if imported.ignored_columns:
-            self.terminal.complain(f"Columns that I do not use or store: {', '.join(imported.ignored_columns)}")
-        for place, problem in list(imported.bad_rows.items())[:_MOST_BAD_ROWS]:
-            self.terminal.complain(f"{place}: {problem}")
-        if more := list(imported.bad_rows)[_MOST_BAD_ROWS:]:
-            self.terminal.complain(f"Also left out: {', '.join(more)}")
-
-    def _report_balances(self, imported: Imported) -> None:
+    def _report_balances(self, imported: Staff) -> None:
         """The unit and the date may have been assumed, so they are shown."""
-        balances = [balance for employee in imported.employees for balance in employee.balances]
+        balances = [balance for employee in imported.items for balance in employee.balances]
         if kinds := dict.fromkeys(f"{balance.name} in {balance.unit}" for balance in balances):
             first, last = min(one.as_of for one in balances), max(one.as_of for one in balances)
             self.terminal.say(f"Balances as of {first if first == last else f'{first} to {last}'}: {', '.join(kinds)}.")

@@ -11,10 +11,11 @@ from sqlalchemy import Engine
 
 from deskmate_domains.contract import TERMINAL, Terminal, ToolError
 from deskmate_domains.tripmate.listings import JsonFlag, Listings
+from deskmate_tools.records import Imported
 from deskmate_tools.text import count
 from deskmate_tools.travel.fare_table import FareTable
 from deskmate_tools.travel.hotel_table import HotelTable
-from deskmate_tools.travel.importing import Imported, read_fares, read_hotels, read_travellers
+from deskmate_tools.travel.importing import read_fares, read_hotels, read_travellers
 from deskmate_tools.travel.travellers import Travellers, read_profile
 
 T = TypeVar("T")
@@ -55,10 +56,8 @@ class _Commands:
                 raise ToolError(reason) from None
 
     def _report(self, imported: Imported[Any]) -> None:
-        if imported.ignored_columns:
-            self.terminal.complain(f"Columns that I do not use: {', '.join(imported.ignored_columns)}")
-        for number, problem in sorted(imported.bad_rows.items()):
-            self.terminal.complain(f"Row {number}: {problem}")
+        for remark in imported.remarks():
+            self.terminal.complain(remark)
 
     def profile(
         self,

@@ -4,8 +4,8 @@ from decimal import Decimal
 import pytest
 from openpyxl import Workbook
 
+from deskmate_tools.cells import read_amount, read_weekdays
 from deskmate_tools.errors import ToolError
-from deskmate_tools.people.cells import read_amount, read_weekdays
 from deskmate_tools.people.employee import Employee
 from deskmate_tools.people.importing import Conventions, read_directory
 
@@ -31,7 +31,7 @@ def balances(employee):
 
 
 def test_a_clean_file(read):
-    ann, bob = read(CLEAN).employees
+    ann, bob = read(CLEAN).items
     assert ann.facts(TODAY) == [
         "Country: Germany",
         "Start date: 25 March 2026 (completed service: 4 years, 2 months)",
@@ -56,8 +56,8 @@ Ann;Archer;a@home.example; Ann@Example.com ;Deutschland;25.03.2026;Permanent;Mon
 Bob;Baker;;Bob <bob@example.com>;GBR;35888;Permanent;Mon-Fri;n/a;(2);31.05.2030
 """
     imported = read(saved, "utf-16")
-    assert (imported.employees, imported.ignored_columns) == (read(CLEAN).employees, ["Email (home)"])
-    assert read(CLEAN.replace("1998-04-03", "3 Apr 68")).employees[1].start_date == date(1968, 4, 3)
+    assert (imported.items, imported.ignored_columns) == (read(CLEAN).items, ["Email (home)"])
+    assert read(CLEAN.replace("1998-04-03", "3 Apr 68")).items[1].start_date == date(1968, 4, 3)
 
 
 def test_a_workbook_joins_its_sheet_of_people_and_its_sheet_of_balances(tmp_path):
@@ -74,7 +74,7 @@ def test_a_workbook_joins_its_sheet_of_people_and_its_sheet_of_balances(tmp_path
         leave.append(row)
     book.save(tmp_path / "people.xlsx")
     imported = read_directory(tmp_path / "people.xlsx", Conventions(TODAY))
-    ann = imported.employees[0]
+    ann = imported.items[0]
     assert (ann.start_date, ann.manager_email, ann.working_pattern) == (
         date(2026, 3, 4),
         "bob@example.com",
@@ -97,7 +97,7 @@ def test_bad_rows_are_named_and_good_ones_kept(read):
         "flo@example.com,Spain,,12,5,Active\n"
         "gus@example.com,Spain,,,Terminated\n"
     )
-    assert ([one.email for one in imported.employees], imported.leavers) == (["ann@example.com"], {"gus@example.com"})
+    assert ([one.email for one in imported.items], imported.leavers) == (["ann@example.com"], {"gus@example.com"})
     causes = [
         "one work address",
         "Atlantis",
@@ -112,7 +112,7 @@ def test_bad_rows_are_named_and_good_ones_kept(read):
 
 def test_options_settle_what_the_file_leaves_unsaid(read):
     text = "Email,Start date,PTO balance,Sick days left\nann@example.com,03/04/2020,40,5\n"
-    [ann] = read(text, day_first=False, unit="hours", as_of=date(2030, 5, 1)).employees
+    [ann] = read(text, day_first=False, unit="hours", as_of=date(2030, 5, 1)).items
     assert ann.start_date == date(2020, 3, 4)
     assert balances(ann) == [("PTO", 40, "hours", date(2030, 5, 1)), ("Sick", 5, "days", date(2030, 5, 1))]
 
@@ -120,7 +120,7 @@ def test_options_settle_what_the_file_leaves_unsaid(read):
 def test_a_name_that_two_people_have_links_no_manager(read):
     text = "Email,Name,Manager\na@example.com,Al Ng,Jo Li\nb@example.com,Jo Li,\nc@example.com,Jo Li,\n"
     expected = Employee(email="a@example.com", name="Al Ng", manager_name="Jo Li")
-    assert read(text).employees[0].model_dump() == expected.model_dump()
+    assert read(text).items[0].model_dump() == expected.model_dump()
 
 
 @pytest.mark.parametrize(

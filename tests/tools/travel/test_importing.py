@@ -1,5 +1,6 @@
 from datetime import date, time
 
+import openpyxl
 import pytest
 
 from deskmate.settings import load_settings
@@ -8,7 +9,7 @@ from deskmate_tools.errors import ToolError
 from deskmate_tools.travel.importing import read_fares, read_hotels
 from deskmate_tools.travel.money import read_money
 from deskmate_tools.travel.travellers import Traveller, Travellers
-from tests.documents import workbook
+from tests.documents import saved, workbook
 
 CLEAN = (
     "from,to,price,currency,trip,departs,arrives,valid from\nLondon,Lisbon,1142.50,EUR,return,22:20,01:05,2031-03-25\n"
@@ -75,9 +76,26 @@ def test_a_workbook_gives_the_same(fares):
     assert fares(workbook([["Fares"], [], header, row]), "fares.xlsx") == fares(CLEAN)
 
 
+def test_every_sheet_with_a_header_is_read_and_named(deskmate, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    for name, city in (("South", "Lisbon"), ("North", "Oslo")):
+        sheet = book.create_sheet(name)
+        for row in (["from", "to", "price", "trip", "stops"], ["London", city, "£90", "return", "None"]):
+            sheet.append(row)
+    (tmp_path / "fares.xlsx").write_bytes(saved(book))
+    assert deskmate("fares", "import", "fares.xlsx").err == "Sheets that I read: South, North\n"
+    assert [fare["stops"] for fare in deskmate("fares", "list", "--json").json] == [0, 0]
+
+
+def test_two_columns_of_prices_are_refused(fares):
+    with pytest.raises(ToolError, match='"price" and "cost" in row 1 mean the same'):
+        fares("from,to,price,cost,trip\nLondon,Oslo,£90,£70,return")
+
+
 def test_a_date_that_could_go_either_way_needs_a_flag(fares):
     text = CLEAN.replace("2031-03-25", "03/04/2031")
-    assert "--day-first" in fares(text)[2]
+    assert "--day-first" in fares(text)["Row 2"]
     assert [fares(text, day_first=flag)[0]["valid_from"].month for flag in (True, False)] == [4, 3]
 
 
@@ -130,9 +148,9 @@ def test_hotels_as_people_save_them_give_the_same(tmp_path):
 
     [rate] = read(HOTELS)
     assert (rate.city, str(rate.nightly), rate.valid_from) == ("Munich, Germany", "€1,110.50", date(2031, 3, 25))
-    saved = "Rates 2031;;;;\n\nHotel name;Country;TOWN;Per night (€);Start\nHôtel Nord;DE;munich;1.110,50;25.03.2031"
-    assert read(saved) == [rate]
-    assert "Is it Barcelona" in read(HOTELS.replace("München", "Barcelna"))[2]
+    typed = "Rates 2031;;;;\n\nHotel name;Country;TOWN;Per night (€);Start\nHôtel Nord;DE;munich;1.110,50;25.03.2031"
+    assert read(typed) == [rate]
+    assert "Is it Barcelona" in read(HOTELS.replace("München", "Barcelna"))["Row 2"]
 
 
 def test_a_traveller_imported_by_email_is_matched_and_listed(deskmate, tmp_path):

@@ -1,16 +1,15 @@
-"""Finds the header of an HR export, and what each of its columns means."""
+"""What the columns of an HR export mean."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from pathlib import Path
 
-from deskmate_tools.errors import ToolError
+from deskmate_tools.cells import read_text
 from deskmate_tools.people.employee import Unit
-from deskmate_tools.sheets import Row
-from deskmate_tools.text import fold
+from deskmate_tools.records import Layout, Record, Table, read_tables
 
-_HEADER_SEARCH = 20
+_OWN = "balance in column "
 # Exports often have several headings for one thing, so each list is in order of preference.
 _HEADINGS = {
     "email": "work email,work email address,email work,business email,company email,corporate email,primary work email,"
@@ -43,25 +42,18 @@ _HEADINGS = {
 _BALANCE = re.compile(r"\b(balance|remaining|left|available)\b", re.IGNORECASE)
 _NO_BALANCE = re.compile(r"\b(date|reason|opening|starting|previous)\b|^left\b", re.IGNORECASE)
 _UNIT = re.compile(r"\b(?:in )?(?:(days?)|hours?|hrs?)\b|\((?:(d)|h)\)", re.IGNORECASE)
+_LAYOUT = Layout(_HEADINGS, [["email"]], dates=("start_date", "as_of"), ranked=True, repeatable=("balance",))
 
 
-@dataclass(frozen=True)
-class Header:
-    row: Row
-    columns: dict[str, int]
-    """The position of each field that the file has."""
-    balances: dict[int, str]
-    """The columns that each hold one kind of leave's balance, with its name."""
-
-    @property
-    def ignored(self) -> list[str]:
-        used = {*self.columns.values(), *self.balances}
-        return [cell for position, cell in enumerate(self.row.cells) if cell and position not in used]
+def read_export(file: Path, day_first: bool | None) -> list[Table]:
+    return [_with_balances(table) for table in read_tables(file, _LAYOUT, day_first)]
 
 
-def find_header(rows: Sequence[Row]) -> Header | None:
-    headers = (_header(row) for row in rows[:_HEADER_SEARCH])
-    return next((header for header in headers if "email" in header.columns), None)
+def balance_columns(record: Record) -> dict[str, str]:
+    """The fields that each hold a balance, with the name of its kind of leave."""
+    if "balance" in record:
+        return {"balance": record.read("leave_type", read_text) or "Leave"}
+    return {name: _leave_name(_words(record.heading(name))) for name in record.table.columns if name.startswith(_OWN)}
 
 
 def unit_in(text: str) -> Unit | None:
@@ -69,25 +61,16 @@ def unit_in(text: str) -> Unit | None:
     return None if not match else "days" if match[1] or match[2] else "hours"
 
 
-def _header(row: Row) -> Header:
-    # "Email (work)" is known as a whole, and "Balance (days)" without its brackets.
-    keys = [(_key(cell), _key(re.sub(r"\(.*?\)", "", fold(cell)))) for cell in row.cells]
-    columns = {}
-    for field, headings in _HEADINGS.items():
-        wanted = [_key(heading) for heading in headings.split(",")]
-        matches = ([at for at, key in enumerate(keys) if key[form] == one] for form in (0, 1) for one in wanted)
-        if found := next(filter(None, matches), None):
-            if len(found) > 1 and field != "balance":
-                twins = " and ".join(f'"{row.cells[at]}"' for at in found)
-                raise ToolError(f"the columns {twins} in row {row.number} mean the same; keep one")
-            if len(found) == 1:
-                columns[field] = found[0]
-    if "leave_type" in columns and "balance" in columns:  # A row for each person and kind of leave.
-        return Header(row, columns, {})
-    columns = {field: at for field, at in columns.items() if field not in ("leave_type", "balance")}
-    words = {at: _words(cell) for at, cell in enumerate(row.cells) if at not in columns.values()}
-    balances = {at: text for at, text in words.items() if _BALANCE.search(text) and not _NO_BALANCE.search(text)}
-    return Header(row, columns, {at: _leave_name(text) for at, text in balances.items()})
+def _with_balances(table: Table) -> Table:
+    """An export has a row for each person and kind of leave, or else a column for each kind."""
+    if {"leave_type", "balance"} <= table.columns.keys():
+        return table
+    columns = {name: at for name, at in table.columns.items() if name not in ("leave_type", "balance")}
+    words = {at: _words(cell) for at, cell in enumerate(table.header.cells) if at not in columns.values()}
+    balances = {
+        f"{_OWN}{at}": at for at, text in words.items() if _BALANCE.search(text) and not _NO_BALANCE.search(text)
+    }
+    return replace(table, columns=columns | balances)
 
 
 def _words(heading: str) -> str:
@@ -97,7 +80,3 @@ def _words(heading: str) -> str:
 def _leave_name(heading: str) -> str:
     name = " ".join(re.sub(r"[()\[\]:–-]", " ", _BALANCE.sub("", _UNIT.sub("", heading))).split()) or "Leave"
     return name if name.isupper() and len(name) <= 4 else name.capitalize()
-
-
-def _key(heading: str) -> str:
-    return re.sub(r"[^\w#]|_", "", fold(heading))

@@ -1,25 +1,17 @@
-"""Reads the cells of an HR export as systems write them and people type them."""
+"""Reads the cells of an imported table as systems write them and people type them. An empty cell gives None."""
 
 import re
-from datetime import date, timedelta
 from decimal import Decimal
 
 from deskmate_tools.countries import country_code
+from deskmate_tools.dates import WEEKDAYS
 from deskmate_tools.errors import ToolError
 from deskmate_tools.text import fold
-from deskmate_tools.travel import cells as travel_cells
-
-day_first_in = travel_cells.day_first_in
 
 _LONGEST_TEXT = 120
 _EMAIL = re.compile(r"[^\s@<>,;:\"()]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+")
 _AMOUNT = re.compile(r"([+-]?)\s*(\d{0,4}(?:[.,]\d+(?:e[+-]0[0-3])?)?)(-?)\s*(?:days?|d|hours?|hrs?|h)?")
-_LEFT = "inactive,terminated,former,former employee,left,leaver,resigned,offboarded,archived,deactivated,no,false"
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
-
-
-def is_blank(text: str) -> bool:
-    return text.lower() in ("", "-", "--", "–", "—", "n/a", "#n/a", "none", "null", "0000-00-00")
+_TIME = re.compile(r"(\d{1,2})(?:[:.h]?(\d\d))?(?::00)?\s*(?:([ap])\.?m\.?)?\s*(?:\(?\+(\d)\)?)?", re.IGNORECASE)
 
 
 def read_text(text: str) -> str | None:
@@ -41,10 +33,6 @@ def read_email(text: str) -> str:
     return bare
 
 
-def has_left(status: str) -> bool:
-    return status.lower() in _LEFT.split(",")
-
-
 def read_country(text: str) -> tuple[str | None, str | None]:
     """The country's code, and the region of a code such as US-CA."""
     if not text or (code := country_code(text)):
@@ -52,18 +40,6 @@ def read_country(text: str) -> tuple[str | None, str | None]:
     if (match := re.fullmatch(r"([A-Za-z]{2})-(\w{1,3})", text)) and (code := country_code(match[1].upper())):
         return code, match[2].upper()
     raise ToolError("use the country's English name or its code")
-
-
-def read_day(text: str, day_first: bool | None, today: date) -> date | None:
-    if re.fullmatch(r"\d{5}", text):  # A spreadsheet's date that lost its format.
-        day: date | None = date(1899, 12, 30) + timedelta(int(text))
-    else:
-        day = travel_cells.read_day(text, day_first)
-    if day and day.year > today.year + 5 and str(day.year) not in text:  # 1 March 75 is in the last century.
-        day = day.replace(year=day.year - 100)
-    if day and not 1930 <= day.year <= today.year + 5:
-        raise ToolError("the year cannot be right")
-    return day
 
 
 def read_amount(text: str) -> Decimal | None:
@@ -82,7 +58,7 @@ def read_weekdays(pattern: str) -> list[int] | None:
     days: list[int] = []
     in_range = False
     for word in re.findall(r"[a-z]+|[-–]", re.sub(r"(part|full)[ -]?time|\bdays?\b|\b(a|per) week", "", fold(pattern))):
-        named = [number for number, name in enumerate(_WEEKDAYS) if len(word) > 1 and f"{name}s".startswith(word)]
+        named = [number for number, name in enumerate(WEEKDAYS) if len(word) > 1 and f"{name}s".startswith(word)]
         if named:
             days += [(days[-1] + step) % 7 for step in range((named[0] - days[-1]) % 7)] if in_range else []
             days.append(named[0])
@@ -91,3 +67,32 @@ def read_weekdays(pattern: str) -> list[int] | None:
         in_range = bool(days) and word in ("-", "–", "to", "through")
     # "Mon-Wed-Fri" is a list, and not two ranges.
     return None if re.search(r"[a-z]\s*[-–]\s*[a-z]{2,9}\s*[-–]\s*[a-z]", fold(pattern)) else sorted(set(days)) or None
+
+
+def read_time(text: str) -> tuple[str | None, int | None]:
+    """The time, and the days added by a "+1" after it."""
+    if not text:
+        return None, None
+    match = _TIME.fullmatch(text)
+    if not match or not (match[2] or match[3]) or int(match[1]) > (12 if match[3] else 23) or int(match[2] or 0) > 59:
+        raise ToolError("write a time, such as 07:20")
+    hour = int(match[1]) % 12 + 12 * (match[3].lower() == "p") if match[3] else int(match[1])
+    return f"{hour:02}:{match[2] or '00'}", int(match[4]) if match[4] else None
+
+
+def read_minutes(text: str) -> int | None:
+    if not text:
+        return None
+    if match := re.fullmatch(r"(?i)(\d{1,2})\s*(?::|h[a-z]*)\s*(?:(\d{1,2})(?::00)?\s*(?:m[a-z]*)?)?", text):
+        return 60 * int(match[1]) + int(match[2] or 0)
+    if (match := re.fullmatch(r"(?i)(\d{2,4})(?:[.,]0+)?\s*(m[a-z]*)?", text)) and (match[2] or int(match[1]) >= 30):
+        return int(match[1])
+    raise ToolError("write a duration, such as 2h 45m")
+
+
+def read_link(text: str) -> str | None:
+    if not text:
+        return None
+    if not re.fullmatch(r"https?://[^\s<>]{1,1000}", text):
+        raise ToolError("a link must start with https://")
+    return text
