@@ -1,12 +1,13 @@
-"""GETs JSON from an outside service, with bounded retries, a cache, and errors that hold no address or key."""
+"""Calls to outside services: how any is tried again, and cached GETs of JSON whose errors hold no address or key."""
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import httpx
 
@@ -21,6 +22,63 @@ class ServiceError(ToolError):
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
         self.status = status
+
+
+class _Response(Protocol):
+    @property
+    def status_code(self) -> int: ...
+
+    @property
+    def headers(self) -> httpx.Headers: ...
+
+
+R = TypeVar("R", bound=_Response)
+
+
+@dataclass(frozen=True)
+class Patience:
+    """The seconds before each new try."""
+
+    after_a_fault: Sequence[float]
+    when_throttled: Sequence[float] = ()
+    """`Retry-After` takes their place."""
+    longest_wait: float = 0
+    """A service that asks for more is not tried again."""
+    retries_timeouts: bool = False
+
+
+async def with_retries(
+    send: Callable[[], Awaitable[R]],
+    patience: Patience,
+    is_throttled: Callable[[R], bool] = lambda response: response.status_code == httpx.codes.TOO_MANY_REQUESTS,
+) -> R:
+    """The last try's response, whatever its status, or its error. Only for a request that is safe to repeat."""
+    faults, throttles = iter(patience.after_a_fault), iter(patience.when_throttled)
+    while True:
+        try:
+            response = await send()
+        except (httpx.HTTPError, TimeoutError) as error:
+            timed_out = isinstance(error, httpx.TimeoutException | TimeoutError)
+            if (timed_out and not patience.retries_timeouts) or (pause := next(faults, None)) is None:
+                raise
+        else:
+            if is_throttled(response):
+                pause, asked = next(throttles, None), _retry_after(response.headers.get("Retry-After", ""))
+                if pause is not None and asked is not None:
+                    pause = asked if asked <= patience.longest_wait else None
+            else:
+                pause = next(faults, None) if httpx.codes.is_server_error(response.status_code) else None
+            if pause is None:
+                return response
+        await asyncio.sleep(pause)
+
+
+def _retry_after(header: str) -> float | None:
+    with suppress(ValueError):
+        return max(0.0, float(header))
+    with suppress(ValueError, TypeError):
+        return max(0.0, (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds())
+    return None
 
 
 @dataclass
@@ -68,25 +126,20 @@ class JsonService:
         return ServiceError(_(template).format(service=_(self.name), status=status), status)
 
     async def _send(self, url: str, headers: Mapping[str, str]) -> httpx.Response:
-        for pause in (*_PAUSES, None):
-            try:
-                response = await self._http.get(url, headers=headers)
-            except httpx.TimeoutException:
-                raise self._error(N_("{service} did not answer in time.")) from None
-            except httpx.HTTPError:
-                error = self._error(N_("{service} could not be reached."))
-            else:
-                status = response.status_code
-                if status < httpx.codes.BAD_REQUEST:
-                    return response
-                if status == httpx.codes.TOO_MANY_REQUESTS:
-                    raise self._error(N_("{service} is limiting our requests (HTTP 429)."), status)
-                if not response.is_server_error:
-                    raise self._error(N_("{service} refused the request (HTTP {status})."), status)
-                error = self._error(N_("{service} is having trouble (HTTP {status})."), status)
-            if pause:
-                await asyncio.sleep(pause)
-        raise error
+        try:
+            response = await with_retries(lambda: self._http.get(url, headers=headers), Patience(_PAUSES))
+        except httpx.TimeoutException:
+            raise self._error(N_("{service} did not answer in time.")) from None
+        except httpx.HTTPError:
+            raise self._error(N_("{service} could not be reached.")) from None
+        status = response.status_code
+        if status == httpx.codes.TOO_MANY_REQUESTS:
+            raise self._error(N_("{service} is limiting our requests (HTTP 429)."), status)
+        if response.is_server_error:
+            raise self._error(N_("{service} is having trouble (HTTP {status})."), status)
+        if status >= httpx.codes.BAD_REQUEST:
+            raise self._error(N_("{service} refused the request (HTTP {status})."), status)
+        return response
 
     def _expiry(self, response: httpx.Response) -> datetime:
         try:

@@ -1,6 +1,5 @@
 """BambooHR's HTTP conventions. A read is tried again, and a change never is."""
 
-import asyncio
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +8,7 @@ import httpx
 from deskmate_tools.language import N_, _
 from deskmate_tools.people.leave import InDoubtError
 from deskmate_tools.text import shorten
-from deskmate_tools.web import ServiceError
+from deskmate_tools.web import Patience, ServiceError, with_retries
 
 TIMEOUT = httpx.Timeout(8, connect=4)
 PAUSES = (0.3, 1.0)
@@ -29,28 +28,19 @@ class Api:
         self._key = key
 
     async def get(self, path: str, query: Mapping[str, str] | None = None, *, patient: bool = False) -> Any:
-        for pause in (*PAUSES, None):
-            try:
-                response = await self._send("GET", path, params=query)
-            except httpx.TimeoutException:
-                raise ServiceError(_("BambooHR did not answer in time.")) from None
-            except httpx.HTTPError:
-                error = ServiceError(_("BambooHR could not be reached."))
-            else:
-                if response.is_success:
-                    try:
-                        return response.json()
-                    except ValueError:
-                        raise unreadable() from None
-                error, asked = self._refusal(response), response.headers.get("Retry-After", "")
-                if response.status_code == httpx.codes.TOO_MANY_REQUESTS:
-                    pause = pause and (max(pause, int(asked)) if asked.isdecimal() else pause)
-                elif not response.is_server_error:
-                    break
-            if pause is None or pause > _LONGEST_WAIT[patient]:
-                break
-            await asyncio.sleep(pause)
-        raise error
+        patience = Patience(PAUSES, PAUSES, _LONGEST_WAIT[patient])
+        try:
+            response = await with_retries(lambda: self._send("GET", path, params=query), patience)
+        except httpx.TimeoutException:
+            raise ServiceError(_("BambooHR did not answer in time.")) from None
+        except httpx.HTTPError:
+            raise ServiceError(_("BambooHR could not be reached.")) from None
+        if not response.is_success:
+            raise self._refusal(response)
+        try:
+            return response.json()
+        except ValueError:
+            raise unreadable() from None
 
     async def put(self, path: str, body: Mapping[str, Any]) -> None:
         try:

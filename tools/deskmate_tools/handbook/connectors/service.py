@@ -2,10 +2,7 @@
 
 import asyncio
 import json
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx
@@ -13,13 +10,9 @@ from pydantic import SecretStr
 
 from deskmate_tools.errors import BadInputError, ToolError
 from deskmate_tools.handbook.files import MAX_FILE_BYTES
-from deskmate_tools.web import ServiceError
+from deskmate_tools.web import Patience, ServiceError, with_retries
 
-PAUSES = (1.0, 3.0)
-"""Before each new try after a fault."""
-THROTTLED_PAUSES = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 64.0)
-"""Before each new try after a rate limit that names no time."""
-MAX_WAIT_SECONDS = 900
+_PATIENCE = Patience((1, 3), (1, 2, 4, 8, 16, 32, 64, 64), longest_wait=900, retries_timeouts=True)
 MAX_REQUEST_SECONDS = 300
 DENIED = (403, 404)
 
@@ -38,6 +31,10 @@ class Reply:
     headers: httpx.Headers
     body: bytes
     charset: str | None
+
+    @property
+    def status_code(self) -> int:
+        return self.status
 
     def json(self) -> Any:
         return json.loads(self.body)
@@ -70,49 +67,26 @@ class Service:
 
     async def send(self, url: str, *, method: str = "GET", **request: Any) -> Reply:
         """Waits out rate limits, and tries again after a fault. Any other status is the caller's to judge."""
-        pauses, throttled_pauses = list(PAUSES), list(THROTTLED_PAUSES)
-        while True:
-            try:
-                reply = await self._once(method, url, request)
-                if self.is_throttled(reply):
-                    await asyncio.sleep(self._wait(reply, throttled_pauses))
-                elif httpx.codes.is_server_error(reply.status):
-                    raise OutageError(f"{self.name} is having trouble (HTTP {reply.status}).", reply.status)
-                else:
-                    return reply
-            except OutageError:
-                if not pauses:
-                    raise
-                await asyncio.sleep(pauses.pop(0))
-
-    def _wait(self, reply: Reply, pauses: list[float]) -> float:
-        asked = _retry_after(reply.headers.get("Retry-After", ""))
-        if not pauses or (asked or 0) > MAX_WAIT_SECONDS:
-            raise RefusedError(f"{self.name} keeps limiting our requests (HTTP {reply.status}).", reply.status)
-        pause = pauses.pop(0)
-        return pause if asked is None else asked
-
-    async def _once(self, method: str, url: str, request: dict[str, Any]) -> Reply:
         try:
-            async with asyncio.timeout(MAX_REQUEST_SECONDS), self._http.stream(method, url, **request) as response:
-                body = bytearray()
-                async for chunk in response.aiter_bytes():
-                    body += chunk
-                    if len(body) > MAX_FILE_BYTES:
-                        raise ToolError(f"it is larger than {MAX_FILE_BYTES // 10**6} MB")
-                return Reply(response.status_code, response.headers, bytes(body), response.charset_encoding)
+            reply = await with_retries(lambda: self._once(method, url, request), _PATIENCE, self.is_throttled)
         except (TimeoutError, httpx.TimeoutException):
             raise OutageError(f"{self.name} did not answer in time.") from None
         except (httpx.HTTPError, httpx.InvalidURL):
             raise OutageError(f"{self.name} could not be reached.") from None
+        if self.is_throttled(reply):
+            raise RefusedError(f"{self.name} keeps limiting our requests (HTTP {reply.status}).", reply.status)
+        if httpx.codes.is_server_error(reply.status):
+            raise OutageError(f"{self.name} is having trouble (HTTP {reply.status}).", reply.status)
+        return reply
 
-
-def _retry_after(header: str) -> float | None:
-    with suppress(ValueError):
-        return max(0.0, float(header))
-    with suppress(ValueError, TypeError):
-        return max(0.0, (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds())
-    return None
+    async def _once(self, method: str, url: str, request: dict[str, Any]) -> Reply:
+        async with asyncio.timeout(MAX_REQUEST_SECONDS), self._http.stream(method, url, **request) as response:
+            body = bytearray()
+            async for chunk in response.aiter_bytes():
+                body += chunk
+                if len(body) > MAX_FILE_BYTES:
+                    raise ToolError(f"it is larger than {MAX_FILE_BYTES // 10**6} MB")
+            return Reply(response.status_code, response.headers, bytes(body), response.charset_encoding)
 
 
 def web_address(address: str) -> httpx.URL:
