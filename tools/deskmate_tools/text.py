@@ -7,11 +7,19 @@ from itertools import pairwise
 from urllib.parse import quote
 
 import Stemmer
-from bm25s.stopwords import STOPWORDS_EN_PLUS
 
 from deskmate_tools.errors import ToolError
 
-_STOPWORDS = frozenset(STOPWORDS_EN_PLUS)
+_STOPWORDS = frozenset(
+    "a about above after again against ain all am an and any are aren as at be because been before being below "
+    "between both but by can couldn d did didn do does doesn doing don down during each few for from further had hadn "
+    "has hasn have haven having he her here hers herself him himself his how i if in into is isn it its itself just "
+    "ll m ma me mightn more most mustn my myself needn no nor not now o of off on once only or other our ours "
+    "ourselves out over own re s same shan she should shouldn so some such t than that the their theirs them "
+    "themselves then there these they this those through to too under until up ve very was wasn we were weren what "
+    "when where which while who whom why will with won wouldn y you your yours yourself yourselves".split()
+)
+"""NLTK's list for English, but for the words with an apostrophe, at which text is split here."""
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!U\.S\.)(?<![ap]\.m\.)\s+(?=[^a-z])|\n+"
     r"|(?<=[\u3002\uff01\uff1f])\s*(?=\w)"  # Chinese and Japanese need no space after a full stop.

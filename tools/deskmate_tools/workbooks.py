@@ -1,22 +1,26 @@
-"""Streams an Excel workbook's filled cells, so that its cost follows what it holds and not where that stands."""
+"""Streams an Excel workbook's filled cells, so that its cost follows what it holds and not where that stands.
+
+openpyxl reads the workbook's parts, styles and dates. The sheets' XML is walked here, because its readers make an
+object for every empty place, or else ignore what is merged or hidden.
+"""
 
 import io
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
 from typing import IO, Any, cast
 
 from openpyxl.cell.rich_text import CellRichText
 from openpyxl.reader.excel import ExcelReader
-from openpyxl.styles.numbers import BUILTIN_FORMATS, BUILTIN_FORMATS_MAX_SIZE
-from openpyxl.styles.stylesheet import apply_stylesheet
-from openpyxl.utils import get_column_letter
+from openpyxl.styles import DEFAULT_FONT
+from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format, is_timedelta_format
+from openpyxl.styles.stylesheet import Stylesheet
+from openpyxl.utils import coordinate_to_tuple, get_column_letter, range_boundaries
+from openpyxl.utils.datetime import from_excel, from_ISO8601
 from openpyxl.utils.escape import unescape
-from openpyxl.worksheet._reader import FORMULA_TAG, INLINE_STRING, WorkSheetParser
-from openpyxl.xml.constants import SHARED_STRINGS
-from openpyxl.xml.functions import iterparse
+from openpyxl.xml.constants import ARC_STYLE, SHARED_STRINGS, SHEET_MAIN_NS
+from openpyxl.xml.functions import fromstring, iterparse
 
 from deskmate_tools.cell_formats import number_as_seen, plain_value
 from deskmate_tools.errors import ToolError
@@ -27,20 +31,16 @@ from deskmate_tools.text import count
 _ROW_END = re.compile(rb"</(?:\w+:)?row>")
 _VALUE_END = re.compile(rb"[^>]</(?:\w+:)?[vt]>")
 _ON = ("1", "true")
+_ROW, _COLUMNS, _MERGED, _VALUE, _FORMULA, _INLINE = (
+    f"{{{SHEET_MAIN_NS}}}{name}" for name in ("row", "col", "mergeCell", "v", "f", "is")
+)
 
 
-class _Parser(WorkSheetParser):  # type: ignore[misc]
-    """openpyxl's public readers make an object for every empty place, or else ignore what is merged or hidden."""
-
-    def parse_cell(self, element: Any) -> dict[str, Any]:
-        inline = element.find(INLINE_STRING)
-        if inline is not None:
-            element.remove(inline)
-        cell: dict[str, Any] = super().parse_cell(element)
-        if inline is not None:
-            cell["value"] = _string(inline)
-        cell["formula"] = element.find(FORMULA_TAG) is not None
-        return cell
+@dataclass(frozen=True)
+class _Style:
+    font: Any
+    number_format: str
+    is_date: bool = False
 
 
 @dataclass
@@ -51,6 +51,11 @@ class _Cells:
     bold_rows: set[int] = field(default_factory=set)
     hidden_rows: set[int] = field(default_factory=set)
     formulas: dict[tuple[int, int], object] = field(default_factory=dict)
+    hidden_spans: list[tuple[int, int]] = field(default_factory=list)
+    """Of columns."""
+    merged: list[tuple[int, int, int, int]] = field(default_factory=list)
+    """Each area's left, top, right and bottom."""
+    size: int = 0
 
 
 class Workbook:
@@ -68,8 +73,7 @@ class Workbook:
             listed = [(sheet, link.target) for sheet, link in file.parser.find_sheets() if "chart" not in link.Type]
             visible = [(sheet.name, path) for sheet, path in listed if sheet.state == "visible"]
             require_size(sum(_filled_rows(file.archive.open(path)) for _, path in visible), 1)
-            file.shared_strings = _shared_strings(file)
-            apply_stylesheet(file.archive, file.wb)
+            self._strings, self._styles = _shared_strings(file), _styles(file)
             if hidden := len(listed) - len(visible):
                 self.warnings.append(f"I left out {count(hidden, 'hidden sheet')}")
             return [sheet for name, path in visible if (sheet := self._sheet(name, path)).rows]
@@ -79,18 +83,9 @@ class Workbook:
             raise ToolError("it is corrupt, or not an Excel file") from None
 
     def _sheet(self, name: str, path: str) -> Sheet:
-        book = self._file.wb
-        parser = _Parser(
-            self._file.archive.open(path),
-            self._file.shared_strings,
-            data_only=True,
-            epoch=book.epoch,
-            date_formats=book._date_formats,
-            timedelta_formats=book._timedelta_formats,
-        )
-        cells = self._cells(parser)
+        cells = self._cells(path)
         used = {column for row in cells.text.values() for column in row}
-        spans = [(int(d["min"]), int(d["max"])) for d in parser.column_dimensions.values() if _is_hidden(d, "width")]
+        spans = cells.hidden_spans
         hidden = {column for column in used if self._as_seen and any(low <= column <= high for low, high in spans)}
         for number, noun in ((len(cells.hidden_rows), "hidden row"), (len(hidden), "hidden column")):
             if number:
@@ -99,12 +94,12 @@ class Workbook:
         numbers, columns = sorted(cells.text.keys() - cells.hidden_rows), sorted(used - hidden)
         require_size(len(numbers), len(columns))
         merged: dict[int, dict[int, int]] = {}
-        for key, area in enumerate(parser.merged_cells.mergeCell if parser.merged_cells else []):
-            text = cells.text.get(area.min_row, {}).get(area.min_col, "")
+        for key, (left, top, right, bottom) in enumerate(cells.merged):
+            text = cells.text.get(top, {}).get(left, "")
             # A label that is merged down the side belongs to each of its rows.
-            last = area.max_col if self._as_seen else area.min_col
-            for number in numbers[bisect_left(numbers, area.min_row) : bisect_right(numbers, area.max_row)]:
-                for position in range(bisect_left(columns, area.min_col), bisect_right(columns, last)):
+            last = right if self._as_seen else left
+            for number in numbers[bisect_left(numbers, top) : bisect_right(numbers, bottom)]:
+                for position in range(bisect_left(columns, left), bisect_right(columns, last)):
                     if text:
                         cells.text[number][columns[position]] = text
                         merged.setdefault(number, {})[position] = key
@@ -114,25 +109,63 @@ class Workbook:
         )
         return Sheet(name, [row for row in rows if row.filled])
 
-    def _cells(self, parser: _Parser) -> _Cells:
-        cells, total, style_of = _Cells(), 0, cache(self._style)
-        for number, row in parser.parse():
-            is_hidden = _is_hidden(parser.row_dimensions.pop(str(number), {}), "ht")
-            cells.formulas |= {
-                (number, cell["column"]): cell["value"]
-                for cell in row
-                if cell["formula"] and cell["data_type"] != "str"
-            }
-            styled = [(cell, *style_of(cell["style_id"])) for cell in row if cell["value"] is not None]
-            texts = {cell["column"]: text for cell, *style in styled if (text := self._text(cell["value"], *style))}
-            if texts:
-                cells.text[number] = texts
-                require_size(1, total := total + len(texts))
-                if all(font.b for _, font, _ in styled):
-                    cells.bold_rows.add(number)
-                if is_hidden and self._as_seen:
-                    cells.hidden_rows.add(number)
+    def _cells(self, path: str) -> _Cells:
+        cells, number = _Cells(), 0
+        for _, element in iterparse(self._file.archive.open(path)):
+            if element.tag == _ROW:
+                number = int(float(element.get("r", number + 1)))
+                self._add_row(cells, number, element)
+                element.clear()
+            elif element.tag == _COLUMNS and _is_hidden(element.attrib, "width"):
+                cells.hidden_spans.append((int(element.get("min")), int(element.get("max"))))
+            elif element.tag == _MERGED:
+                cells.merged.append(range_boundaries(element.get("ref")))
         return cells
+
+    def _add_row(self, cells: _Cells, number: int, row: Any) -> None:
+        texts, column, bold = {}, 0, True
+        for cell in row:
+            column = coordinate_to_tuple(place)[1] if (place := cell.get("r")) else column + 1
+            value = self._value(cell)
+            if cell.find(_FORMULA) is not None and cell.get("t") != "str":
+                cells.formulas[number, column] = value
+            if value is not None:
+                style = self._style(cell)
+                bold = bold and style.font.b
+                if text := self._text(value, style.font, style.number_format):
+                    texts[column] = text
+        if texts:
+            cells.text[number] = texts
+            cells.size += len(texts)
+            require_size(1, cells.size)
+            if bold:
+                cells.bold_rows.add(number)
+            if self._as_seen and _is_hidden(row.attrib, "ht"):
+                cells.hidden_rows.add(number)
+
+    def _value(self, cell: Any) -> object:
+        if (inline := cell.find(_INLINE)) is not None:
+            return _string(inline)
+        if not (text := cell.findtext(_VALUE)):
+            return None
+        match cell.get("t", "n"):
+            case "s":
+                return self._strings[int(text)]
+            case "b":
+                return bool(int(text))
+            case "d":
+                return from_ISO8601(text)
+            case "n":
+                return self._number(int(text) if text.isdecimal() else float(text), self._style(cell))
+        return text
+
+    def _number(self, number: float, style: _Style) -> object:
+        if not style.is_date:
+            return number
+        try:
+            return from_excel(number, self._file.wb.epoch, timedelta=is_timedelta_format(style.number_format))
+        except (OverflowError, ValueError):
+            return "#VALUE!"
 
     def _warn_of_formulas(self, name: str, cells: _Cells, hidden_columns: set[int]) -> None:
         """Programs that write workbooks without calculating them save nothing for a formula, or 0 for every one."""
@@ -149,14 +182,8 @@ class Workbook:
                 f'a formula has no saved value in {places} of the sheet "{name}"; open the file in Excel and save it'
             )
 
-    def _style(self, number: int) -> tuple[Any, str]:
-        """The font and the number format."""
-        book = self._file.wb
-        style = book._cell_styles[number]
-        own = style.numFmtId - BUILTIN_FORMATS_MAX_SIZE
-        return book._fonts[style.fontId], book._number_formats[own] if own >= 0 else BUILTIN_FORMATS.get(
-            style.numFmtId, ""
-        )
+    def _style(self, cell: Any) -> _Style:
+        return self._styles[int(cell.get("s") or 0)]
 
     def _text(self, value: object, font: Any, number_format: str) -> str:
         if isinstance(value, CellRichText):
@@ -173,6 +200,18 @@ class Workbook:
         if self._as_seen and font.strike:
             return ""
         return self._raised(text) if font.vertAlign == "superscript" else text
+
+
+def _styles(file: ExcelReader) -> list[_Style]:
+    """By the number that a cell gives."""
+    styles = []
+    if ARC_STYLE in file.archive.namelist():
+        sheet = Stylesheet.from_tree(fromstring(file.archive.read(ARC_STYLE)))
+        formats = BUILTIN_FORMATS | sheet.custom_formats
+        for style in sheet.cellXfs.xf:
+            number_format = formats.get(style.numFmtId, "")
+            styles.append(_Style(sheet.fonts[style.fontId], number_format, is_date_format(number_format)))
+    return styles or [_Style(DEFAULT_FONT, "General")]
 
 
 def _shared_strings(file: ExcelReader) -> list[Any]:

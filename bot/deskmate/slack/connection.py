@@ -149,14 +149,13 @@ async def connect_slack(
     slack = SlackContext(app, client, workspace, outbox, Posts(client, outbox, queue), queue, metrics)
     registry, corrections = ProgressRegistry(slack), Corrections(slack)
     bolt = _with_features(slack, registry, corrections, jobs).bolt_app()
-    acknowledger = Acknowledger(bolt, app.engine)
 
     async with AsyncExitStack() as stack:
         # One pool of connections: the SDK would otherwise open a new one for every call.
         client.session = await stack.enter_async_context(ClientSession(timeout=ClientTimeout(client.timeout)))
         await stack.enter_async_context(queue.running())
         stack.callback(asyncio.create_task(registry.listen_for_stops()).cancel)
-        await acknowledger.start()
+        await bolt.resume()
         socket = None
         if token := app.settings.slack_app_token:
             socket = _SocketHandler(bolt, token.get_secret_value())
@@ -169,7 +168,7 @@ async def connect_slack(
             async def events(request: Request) -> Response:
                 return await handler.handle(request)
 
-        yield Connection(corrections, client, acknowledger, socket)
+        yield Connection(corrections, client, bolt, socket)
 
 
 def _with_features(slack: SlackContext, registry: ProgressRegistry, corrections: Corrections, jobs: Jobs) -> Intake:

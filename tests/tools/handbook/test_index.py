@@ -1,5 +1,3 @@
-import sys
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -116,9 +114,3 @@ def test_an_updated_corpus_scores_as_a_new_one_does(before, after):
     updated = Corpus().updated((), old).updated(new, {key: new[key] for key in new.keys() - old.keys()})
     fresh = Corpus().updated((), new)
     assert (scores(updated), updated.keywords.words) == (scores(fresh), fresh.keywords.words)
-
-
-def test_a_search_leaves_the_switch_interval_as_it_was():
-    before = sys.getswitchinterval()
-    assert index_of(None, "Lunch is free.").search("lunch")
-    assert sys.getswitchinterval() == pytest.approx(before, abs=2e-6)

@@ -11,7 +11,6 @@ from deskmate_tools.embedding import Embedder, Vectors
 from deskmate_tools.handbook.corpus import Corpus, DocumentKey
 from deskmate_tools.handbook.keywords import Mask
 from deskmate_tools.handbook.passage import TRAIL, Audience, Passage, Reader
-from deskmate_tools.handbook.priority import quick_switching
 from deskmate_tools.handbook.ranking import Ranker
 
 
@@ -65,7 +64,6 @@ class Index:
     def own_name(self) -> str | None:
         return self._corpus.own_name
 
-    @quick_switching
     def search(self, query: str, limit: int = 10, reader: Reader | None = None) -> list[Hit]:
         """Only among the passages that the reader may see. By default, those that are not restricted."""
         reader = reader or Reader()

@@ -1,11 +1,12 @@
 """Gives out the handbook's search index, fresh. Changes are indexed and embedded aside, while searches go on."""
 
+import gc
 import logging
 import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Protocol
 
@@ -17,7 +18,6 @@ from deskmate_tools.handbook.backlog import Backlog
 from deskmate_tools.handbook.catalogue import Catalogue, read_catalogue, read_passages, read_revision
 from deskmate_tools.handbook.corpus import Corpus, DocumentKey
 from deskmate_tools.handbook.index import Index
-from deskmate_tools.handbook.priority import exempt_from_collection, quick_switching
 from deskmate_tools.handbook.readers.markdown import read_markdown
 from deskmate_tools.handbook.splitting import split
 from deskmate_tools.handbook.tables import DocumentRow, SourceRow
@@ -102,7 +102,6 @@ class StoredHandbook:
             build.add_done_callback(lambda _: backlog.embed_in_background())
         return self._index
 
-    @quick_switching
     def _notice_changes(self) -> tuple[Future[None], float | None]:
         """The latest build, and until when to wait for it, if not until it ends."""
         with self._lock:
@@ -130,7 +129,7 @@ class StoredHandbook:
         if self._vectors:
             corpus = corpus.with_vectors([*added, *embedded], self._vectors)
         if len(corpus.passages) > _SMALL_HANDBOOK:
-            exempt_from_collection()
+            _exempt_from_collection()
         with self._lock:
             self._corpus, self._index = corpus, Index(corpus, self._embedder, audiences=self._catalogue.documents)
 
@@ -151,3 +150,13 @@ def _is_worth_waiting(corpus: Corpus, catalogue: Catalogue) -> bool:
     unread = catalogue.passage_count - kept
     quick = catalogue.passage_count <= _SMALL_HANDBOOK and unread <= _SMALL_CHANGE
     return quick or not kept or min(replaced, unread) > kept
+
+
+@cache
+def _exempt_from_collection() -> None:
+    """Takes all that is in memory out of the garbage collector's rounds, which stop every thread while they last.
+
+    Such objects are still freed when nothing refers to them, unless they form a cycle. So this is done only once.
+    """
+    gc.collect()
+    gc.freeze()

@@ -29,15 +29,15 @@ _FIRST_EVENT = {"type": "event_callback", "event": {"type": "deskmate_started"}}
 _VERIFIED = "deskmate_verified"
 
 
-class Acknowledger:
-    def __init__(self, bolt: AsyncApp, engine: Engine) -> None:
+class Acknowledger(AsyncApp):
+    def __init__(self, engine: Engine, **options: Any) -> None:
+        super().__init__(**options)
         self._folder = Path(f"{engine.url.database}.held") if engine.dialect.name == "sqlite" else None
-        self._dispatch = bolt.async_dispatch
+        self._dispatch = super().async_dispatch
         self._held: dict[asyncio.Task[None], float] = {}
-        bolt.async_dispatch = self._dispatch_in_time  # type: ignore[method-assign, assignment]
-        bolt.use(_accept)
+        self.use(_accept)
 
-    async def start(self) -> None:
+    async def resume(self) -> None:
         # Bolt asks Slack who it is at its first event. If Slack is down then, it acknowledges that event and drops it.
         for pause in (0, 1, 2, 4, 8):
             await asyncio.sleep(pause)
@@ -54,20 +54,20 @@ class Acknowledger:
         """In seconds, of the payloads that have been acknowledged and not yet stored."""
         return time.time() - min(self._held.values(), default=time.time())
 
-    async def _dispatch_in_time(self, request: AsyncBoltRequest) -> BoltResponse:
+    async def async_dispatch(self, req: AsyncBoltRequest) -> BoltResponse:
         if not self._folder:
-            return await self._dispatch(request)
-        came, handling = time.time(), asyncio.create_task(self._dispatch(request))
-        is_form = request.body.get("type") == "view_submission"
+            return await self._dispatch(req)
+        came, handling = time.time(), asyncio.create_task(self._dispatch(req))
+        is_form = req.body.get("type") == "view_submission"
         await asyncio.wait([handling], timeout=_EARLY_SECONDS_FOR_A_FORM if is_form else _EARLY_SECONDS)
-        if handling.done() or not request.context.get(_VERIFIED):
+        if handling.done() or not req.context.get(_VERIFIED):
             return await handling
         file = self._folder / f"{came:.6f}-{new_id()}.json"
         try:
-            await asyncio.to_thread(_write, file, json.dumps(request.body))
+            await asyncio.to_thread(_write, file, json.dumps(req.body))
         except OSError:  # With no acknowledgement, Slack sends it again.
             return await handling
-        self._hold(file, request.body, handling)
+        self._hold(file, req.body, handling)
         return BoltResponse(status=200, body="")
 
     def _hold(self, file: Path, body: dict[str, Any], handling: Awaitable[BoltResponse]) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from pydantic import BaseModel
-from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.async_app import AsyncAck
 
 from deskmate.routing.small_talk import is_question
 from deskmate.runs.guard.journal import Journal
@@ -17,6 +17,7 @@ from deskmate.runs.request import MAX_MESSAGE_LENGTH
 from deskmate.slack.context import Listener, SlackContext
 from deskmate.slack.features.forms import Forms
 from deskmate.slack.features.handoffs import HandOffs
+from deskmate.slack.inbound.acknowledging import Acknowledger
 from deskmate.slack.inbound.changes import Changes
 from deskmate.slack.inbound.flood import FloodGate
 from deskmate.slack.manifest import GROUP_EVENTS
@@ -50,10 +51,11 @@ class Intake:
         slack.on_event.update(dict.fromkeys(GROUP_EVENTS, self._on_group_change))
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    def bolt_app(self) -> AsyncApp:
+    def bolt_app(self) -> Acknowledger:
         secret = self._app.settings.slack_signing_secret
         os.environ.pop("SLACK_CLIENT_SECRET", None)  # With it, Bolt would switch to OAuth and ignore the bot's token.
-        bolt = AsyncApp(
+        bolt = Acknowledger(
+            self._app.engine,
             client=self._slack.client,
             signing_secret=secret.get_secret_value() if secret else None,
             request_verification_enabled=secret is not None,
