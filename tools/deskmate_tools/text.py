@@ -4,6 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 from itertools import pairwise
+from typing import Any
 from urllib.parse import quote
 
 import Stemmer
@@ -40,6 +41,17 @@ def decode(data: bytes) -> str:
     if text is None or "\0" in text:
         raise ToolError("it is not text; save it as UTF-8")
     return text
+
+
+def storable(value: Any) -> Any:
+    """Text, or a collection of it, without what no database takes: NUL, and half of a character such as an emoji."""
+    if isinstance(value, str):
+        if value.isascii() and "\0" not in value:
+            return value
+        return value.encode(errors="replace").decode().replace("\0", "")
+    if isinstance(value, dict):
+        return {storable(key): storable(item) for key, item in value.items()}
+    return type(value)(map(storable, value)) if type(value) in (list, tuple) else value
 
 
 def fold(text: str) -> str:

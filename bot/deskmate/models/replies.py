@@ -2,24 +2,25 @@
 
 import json
 from contextlib import suppress
-from typing import Any
 
 from pydantic_ai import ModelResponse, TextPart, ThinkingPart, ToolCallPart
 
+from deskmate_tools.text import storable
+
 
 def make_storable(response: ModelResponse) -> None:
-    """JSON can carry NUL and half a character. A database cannot."""
+    """Before it is checked, so that what is stored and posted is what was checked."""
     for part in response.parts:
         if isinstance(part, TextPart | ThinkingPart):
-            part.content = _clean(part.content)
+            part.content = storable(part.content)
         elif isinstance(part, ToolCallPart):
-            part.tool_name, part.tool_call_id = _clean(part.tool_name), _clean(part.tool_call_id)
-            part.args = _clean(part.args)
+            part.tool_name, part.tool_call_id = storable(part.tool_name), storable(part.tool_call_id)
+            part.args = storable(part.args)
             if (
                 isinstance(part.args, str) and "\\u" in part.args
             ):  # Arguments are JSON again, with escapes of their own.
                 with suppress(ValueError, RecursionError):
-                    part.args = json.dumps(_clean(json.loads(part.args)), ensure_ascii=False)
+                    part.args = json.dumps(storable(json.loads(part.args)), ensure_ascii=False)
 
 
 def ran_out_of_tokens(response: ModelResponse) -> bool:
@@ -30,11 +31,3 @@ def ran_out_of_tokens(response: ModelResponse) -> bool:
         return not [call.args_as_dict(raise_if_invalid=True) for call in response.tool_calls]
     except (ValueError, AssertionError):
         return True
-
-
-def _clean(value: Any) -> Any:
-    if isinstance(value, str):
-        return value.encode(errors="replace").decode().replace("\0", "")
-    if isinstance(value, dict):
-        return {_clean(key): _clean(item) for key, item in value.items()}
-    return [_clean(item) for item in value] if isinstance(value, list) else value

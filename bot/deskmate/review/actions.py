@@ -63,7 +63,7 @@ class Review:
 
     def run(self, run_id: str, *, for_its_words: bool = True) -> RunRecord:
         """As it is stored. What is shown of it must go through `Reviewer.view`."""
-        record = None if "\0" in run_id else self.app.runs.get(run_id)
+        record = self.app.runs.get(run_id)
         if not record or record.domain not in self.reviewer.domains:
             raise NoSuchRunError
         if for_its_words and not self.reviewer.may_read(record.audience):
@@ -132,7 +132,7 @@ class Review:
 
 
 def require_text(text: str, longest: int = MAX_NOTE_LENGTH) -> str:
-    text = text.replace("\0", "").strip()
+    text = text.strip()
     if not text:
         raise RefusedError("The text is empty.")
     if len(text) > longest:

@@ -43,7 +43,7 @@ class Annotations:
 
     def rate(self, run_id: str, user_id: str, good: bool, comment: str | None = None) -> None:
         """A later rating replaces the earlier one. Without a comment, an earlier comment stays."""
-        values = {"good": good} | ({} if comment is None else {"comment": _storable(comment)})
+        values = {"good": good} | ({} if comment is None else {"comment": comment.strip()})
         row = upsert(self._engine, FeedbackRow).values({"run_id": run_id, "user_id": user_id, "comment": ""} | values)
         with Session(self._engine) as session, session.begin():
             session.exec(row.on_conflict_do_update(index_elements=["run_id", "user_id"], set_=values))
@@ -71,7 +71,7 @@ class Annotations:
             author_name=author[1],
             kind=kind,
             step=step,
-            text=_storable(text),
+            text=text.strip(),
             created_at=datetime.now(UTC),
             delivery="queued" if kind == "correction" else None,
         )
@@ -121,7 +121,3 @@ class Annotations:
         query = select(AuditRow).order_by(col(AuditRow.id).desc()).limit(limit)
         with Session(self._engine) as session:
             return list(session.exec(query.where(col(AuditRow.id) < before) if before else query))
-
-
-def _storable(text: str) -> str:
-    return text.replace("\0", "").strip()

@@ -38,7 +38,7 @@ class Cases:
         return [case for case in stored if self._review.reviewer.may_read(case.audience)]
 
     def get(self, case_id: str) -> SavedCaseRow:
-        if "\0" in case_id or not (found := self.all([case_id])):
+        if not (found := self.all([case_id])):
             raise NotFoundError("There is no such case, or it is not yours to review.")
         return found[0]
 

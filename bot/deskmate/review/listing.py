@@ -18,7 +18,7 @@ from deskmate.store.review_tables import FeedbackRow, NoteRow
 from deskmate.store.tables import RunRow
 from deskmate.store.text_search import Search
 
-Text = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
+Text = Annotated[str, Field(max_length=200)]
 Day = Annotated[date, Field(ge=date(2000, 1, 1), le=date(2999, 1, 1))]
 
 

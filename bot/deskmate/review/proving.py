@@ -78,7 +78,7 @@ class Proving:
         return found
 
     def get(self, evaluation_id: str) -> Evaluation:
-        if "\0" in evaluation_id or not (found := self.evaluations(evaluation_id)):
+        if not (found := self.evaluations(evaluation_id)):
             raise NotFoundError("There is no such test run.")
         return found[0]
 

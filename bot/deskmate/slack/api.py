@@ -15,6 +15,7 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from deskmate.clock import off_the_clock
 from deskmate.errors import SetupError
 from deskmate.settings import Settings
+from deskmate_tools.text import storable
 
 log = logging.getLogger(__name__)
 
@@ -46,15 +47,6 @@ class _Client(AsyncWebClient):
         response = await super().api_call(api_method, **arguments)
         response.data = storable(response.data)
         return response
-
-
-def storable(value: Any) -> Any:
-    """Slack's JSON without what no database takes: NUL, and half an emoji, which a name cut short can end in."""
-    if isinstance(value, str):
-        return (value if value.isascii() else value.encode(errors="replace").decode()).replace("\0", "")
-    if isinstance(value, dict):
-        return {key: storable(item) for key, item in value.items()}
-    return [storable(item) for item in value] if isinstance(value, list) else value
 
 
 def calls_keep_failing() -> bool:

@@ -1,9 +1,11 @@
 """Opens the database and brings its tables up to date."""
 
+import json
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
@@ -31,6 +33,7 @@ from deskmate.errors import SetupError
 from deskmate.registry import load_domains
 from deskmate.settings import Settings
 from deskmate_domains.contract import Domain
+from deskmate_tools.text import storable
 
 _MIGRATION_LOCK = 0x6465736B
 _BUSY_SECONDS = 30
@@ -75,19 +78,27 @@ def queue_engine(engine: Engine) -> Engine:
 
 
 def _create_engine(url: URL, connections: int) -> Engine:
-    if url.get_backend_name() == "sqlite":
-        engine = create_engine(url, hide_parameters=True, pool_size=15, max_overflow=0)
-        event.listen(engine, "connect", _configure_sqlite)
-        return engine
-    return create_engine(
+    """Whatever text is stored or looked up through it is made storable first."""
+    create = partial(
+        create_engine,
         url,
         hide_parameters=True,
-        pool_pre_ping=True,
-        pool_size=connections,
         max_overflow=0,
-        # Behind PgBouncer each transaction may get another session, which knows no statement prepared earlier.
-        connect_args={"prepare_threshold": None, "connect_timeout": url.query.get("connect_timeout", 10)},
+        json_serializer=lambda value: json.dumps(storable(value)),
     )
+    if url.get_backend_name() == "sqlite":
+        engine = create(pool_size=15)
+        event.listen(engine, "connect", _configure_sqlite)
+    else:
+        # Behind PgBouncer each transaction may get another session, which knows no statement prepared earlier.
+        options = {"prepare_threshold": None, "connect_timeout": url.query.get("connect_timeout", 10)}
+        engine = create(pool_pre_ping=True, pool_size=connections, connect_args=options)
+    event.listen(engine, "before_cursor_execute", _with_storable_text, retval=True, named=True)
+    return engine
+
+
+def _with_storable_text(statement: str, parameters: object, **_others: object) -> tuple[str, object]:
+    return statement, storable(parameters)
 
 
 def declared_tables() -> MetaData:

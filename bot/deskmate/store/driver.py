@@ -9,6 +9,8 @@ from typing import Any
 from sqlalchemy import Engine, PoolProxiedConnection
 from sqlalchemy.exc import DBAPIError
 
+from deskmate_tools.text import storable
+
 
 class Transaction:
     def __init__(self, engine: Engine, connection: PoolProxiedConnection) -> None:
@@ -18,7 +20,7 @@ class Transaction:
 
     def run(self, sql: str, values: Mapping[str, object]) -> list[Any]:
         """Placeholders are written `:name`. Returns the rows, as tuples."""
-        self._cursor.execute(sql if self._is_sqlite else _for_psycopg(sql), values)
+        self._cursor.execute(sql if self._is_sqlite else _for_psycopg(sql), storable(dict(values)))
         return list(self._cursor.fetchall()) if self._cursor.description else []
 
     def commit(self) -> None:

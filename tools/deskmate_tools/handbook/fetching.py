@@ -15,7 +15,7 @@ from deskmate_tools.handbook.connectors.service import OutageError, RefusedError
 from deskmate_tools.handbook.files import MAX_FILES, Reading, read_upload
 from deskmate_tools.handbook.readers import READER_VERSION, SUFFIXES
 from deskmate_tools.handbook.tables import DocumentRow, ItemRow, SourceRow
-from deskmate_tools.text import shorten
+from deskmate_tools.text import shorten, storable
 
 _MOST_OUTAGES_IN_A_ROW = 3
 NARROWER = "fewer people may read it than the rest of the source"
@@ -114,7 +114,7 @@ class Fetch:
             await self._read(item, suffix, row, before)
 
     def _path(self, item: Item) -> str:
-        path = shorten(item.name.replace("\0", ""), 300) or "Untitled"
+        path = shorten(storable(item.name), 300) or "Untitled"
         if self._owners.setdefault(path, item.id) != item.id:
             path = f"{path} [{hashlib.sha256(item.id.encode()).hexdigest()[:6]}]"
         return path

@@ -51,7 +51,7 @@ def source(session: SignedIn, background: InBackground, name: str = SAMPLE, page
 @router.get("/document")
 def document(session: SignedIn, source: str = SAMPLE, path: str = "") -> Response:
     book = HandbookReview(session.review)
-    passages = book.passages(source, path.replace("\0", ""))
+    passages = book.passages(source, path)
     cited = cited_documents(
         session.review, [one for one in book.documents(source) if one.path == path], start_of(_DAYS)
     )

@@ -56,7 +56,7 @@ class Fields(dict[str, str]):
 
     def __init__(self, pairs: Iterable[tuple[str, str]] = ()) -> None:
         # A browser counts a line break as one character, and sends it as two.
-        self._pairs = [(name, value.replace("\r\n", "\n").replace("\0", "")) for name, value in pairs]
+        self._pairs = [(name, value.replace("\r\n", "\n")) for name, value in pairs]
         super().__init__(self._pairs)
 
     def __missing__(self, _name: str) -> str:

@@ -19,7 +19,7 @@ from sqlalchemy import Engine
 
 from deskmate.errors import SetupError
 from deskmate.runs.request import new_id
-from deskmate.slack.api import storable
+from deskmate_tools.text import storable
 
 _EARLY_SECONDS = 1.5
 _EARLY_SECONDS_FOR_A_FORM = 2.5

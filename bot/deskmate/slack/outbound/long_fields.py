@@ -24,7 +24,7 @@ def long_field(name: str, label: str, text: str, hint: str = "") -> list[Block]:
 def long_value(values: Mapping[str, str], name: str) -> str:
     """The field's text, from a form's submitted values. Each box starts a new line."""
     boxes = [name, *(f"{name}:{number}" for number in range(1, len(values)))]
-    return "\n".join(filter(None, (values.get(box, "").replace("\0", "").strip() for box in boxes)))
+    return "\n".join(filter(None, (values.get(box, "").strip() for box in boxes)))
 
 
 def form_error(name: str, why: str) -> Block:

@@ -11,7 +11,7 @@ _WINGDINGS_2 = {0x50: TICK, 0x4F: CROSS, 0x52: "☑", 0x51: TICKED_BOX, 0x53: TI
 _WINGDINGS_2 |= {0xA3: EMPTY_BOX, 0x2A: EMPTY_BOX}
 _SYMBOL = {0xA3: "≤", 0xB3: "≥", 0xB1: "±", 0xB4: "×", 0xAE: "→", 0xD6: TICK, 0xB7: "•", 0xA0: "€"}
 
-# NUL comes from PDFs, for letters that they cannot name, and PostgreSQL refuses it.
+# NUL comes from PDFs, for letters that they cannot name.
 _INVISIBLE = re.compile("[\0\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]+")
 _PICTURE_NAMES = {
