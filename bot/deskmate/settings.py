@@ -14,6 +14,7 @@ from pydantic import (
     ConfigDict,
     Field,
     HttpUrl,
+    ModelWrapValidatorHandler,
     NonNegativeInt,
     PositiveInt,
     SecretStr,
@@ -34,6 +35,7 @@ from deskmate.errors import SetupError
 from deskmate.limits import Dollars, Limits
 from deskmate.mcp.settings import McpServerSettings
 from deskmate_domains.contract import ChannelId, MemberIds
+from deskmate_tools.handbook.connectors.settings import DOMAIN_TABLE, ConnectorSettings, SyncSettings
 from deskmate_tools.language import N_
 
 log = logging.getLogger(__name__)
@@ -84,7 +86,7 @@ class DomainSettings(BaseModel):
     limits: Limits = Limits()
 
 
-class Settings(BaseSettings):
+class Settings(BaseSettings, SyncSettings):
     model_config = SettingsConfigDict(
         env_prefix=PREFIX, env_nested_delimiter="__", env_ignore_empty=True, toml_file=SETTINGS_FILE
     )
@@ -148,6 +150,22 @@ class Settings(BaseSettings):
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         return init_settings, env_settings, TomlConfigSettingsSource(settings_cls)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _sync_keys_have_two_places(cls, values: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        """They may stand in a domain's table, and then read the same there. A variable or a top-level key wins."""
+        tables = values.get("domains") if isinstance(values, dict) else None
+        if isinstance(tables, dict) and isinstance(table := tables.get(DOMAIN_TABLE), dict):
+            values = {key: table[key] for key in table.keys() & SyncSettings.model_fields.keys()} | values
+        settings = validate(values)
+        for key in settings.model_fields_set & SyncSettings.model_fields.keys():
+            setattr(settings.domain(DOMAIN_TABLE), key, getattr(settings, key))
+        return settings
+
+    def for_connectors(self) -> ConnectorSettings:
+        """A connector is given no other secret."""
+        return ConnectorSettings(**{key: getattr(self, key) for key in ConnectorSettings.model_fields})
 
     def local_url(self, port: int | None = None) -> str:
         host = f"[{self.host}]" if ":" in self.host else self.host
@@ -214,9 +232,10 @@ def warn_of_misspelt_variables(domain_options: list[str]) -> None:
 
 
 def domain_options(settings: Settings, name: str, model: type[BaseModel]) -> BaseModel:
-    values: dict[str, Any] = dict(settings.domain(name).model_extra or {})
+    others = SyncSettings.model_fields if name == DOMAIN_TABLE else {}
+    values = {key: value for key, value in (settings.domain(name).model_extra or {}).items() if key not in others}
     for key in values.keys() - model.model_fields.keys():
-        known = [*model.model_fields, *DomainSettings.model_fields]
+        known = [*model.model_fields, *others, *DomainSettings.model_fields]
         raise SetupError(f"domains.{name}.{key} in {SETTINGS_FILE}: there is no such setting.{suggestion(key, known)}")
     values |= {key: value for key in model.model_fields if (value := os.environ.get(PREFIX + key.upper()))}
     try:

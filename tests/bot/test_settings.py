@@ -99,3 +99,18 @@ def test_the_suite_counts_only_loopback_as_local():
     assert [is_local(host) for host in ("127.0.0.1", "::1", "localhost", "a.example", "192.0.2.1")] == [True] * 3 + [
         False
     ] * 2
+
+
+@pytest.mark.parametrize("file", ["sync_minutes = 7", "[domains.hr]\nsync_minutes = 7"])
+def test_the_handbooks_keys_may_stand_in_either_place_and_a_variable_wins(tmp_path, configure, file):
+    (tmp_path / "deskmate.toml").write_text(file)
+    assert load_settings().sync_minutes == 7
+    configure(sync_minutes=9)
+    assert load_settings().sync_minutes == 9
+
+
+def test_a_connector_gets_no_other_secret(slack_tokens, configure):
+    configure(notion_token="key")
+    given = load_settings().for_connectors()
+    assert given.notion_token.get_secret_value() == "key"
+    assert not hasattr(given, "slack_bot_token")

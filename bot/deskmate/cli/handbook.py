@@ -18,7 +18,6 @@ from deskmate.cli.handbook_sources import (
     YesFlag,
     apply_if_wanted,
     ask_who_may_read,
-    connector_settings,
     country_flag,
     embed_and_report,
     open_sources,
@@ -81,12 +80,13 @@ def connect(
     yes: YesFlag = False,
 ) -> None:
     """Index a website, a Confluence Cloud space, a Notion page or a Drive folder, and keep it in sync."""
+    from deskmate.settings import load_settings
     from deskmate_tools.errors import BadInputError, ToolError
     from deskmate_tools.handbook import Tags, preview_connection
 
     if everyone and group:
         raise SetupError("Give either --everyone or --group.")
-    tags, settings = tags_of("" if everyone else group, country, base_url), connector_settings()
+    tags, settings = tags_of("" if everyone else group, country, base_url), load_settings().for_connectors()
 
     def preview(tags: Tags, shown: list[str]) -> "Changes":
         try:
@@ -117,11 +117,12 @@ def connect(
 @commands.command()
 def sync() -> None:
     """Read every added path and connected source again now. `serve` does this by itself."""
+    from deskmate.settings import load_settings
     from deskmate_tools.handbook import sync_sources
 
     with open_sources() as sources:
         with progress_bar("Reading") as progress:
-            results = asyncio.run(sync_sources(sources, connector_settings(), progress=progress))
+            results = asyncio.run(sync_sources(sources, load_settings().for_connectors(), progress=progress))
         for changes in results:
             show(changes)
         if not results:

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,7 +13,6 @@ from deskmate.errors import SetupError
 
 if TYPE_CHECKING:
     from deskmate_tools.handbook import Changes, Sources, Tags
-    from deskmate_tools.handbook.connectors.settings import ConnectorSettings
 
 GroupFlag = Annotated[str | None, typer.Option(help='Restrict to a Slack user group, by its ID. "" lifts it.')]
 CountryFlag = Annotated[str | None, typer.Option(help='Only for people in this country. "" lifts it.')]
@@ -33,18 +32,6 @@ def open_sources() -> Iterator["Sources"]:
 
     with open_database(load_settings()) as engine:
         yield Sources(engine)
-
-
-def connector_settings() -> "ConnectorSettings":
-    """The options of the domain whose job syncs the handbook."""
-    from deskmate.registry import load_domains
-    from deskmate.settings import domain_options, load_settings
-    from deskmate_tools.handbook.connectors.settings import ConnectorSettings
-
-    for name, domain in load_domains().items():
-        if issubclass(domain.options, ConnectorSettings):
-            return cast(ConnectorSettings, domain_options(load_settings(), name, domain.options))
-    return ConnectorSettings()
 
 
 def country_flag(name: str | None) -> str | None:

@@ -22,6 +22,7 @@ from deskmate.ops.ollama import context_warning
 from deskmate.runs.judging import describe_fitness, fitness
 from deskmate.runs.request import new_id
 from deskmate.runs.turn import standalone_guard
+from deskmate.runtime.handbook_sync import check_sources
 from deskmate.settings import Settings, channel_settings
 from deskmate.slack.connection import slack_mode, verify_channels, verify_slack
 from deskmate.slack.manifest import OPTIONAL_SCOPES
@@ -75,6 +76,7 @@ async def diagnose(settings: Settings) -> AsyncIterator[Diagnosis]:
                 yield await _run("Judge", partial(_judge, app, app.judge))
             yield await _run("Embeddings", partial(_embeddings, app))
             yield await _run("Handbook", partial(_handbook, app))
+            yield await _run("Sources", partial(check_sources, app))
             for name, domain in app.domains.items():
                 channels |= channel_settings(app.resources[name].options)
                 for part, check in domain.health_checks.items():

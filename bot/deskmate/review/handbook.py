@@ -14,7 +14,6 @@ from deskmate.store.saved_answers import SavedAnswers
 from deskmate_tools.errors import ToolError
 from deskmate_tools.handbook import Changes, Passage, Sources, Tags, sync_sources
 from deskmate_tools.handbook.catalogue import read_passages
-from deskmate_tools.handbook.connectors.settings import ConnectorSettings
 from deskmate_tools.handbook.corpus import DocumentKey
 from deskmate_tools.handbook.files import require_size
 from deskmate_tools.handbook.sources import Listing
@@ -109,8 +108,7 @@ class HandbookReview:
 
     async def sync(self, source: SourceRow) -> list[Changes]:
         """The caller has found the source, and checked that the reviewer is an editor."""
-        options = (resources.options for resources in self._app.resources.values())
-        settings = next((one for one in options if isinstance(one, ConnectorSettings)), ConnectorSettings())
+        settings = self._app.settings.for_connectors()
         return await sync_sources(self._sources, settings, lambda row: row.name == source.name)
 
     def audit(self, did: str, name: str, group: str | None) -> None:

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 
 from deskmate.app import App
 from deskmate.runs.guard.journal import Journal
+from deskmate.runtime.handbook_sync import sync_handbook
 from deskmate.runtime.queue import WorkQueue
 from deskmate.store.retention import apply_retention
 from deskmate.store.retrying import retry_in_thread
@@ -36,17 +37,19 @@ class Jobs:
         self.scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
         queue.handle(DueJob, self._run)
         self.once_a_day("retention", self._retention)
+        self.every(app.settings.sync_minutes * 60, "sync", partial(sync_handbook, app), at_start=True)
         for name, domain in app.domains.items():
             for job in domain.jobs:
                 resources = app.resources[name]
-                self.every(job.every(resources.options).total_seconds(), job.name, partial(job.run, resources), name)
-                if job.at_start:
-                    self.scheduler.modify_job(f"{name}:{job.name}", next_run_time=datetime.now(UTC))
+                seconds = job.every(resources.options).total_seconds()
+                self.every(seconds, job.name, partial(job.run, resources), name, at_start=job.at_start)
 
-    def every(self, seconds: float, name: str, work: Work, domain: str = "") -> None:
+    def every(self, seconds: float, name: str, work: Work, domain: str = "", *, at_start: bool = False) -> None:
         self._work[domain, name] = work
         arguments = DueJob(domain=domain, name=name), lambda: f"{time.time() // seconds * seconds:.3f}"
         self.scheduler.add_job(self._enqueue, "interval", arguments, id=f"{domain}:{name}", seconds=seconds)
+        if at_start:
+            self.scheduler.modify_job(f"{domain}:{name}", next_run_time=datetime.now(UTC))
 
     def once_a_day(self, name: str, work: Work, weekday: str = "*", hour: int = 0) -> None:
         """It is queued every hour from `hour` on, so that being down at one moment does not skip the day."""

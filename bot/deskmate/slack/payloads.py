@@ -160,7 +160,7 @@ def is_from_a_person(event: dict[str, Any], bot_user: str) -> bool:
 
 
 def bounded(text: str) -> str:
-    """Text that can be stored. One character past the limit is enough for the turn to refuse it."""
+    """One character past the limit is enough for the turn to refuse it."""
     return text[: MAX_MESSAGE_LENGTH + 1]
 
 

@@ -2,7 +2,7 @@
 
 from deskmate_domains.common.tools import calculate, read_section
 from deskmate_domains.contract import Domain, Offer
-from deskmate_domains.hr import directory, people_commands, plan, upkeep
+from deskmate_domains.hr import directory, people_commands, plan
 from deskmate_domains.hr.acts import LEAVE_FORM
 from deskmate_domains.hr.agent import AGENT, write_note
 from deskmate_domains.hr.examples import EXAMPLES, ROUTING_EXAMPLES
@@ -18,14 +18,14 @@ DOMAIN = Domain(
     agent=AGENT,
     tools=[plan.search_handbook, read_section, calculate, write_note, ask_hr, *plan.ERRANDS],
     offer=Offer(N_("Ask the People team"), ask_hr.name, "message"),
-    jobs=[upkeep.SYNC, directory.SYNC],
+    jobs=[directory.SYNC],
     hosts=lambda options: [str(options.hr_system_url)] if options.hr_system else [],
     storage=STORAGE,
     has_data=directory.has_directory,
     home=directory.home,
     forms={"leave": LEAVE_FORM},
     terminal_commands=people_commands.build,
-    health_checks={"Sources": upkeep.check_sources, "People": directory.check_directory},
+    health_checks={"People": directory.check_directory},
     options=HrOptions,
     opening=plan.search_the_question,
     plan=plan.plan,

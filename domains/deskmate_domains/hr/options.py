@@ -2,17 +2,15 @@
 
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field, HttpUrl, SecretStr, ValidationInfo, field_validator
+from pydantic import BaseModel, BeforeValidator, Field, HttpUrl, SecretStr, ValidationInfo, field_validator
 
 from deskmate_domains.contract import ChannelId
-from deskmate_domains.hr.source_options import SourceOptions
 from deskmate_tools.people.leave import installed_hr_systems
 
 _Names = Annotated[list[str], BeforeValidator(lambda v: [s.strip() for s in v.split(",")] if isinstance(v, str) else v)]
 
 
-class HrOptions(SourceOptions):
-    sync_minutes: float = Field(default=5, gt=0, le=525_600)
+class HrOptions(BaseModel):
     people_channel: ChannelId | None = None
 
     hr_system: str | None = None

@@ -1,6 +1,5 @@
 """Each service with a small handbook in it, and the commands that read them."""
 
-import asyncio
 from contextlib import nullcontext
 from functools import cache
 from types import SimpleNamespace
@@ -12,7 +11,6 @@ from deskmate.registry import load_domains
 from deskmate.settings import load_settings
 from deskmate.store.database import open_database
 from deskmate_tools.handbook import StoredHandbook
-from deskmate_tools.handbook.connectors import service
 from deskmate_tools.handbook.tables import SourceRow
 from tests.standins import confluence as atlassian
 from tests.standins import notion as workspace
@@ -35,7 +33,7 @@ def waits(monkeypatch, configure, travel):
     async def sleep(seconds):
         waited.append(seconds)
 
-    monkeypatch.setattr(service, "asyncio", SimpleNamespace(sleep=sleep, timeout=asyncio.timeout))
+    monkeypatch.setattr("deskmate_tools.web.asyncio", SimpleNamespace(sleep=sleep))
     return waited
 
 

@@ -9,8 +9,8 @@ import pytest
 from sqlmodel import SQLModel
 
 from deskmate.app import open_app
+from deskmate.runtime.handbook_sync import check_sources, sync_handbook
 from deskmate.settings import load_settings
-from deskmate_domains.hr import upkeep
 from deskmate_tools.errors import ToolError
 from deskmate_tools.handbook import connectors, fetching
 from deskmate_tools.handbook.connectors import Connector, Item, Readers, Root
@@ -166,18 +166,17 @@ def test_admins_are_told_once_of_each_outage_and_doctor_shows_the_last_good_sync
 
     async def serve():
         async with open_app(load_settings(), sample=False) as app:
-            resources = app.resources["hr"]
-            resources.messenger.queue = tell
+            app.messenger.queue = tell
             for token, messages in [("renewed", 1), ("renewed", 1), (right, 1), ("renewed", 2)]:
                 confluence.token = token
-                await upkeep.SYNC.run(resources)
+                await sync_handbook(app)
                 assert len(told) == messages
                 if token == right:
-                    assert (await upkeep.check_sources(resources)).startswith("People, last good sync 20")
+                    assert (await check_sources(app)).startswith("People, last good sync 20")
             with pytest.raises(ToolError, match=r"refused the credentials.*Last good sync: 20"):
-                await upkeep.check_sources(resources)
-            resources.options.connected_sync_minutes, asked = 30, len(confluence.requests)
-            await upkeep.SYNC.run(resources)
+                await check_sources(app)
+            app.settings.connected_sync_minutes, asked = 30, len(confluence.requests)
+            await sync_handbook(app)
             assert len(confluence.requests) == asked
 
     right = confluence.token

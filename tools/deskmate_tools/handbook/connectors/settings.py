@@ -1,6 +1,9 @@
-"""The built-in connectors' addresses and secrets. The domain that syncs the handbook has them in its options."""
+"""The built-in connectors' addresses and secrets, and how often the handbook is synced."""
 
-from pydantic import BaseModel, HttpUrl, SecretStr
+from pydantic import BaseModel, Field, HttpUrl, SecretStr
+
+DOMAIN_TABLE = "hr"
+"""In the settings file, these keys may also stand in this domain's table."""
 
 
 class ConnectorSettings(BaseModel):
@@ -13,3 +16,9 @@ class ConnectorSettings(BaseModel):
     drive_key: SecretStr | None = None
     """The path of a service account's key file, or the file's JSON."""
     drive_url: HttpUrl = HttpUrl("https://www.googleapis.com/drive/v3")
+
+
+class SyncSettings(ConnectorSettings):
+    sync_minutes: float = Field(default=5, gt=0, le=525_600)
+    connected_sync_minutes: float | None = Field(default=None, ge=0, le=525_600)
+    """The least time between two scheduled syncs of a connected source. By default 30, or `sync_minutes` if set."""
