@@ -194,9 +194,9 @@ async def warm_app(sample):
 def ask():
     """Takes one turn in a newly opened app, as a new process would."""
 
-    async def take(text, *, user="UANN", timezone="UTC", **details):
+    async def take(text, *, user="UANN", timezone="UTC", email=None, **details):
         details = {"thread": new_id(), "channel": "CGEN", "private": True} | details
-        asker = Asker(id=user, name="Ann Archer", timezone=timezone)
+        asker = Asker(id=user, name="Ann Archer", timezone=timezone, email=email)
         async with warm_app(sample=None) as app:
             return await take_turn(app, Request(text=text, asker=asker, **details))
 

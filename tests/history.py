@@ -6,7 +6,7 @@ import re
 from datetime import UTC, datetime, timedelta
 
 from deskmate.limits import Limits
-from deskmate.record import Route, RunRecord, Source, Step
+from deskmate.record import Provenance, Route, RunRecord, Source, Step
 
 PEOPLE = {"UANN": "Ann Archer", "UBOB": "Bob Baker", "UCHI": "Chidi Okafor", "UDEV": "Devi Rao"}
 QUESTIONS = {
@@ -25,7 +25,8 @@ def words_of(response):
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
 
 
-def past_run(run_id, **fields):
+def past_run(run_id, restricted_to=(), marks=(), **fields):
+    marks = {*marks, *(["dm"] if fields.get("channel", "").startswith("D") else [])}
     step = {"agent": "hr", "args": {}, "outcome": "ok", "tokens": 0, "running_cost_usd": 0, "ms": 12}
     values = {
         "run_id": run_id,
@@ -36,7 +37,7 @@ def past_run(run_id, **fields):
         "started_at": datetime.now(UTC),
         "goal": QUESTIONS["hr"][0],
         "domain": "hr",
-        "routing": Route(domain=fields.get("domain", "hr"), by="examples"),
+        "routing": Route(domain=fields.get("domain", "hr"), by="sensitive" if "concern" in fields else "examples"),
         "mode": "agent",
         "model": "openai-chat:scripted",
         "sample": False,
@@ -55,6 +56,13 @@ def past_run(run_id, **fields):
             ),
             Step(n=2, tool="reply", result="You get 14 working days [1].", summary="You get 14 working days.", **step),
         ],
+        "provenance": Provenance(
+            message=run_id,
+            domains={fields.get("domain", "hr")},
+            groups=restricted_to,
+            marks=marks,
+            documents=[("", "leave.md", "Leave")],
+        ),
         "limits": Limits(),
         "thread_steps_left": 58,
         "thread_cost_left_usd": 0.998,

@@ -1,12 +1,12 @@
 """What a run leaves behind. This is the JSON that `ask --json` prints and the database keeps."""
 
 import traceback
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from datetime import date, datetime
 from pathlib import PurePath
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, ConfigDict, computed_field
 
 from deskmate.limits import MICROS, Limits, StopReason
 from deskmate_domains.contract import Choice, Intent, Outcome, Proposal, Question, Written
@@ -17,11 +17,23 @@ Layer = Literal["exact", "judge", "none", "words"]
 """Word rules decided only in runs that earlier releases stored."""
 Support = Literal["supported", "unsupported", "no_claim"]
 Concern = Literal["harassment", "crisis"]
+Mark = Literal["dm", "personal", "report", "possible_report", "kept_out", "shared"]
+"""A fact that bears on who may read. "personal" is for the asker's own records, and for words from another room."""
 READ_FILE = "read_file"
 REPLY, DELEGATE, HAND_OFF, PERSONAL_REPORT = "reply", "delegate", "hand_off", "personal_report"
 _TEXTS = frozenset(
-    "goal answer caveats gist text quote subject lines notes args result summary parts message arguments data".split()
+    "goal answer gaps caveats gist text quote subject lines notes args result summary parts message arguments data "
+    "values".split()
 )
+_RUN_SHAPE = (
+    "run_id started_at domain intent mode model prompt_version sample status stop_reason handed_to handed_from "
+    "moved_to_dm model_calls judge_calls checked_by cost_usd seconds events limits thread_steps_left "
+    "thread_cost_left_usd abandoned crash"
+).split()
+_STEP_SHAPE = (
+    "n agent tool outcome tokens running_cost_usd judge_cost_usd ms fruitless depth passages faults checked_by waste "
+    "crash approval"
+).split()
 EVAL = "eval"
 """The channel of the runs that `deskmate eval` starts."""
 
@@ -45,35 +57,48 @@ class Crash(BaseModel):
         return f"{self.kind} at {' > '.join(self.where)}" if self.where else self.kind
 
 
-class Audience(BaseModel):
-    """Who may read a run's words, beside its asker. Every page, search, export and test case asks `admits`."""
+class SeenDocument(NamedTuple):
+    """A document of the handbook, with all that may find it again after it has moved."""
 
+    source: str
+    """Empty when it is not known."""
+    path: str
+    title: str
+
+
+class Provenance(BaseModel):
+    """Where a run's words come from. These are only facts: `store.views` works out from them who may read."""
+
+    model_config = ConfigDict(frozen=True)
+
+    message: str = ""
+    """The first run of the same message. Handing it on, taking an offer and replaying it make further ones."""
+    author: str = ""
+    """Who wrote that message, when the asker only pointed to it."""
+    others: frozenset[str] = frozenset()
+    """The colleagues whose words it had in view."""
+    threads: frozenset[str] = frozenset()
+    """The other threads whose words it holds. They are one conversation with its own."""
     domains: frozenset[str] = frozenset()
-    """Those whose words it holds, borrowed history and hand-offs included. A reader must review them all."""
     groups: frozenset[str] = frozenset()
-    """The user groups whose sources it has seen. A reader must be in them all."""
-    asker_only: bool = False
+    """The user groups that its sources were restricted to at the time."""
+    documents: frozenset[SeenDocument] = frozenset()
+    marks: frozenset[Mark] = frozenset()
+    knew_asker: bool = False
+    """Its reply was written with the asker's directory facts, profile or files in view."""
 
-    def __or__(self, other: "Audience") -> "Audience":
-        """The audience of a text that holds the words of both."""
-        return Audience(
-            domains=self.domains | other.domains,
-            groups=self.groups | other.groups,
-            asker_only=self.asker_only or other.asker_only,
+    def __or__(self, other: "Provenance") -> "Provenance":
+        """Of a text that holds the words of both."""
+        return Provenance(
+            **{
+                name: mine | theirs if isinstance(mine, frozenset) else mine or theirs
+                for (name, mine), (_name, theirs) in zip(self, other, strict=True)
+            }
         )
 
-    def refusal(self, domains: Collection[str] | None, groups: Collection[str]) -> str | None:
-        """What this reader sees in place of the words, if they are not admitted. None for `domains` means all."""
-        if self.asker_only:
-            return "(Hidden: it is personal to the asker.)"
-        if not self.groups.issubset(groups):
-            return f"(Hidden: restricted to {', '.join(sorted(self.groups))}.)"
-        if domains is not None and not self.domains.issubset(domains):
-            return "(Hidden: it holds words from a domain that you do not review.)"
-        return None
-
-    def admits(self, domains: Collection[str] | None, groups: Collection[str]) -> bool:
-        return self.refusal(domains, groups) is None
+    def as_history(self) -> "Provenance":
+        """What a later run takes on by recalling this one. The marks stay with the conversation."""
+        return self.model_copy(update={"message": "", "author": "", "marks": frozenset()})
 
 
 class SentenceVerdict(BaseModel):
@@ -202,6 +227,8 @@ class RunRecord(BaseModel):
     status: Status
     stop_reason: StopReason | None = None
     answer: str
+    gaps: list[str] = []
+    """What the handbook did not answer, as general questions with no person in them."""
     caveats: list[str] = []
     """Markdown: what came with the message and could not be read."""
     gist: str
@@ -238,29 +265,24 @@ class RunRecord(BaseModel):
     """It could not be brought to an end, so its steps are not known."""
     crash: Crash | None = None
     saw_handbook: bool = False
-    restricted_to: list[str] = []
-    """The user groups whose sources this run, or its history, has seen."""
-    domains_seen: list[str] = []
-    """The domains whose words this run, or its history, holds."""
-    asker_only: bool = False
-    words_removed: bool = False
-    """At its asker's wish."""
-    personal: bool = False
-    """It used the asker's own records, so not even their consent shares it."""
+    """Whether it, or its history, holds passages."""
     concern: Concern | None = None
     """Set for a personal report."""
-    withheld: bool = False
-    """A personal report, or a message that may be one. Its text is not kept, and it stays out of review."""
+    provenance: Provenance = Provenance()
 
-    @model_validator(mode="after")
-    def _a_report_is_withheld(self) -> Self:
-        self.withheld = self.withheld or self.concern is not None
-        return self
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def restricted_to(self) -> list[str]:
+        return sorted(self.provenance.groups)
 
     @property
-    def audience(self) -> Audience:
-        domains = frozenset({*self.domains_seen, *self.routing.domains})
-        return Audience(domains=domains, groups=frozenset(self.restricted_to), asker_only=self.asker_only)
+    def is_report(self) -> bool:
+        """Such a run is stored without its text, and nothing lists it."""
+        return self.routing.by == "sensitive"
+
+    @property
+    def has_words(self) -> bool:
+        return bool(self.goal or self.gist) and not self.is_report
 
     @property
     def in_dm(self) -> bool:
@@ -272,21 +294,34 @@ class RunRecord(BaseModel):
         channel, _, ts = self.thread.partition(":")
         return ts if channel == self.channel and channel.isupper() else None
 
-    def as_seen_by(self, groups: Collection[str], domains: Collection[str] | None = None) -> "RunRecord":
-        """For a reader outside its audience: the run's shape and cost, and none of its words."""
-        if not (hidden := self.audience.refusal(domains, groups)):
-            return self
+    def as_json(self) -> dict[str, Any]:
+        """As commands and exports print it."""
+        return self.model_dump(mode="json", exclude={"provenance"})
+
+    def shape(self, instead: str = "") -> "RunRecord":
+        """Its outcome, costs and steps, with this in place of every text. A field that is not listed is left out."""
         steps = [
-            step.model_copy(update={"args": {}, "result": hidden, "summary": hidden, "sentences": []})
+            Step(
+                **{name: getattr(step, name) for name in _STEP_SHAPE},
+                args={},
+                result=instead,
+                summary=instead,
+                sentences=[SentenceVerdict(text="", support=one.support) for one in step.sentences],
+            )
             for step in self.steps
         ]
-        words: dict[str, Any] = dict.fromkeys(("goal", "answer", "gist"), hidden) | {"parts": {}, "private_note": ""}
-        words |= {name: [] for name in ("sources", "notes", "choices", "caveats")} | dict.fromkeys(
-            ("written", "approval", "asked")
+        return RunRecord(
+            **{name: getattr(self, name) for name in _RUN_SHAPE},
+            **dict.fromkeys(("thread", "channel", "user"), ""),
+            **dict.fromkeys(("goal", "answer", "gist"), instead),
+            routing=self.routing.model_copy(update={"parts": []}),
+            steps=steps,
         )
-        return self.model_copy(
-            update=words | {"steps": steps, "routing": self.routing.model_copy(update={"parts": []})}
-        )
+
+    def without_words(self) -> "RunRecord":
+        """As it is stored once its words have been removed."""
+        whose = ("thread", "channel", "user", "user_name", "language", "saw_handbook", "concern", "provenance")
+        return self.shape().model_copy(update={name: getattr(self, name) for name in whose})
 
     def reworded(self, change: Callable[[str], str]) -> "RunRecord":
         """With every text that a person, a tool or a model wrote put through `change`."""

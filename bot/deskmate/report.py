@@ -37,7 +37,7 @@ def source_label(source: Source) -> str:
 
 
 def _source_line(source: Source) -> str:
-    return f"- {source_label(source)}: “{literal(source.quote)}”"
+    return f"- {source_label(source)}" + (f": “{literal(source.quote)}”" if source.quote else "")
 
 
 def footer(record: RunRecord) -> str:
@@ -93,6 +93,7 @@ def step_log(record: RunRecord, *, full: bool = False) -> str:
     closing |= {"Total": f"{count(record.model_calls, 'model call')} · {footer(record)}"}
     crashes = {"Crash": record.crash} | {f"Crash {step.n}": step.crash for step in record.steps}
     closing |= {name: str(crash) for name, crash in crashes.items() if crash and full}
+    closing |= {f"Gap {n}": gap for n, gap in enumerate(record.gaps, 1)}
     closing |= {f"Note {n}": note for n, note in enumerate(record.notes, 1)}
     return "\n".join([*_fields(heading), "", steps_text(record, full=full), "", *_fields(closing), ""])
 

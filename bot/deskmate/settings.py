@@ -100,7 +100,7 @@ class Settings(BaseSettings, SyncSettings):
     fallback_model: str | None = None
     fallback_price: Price | None = None
     judge_model: str | None = None
-    """By default the agent's model. "off" leaves the word rules."""
+    """By default the agent's model. With "off", code alone checks figures and sources."""
     judge_price: Price | None = None
     judge_max_tokens: PositiveInt = 4096
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
@@ -124,7 +124,7 @@ class Settings(BaseSettings, SyncSettings):
     relay_all_replies: bool = False
     handoff_reminder_days: NonNegativeInt = 2
 
-    review_dms: bool = True
+    review_dms: bool = False
     show_dm_names: bool = False
     retention_days: int = Field(default=90, ge=1, le=36_500)
     review_channel: ChannelId | None = None

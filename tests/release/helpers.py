@@ -9,6 +9,8 @@ from contextlib import asynccontextmanager, closing
 
 import httpx
 
+FLAGS = ("asker_only", "personal", "withheld", "words_removed", "domains_seen")
+
 
 def run_script(path, *arguments):
     finished = subprocess.run([sys.executable, "-B", path, *arguments], capture_output=True, text=True)
@@ -17,12 +19,16 @@ def run_script(path, *arguments):
 
 
 def only_what_was_there(new, old):
-    """New keys are allowed."""
+    """New keys are allowed. The privacy flags, which no doc showed, have become facts about the conversation."""
     if isinstance(old, dict) and isinstance(new, dict):
-        return {key: only_what_was_there(new.get(key, "(missing)"), old[key]) for key in old}
+        return {key: only_what_was_there(new.get(key, "(missing)"), old[key]) for key in old if key not in FLAGS}
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         return list(map(only_what_was_there, new, old))
     return new
+
+
+def without_flags(run):
+    return {key: value for key, value in run.items() if key not in FLAGS}
 
 
 def in_a_dm(run):
@@ -34,7 +40,7 @@ def assert_same_runs(now, before, *, may_be_hidden):
     assert [run["run_id"] for run in now] == [run["run_id"] for run in before]
     for new, old in zip(now, before, strict=True):
         kept = {"cost_usd": old["cost_usd"]} if may_be_hidden(old, new) else old
-        assert only_what_was_there(new, kept) == kept, old["run_id"]
+        assert only_what_was_there(new, kept) == without_flags(kept), old["run_id"]
 
 
 def assert_still_stored(home, runs):

@@ -17,6 +17,7 @@ from tests.release.helpers import (
     in_a_dm,
     only_what_was_there,
     texts_in,
+    without_flags,
 )
 from tests.standins.people import until
 from tests.standins.website import WebsiteServer
@@ -128,7 +129,7 @@ async def test_the_console_holds_what_reviewers_left(expected, bot, deskmate):
 
         exported = {run["run_id"]: run for run in (await browser.get("/review/export.json")).json()}
     for old in (run for run in expected["review_export"] if run["run_id"] in expected["readable"]):
-        assert only_what_was_there(exported[old["run_id"]], old) == old
+        assert only_what_was_there(exported[old["run_id"]], old) == without_flags(old)
 
 
 @pytest.mark.parametrize("flags", [(), MANAGERS])

@@ -16,7 +16,11 @@ from deskmate.checks.judge.exam import PAPERS
 
 def is_judging(request):
     """True of the exam's calls too, and of those that score an evaluation."""
-    return "one entry for each R" in request.text
+    return "one entry for each R" in request.text or is_about_a_gap(request)
+
+
+def is_about_a_gap(request):
+    return "Reply GENERAL if" in request.text
 
 
 def ruling(case, rejects=(), no_claim=(), on_topic=True, supported_by=None):
@@ -77,4 +81,6 @@ class Judge:
         self.requests.append(request)
         scripted = self._script.pop(0) if self._script else self._forever
         scripted = scripted(request) if callable(scripted) else scripted
+        if is_about_a_gap(request):
+            return scripted or ("PERSONAL" if any(text in request.last for text in self.rejects) else "GENERAL")
         return scripted or ruling(request.last, self.rejects, self.no_claim, self.on_topic, self.supported_by)

@@ -31,6 +31,8 @@ class Verdict(BaseModel):
     only_asks: bool = False
     """Whether the reply is a question to the asker, and states nothing."""
     judge_unreadable: bool = False
+    excuse: str = ""
+    """For the asker, untranslated: why the judge gave no ruling."""
 
     @property
     def passed(self) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from deskmate.app import App
 from deskmate.cli.console import complain, printable
 from deskmate.record import RunRecord
-from deskmate.runs.request import PlannedCall, Request
+from deskmate.runs.request import PlannedCall, Request, started_by
 from deskmate_domains.contract import Asker, Choice, Form, FormField, Resources, Submission
 
 _LOOK_BACK = 10
@@ -37,8 +37,10 @@ def as_chosen(app: App, request: Request) -> Request | None:
     change = {
         "text": result.goal or choice.label,
         "domain": record.domain,
-        "call": PlannedCall(tool=result.tool, arguments=result.arguments) if result.tool else None,
-        "opening": [PlannedCall(tool=tool, arguments=arguments) for tool, arguments in result.opening],
+        "trigger": started_by(
+            PlannedCall(tool=result.tool, arguments=result.arguments) if result.tool else None,
+            [PlannedCall(tool=tool, arguments=arguments) for tool, arguments in result.opening],
+        ),
     }
     return request.model_copy(update=change)
 

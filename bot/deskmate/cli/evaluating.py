@@ -37,6 +37,7 @@ def evaluate(
     from deskmate.runs.request import new_id
     from deskmate.settings import load_settings
     from deskmate.store.database import open_database
+    from deskmate.store.views import Views
     from deskmate_domains.contract import TERMINAL
     from deskmate_tools.handbook import Reader
     from deskmate_tools.text import shorten
@@ -44,8 +45,12 @@ def evaluate(
     if file:
         cases = read_cases(file)
     else:
-        with open_database(load_settings()) as engine:
-            saved = Annotations(engine).cases()
+        with open_database(settings := load_settings()) as engine:
+            stored = Annotations(engine).cases()
+            asked_in = frozenset(group for row in stored for group in row.provenance.groups)
+            saved = Views(engine, settings, None, asked_in).cases(stored)
+        if hidden := len(stored) - len(saved):
+            complain(f"Left out: {hidden} of the cases, whose words reviewers may no longer read.")
         cases = [saved_case(row) for row in saved]
         if not cases:
             raise SetupError('The test set is empty. Give a file, or choose "Add to test set" on a run in review.')

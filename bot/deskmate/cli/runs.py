@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,7 +14,7 @@ from deskmate.errors import SetupError
 if TYPE_CHECKING:
     from deskmate.record import RunRecord
     from deskmate.review.annotations import Annotations
-    from deskmate.store.runs import RunStore
+    from deskmate.review.listing import Listed, Listing
 
 commands = typer.Typer(help="Review past runs.", no_args_is_help=True)
 
@@ -24,32 +25,29 @@ FullFlag = Annotated[bool, typer.Option("--full", help="Whole tool results, and 
 
 
 @contextmanager
-def _store() -> Iterator[tuple["RunStore", "Annotations"]]:
+def _store(groups: list[str] | None) -> Iterator[tuple["Listing", "Annotations"]]:
     from deskmate.review.annotations import Annotations
+    from deskmate.review.listing import Listing
     from deskmate.settings import load_settings
     from deskmate.store.database import open_database
-    from deskmate.store.runs import RunStore
+    from deskmate.store.views import Views
 
-    with open_database(load_settings()) as engine:
-        yield RunStore(engine), Annotations(engine)
-
-
-def _one(store: "RunStore", run_id: str) -> "RunRecord":
-    records = store.matching(run_id)
-    if len(records) != 1:
-        raise SetupError(
-            f'{"More than one" if records else "No"} run starts with "{run_id}". See `deskmate runs list`.'
-        )
-    return records[0]
+    with open_database(settings := load_settings()) as engine:
+        yield Listing(engine, Views(engine, settings, None, frozenset(groups or ())), None), Annotations(engine)
 
 
-def _with_notes(record: "RunRecord", annotations: "Annotations", groups: list[str] | None) -> "RunRecord":
+def _one(listing: "Listing", run_id: str) -> "Listed":
+    found = listing.starting_with(run_id)
+    if len(found) != 1:
+        raise SetupError(f'{"More than one" if found else "No"} run starts with "{run_id}". See `deskmate runs list`.')
+    return found[0]
+
+
+def _with_notes(run: "Listed") -> "RunRecord":
     from deskmate.review.annotations import note_line
 
-    ids = [record.run_id]
-    ratings = [f"Thumbs {'up' if one.good else 'down'}. {one.comment}".strip() for one in annotations.feedback(ids)]
-    notes = [*record.notes, *ratings, *map(note_line, annotations.notes(ids))]
-    return record.model_copy(update={"notes": notes}).as_seen_by(groups or ())
+    ratings = [f"Thumbs {'up' if one.good else 'down'}. {one.comment}".strip() for one in run.feedback]
+    return run.record.model_copy(update={"notes": [*run.record.notes, *ratings, *map(note_line, run.notes)]})
 
 
 @commands.command("list")
@@ -62,10 +60,10 @@ def list_runs(
     """List the newest runs."""
     from deskmate.report import list_line
 
-    with _store() as (store, _):
-        records = [record.as_seen_by(group or ()) for record in store.newest(limit, thread)]
+    with _store(group) as (listing, _):
+        records = [run.record for run in islice(listing.newest(thread), limit)]
     if as_json:
-        say_json([record.model_dump(mode="json") for record in records])
+        say_json([record.as_json() for record in records])
     else:
         say("\n".join(map(list_line, records)) or "There are no runs yet.")
 
@@ -80,11 +78,11 @@ def show(
     """Print a run's step log and its answer."""
     from deskmate.report import log_with_answer
 
-    with _store() as (store, annotations):
-        record = _with_notes(_one(store, run_id), annotations, group)
+    with _store(group) as (listing, annotations):
+        record = _with_notes(_one(listing, run_id))
         annotations.audit(_OPERATOR[0], "opened", [record.run_id])
     if as_json:
-        say_json(record.model_dump(mode="json"))
+        say_json(record.as_json())
     else:
         say(log_with_answer(record, full=full))
 
@@ -100,11 +98,11 @@ def note(
 
     if len(text := required_text(text)) > MAX_NOTE_LENGTH:
         raise SetupError(f"The note is longer than {MAX_NOTE_LENGTH:,} characters.")
-    with _store() as (store, annotations):
-        record = _one(store, run_id)
+    with _store(None) as (listing, annotations):
+        record = (run := _one(listing, run_id)).record
         if step and step > len(record.steps):
             raise SetupError(f"This run has no step {step}.")
-        annotations.add_note(record.run_id, _OPERATOR, text, step=step)
+        annotations.add_note(record.run_id, _OPERATOR, text, step=step, blind=run.view.sight == "steps")
         annotations.audit(_OPERATOR[0], "noted", [record.run_id])
     say(f"Noted on run {record.run_id}.")
 
@@ -118,11 +116,11 @@ def export(
     from deskmate_tools.text import count
 
     written = 0
-    with _store() as (store, annotations):
+    with _store(group) as (listing, annotations):
         annotations.audit(_OPERATOR[0], "exported every log")
         try:
             directory.mkdir(parents=True, exist_ok=True)
-            for record in (_with_notes(stored, annotations, group) for stored in store.newest()):
+            for record in map(_with_notes, listing.newest()):
                 (directory / log_name(record.run_id)).write_text(
                     log_with_answer(record, full=full) + "\n", encoding="utf-8"
                 )

@@ -23,9 +23,9 @@ from deskmate.routing.sensitive import Reading
 from deskmate.runs.approvals import Sender, decide
 from deskmate.runs.guard.journal import Journal
 from deskmate.runs.recall import Context
-from deskmate.runs.request import MAX_MESSAGE_LENGTH, Access, Request, new_id
-from deskmate.runs.turn import Watcher, interpreter, open_run, take_turn
-from deskmate.runs.understand import understand
+from deskmate.runs.request import MAX_MESSAGE_LENGTH, Access, PossibleReport, Request, new_id
+from deskmate.runs.turn import Watcher, open_turn, take_turn
+from deskmate.runs.understand import has_fit_model, understand
 from deskmate.settings import load_settings
 from deskmate.store.approvals import Verdict
 from deskmate_domains.contract import TERMINAL, Asker
@@ -119,7 +119,7 @@ def converse(
                     break
                 record = runner.run(_take(app, chosen))
                 if as_json:
-                    say_json(record.model_dump(mode="json"))
+                    say_json(record.as_json())
                 else:
                     _show(record)
                 statuses.append(record.status)
@@ -131,19 +131,19 @@ def converse(
 
 
 async def _take(app: App, request: Request) -> RunRecord:
-    messenger = Sender()
+    sender = Sender()
     if app.settings.slack_bot_token:
         from deskmate.slack.api import web_client
         from deskmate.slack.outbound.outbox import Outbox
         from deskmate.slack.outbound.sender import SlackSender
 
-        messenger = SlackSender(Outbox(web_client(app.settings), app.engine), app.engine, settings=app.settings)
+        sender = SlackSender(Outbox(web_client(app.settings), app.engine), app.engine, settings=app.settings)
     verdict = _VERDICTS.get(request.text.lower().strip(" .!"))
-    waiting = app.approvals.waiting_in(request.thread, TERMINAL) if verdict else None
+    waiting = await asyncio.to_thread(app.approvals.waiting_in, request.thread, TERMINAL) if verdict else None
     access = Access(groups=request.asker.groups)
     if verdict and waiting:
         request = await decide(app.approvals, waiting, TERMINAL, verdict, new_id(), access, Journal()) or request
-    return await take_turn(app, request, messenger=messenger)
+    return await take_turn(app, request, sender=sender)
 
 
 def _ask_for_approval(thread: str, now: bool) -> str:
@@ -177,10 +177,11 @@ async def _route(app: App, text: str, reading: Reading) -> Route:
     if reading.concern:
         return Route(domain=NO_DOMAIN, by="sensitive")
     request, context = _request(app, text, f"route-{new_id()}"), Context(now=datetime.now(UTC))
-    model = interpreter(app, open_run(app, request, context, Journal(), Watcher()).guard)
-    if reading.doubtful and not await model.is_fit():
-        model = replace(model, provider=None)
-    return (await understand(request, context, app.router, None, model, doubtful=reading.doubtful)).route
+    request.trigger = PossibleReport() if reading.doubtful else request.trigger
+    turn = open_turn(app, request, context, Journal(), Watcher())
+    if reading.doubtful and not await has_fit_model(app, turn):
+        turn = replace(turn, provider=None)
+    return (await understand(app, turn)).route
 
 
 def _request(app: App, text: str, thread: str) -> Request:

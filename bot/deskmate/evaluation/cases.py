@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from deskmate.errors import SetupError
 from deskmate.evaluation.trial import Circumstances
-from deskmate.record import Audience
+from deskmate.record import Provenance
 from deskmate.runs.request import derived_id
 from deskmate.store.review_tables import SavedCaseRow
 from deskmate_tools.errors import ToolError
@@ -30,7 +30,7 @@ class Case(BaseModel):
     """The expected answer, used when `must_contain` is empty."""
     must_contain: list[list[str]] = []
     evidence: list[Quote] = []
-    audience: Audience = Audience()
+    provenance: Provenance = Provenance()
     """Of the run that it was saved from."""
     context: Circumstances = Circumstances()
 
@@ -40,7 +40,7 @@ class Case(BaseModel):
 
     def digest(self, way: str) -> str:
         """It stays the same for as long as two results are comparable."""
-        left_out = {"audience", "context"} if self.context == Circumstances() else {"audience"}
+        left_out = {"provenance", "context"} if self.context == Circumstances() else {"provenance"}
         return derived_id(way, self.model_dump_json(exclude=left_out))
 
 
@@ -50,7 +50,7 @@ def expecting(question: str, expected: str) -> Case:
 
 def saved_case(row: SavedCaseRow) -> Case:
     context = Circumstances.model_validate(row.context)
-    return expecting(row.question, row.expected).model_copy(update={"audience": row.audience, "context": context})
+    return expecting(row.question, row.expected).model_copy(update={"provenance": row.provenance, "context": context})
 
 
 def read_cases(file: Path) -> list[Case]:

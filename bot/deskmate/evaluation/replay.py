@@ -24,11 +24,11 @@ async def replay(app: App, cases: Sequence[Case], cap: Decimal, domain: str | No
         asker, limits = made_up_id(), Limits(user_cost=left)
         context = case.context.model_copy(update={"domain": domain or case.context.domain})
         record = await try_question(
-            app, case.question, context, asker_id=asker, thread=asker, inherits=case.audience, limits=limits
+            app, case.question, context, asker_id=asker, thread=asker, provenance=case.provenance, limits=limits
         )
         account = Account(f"{asker}-score", f"{asker}-score", asker, datetime.now(app.settings.timezone).date())
         guard = Guard(app.limits(None, "", limits), account, app.ledger, Journal())
-        judge = GuardedJudge(app.judge, guard, app.settings.judge_max_tokens, app.engine) if app.judge else None
+        judge = GuardedJudge(app.judge, guard, app.engine) if app.judge else None
         result = await score_run(case, record, judge)
         # The ledger also knows of the run that handed this one over.
         scope = next(budget.scope for budget in account.budgets(limits) if budget.reason == "user_cost")

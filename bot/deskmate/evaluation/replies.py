@@ -65,7 +65,7 @@ async def check_replies(
             asked=[reply.question],
             given=[app.settings.contact],
         )
-        judge = GuardedJudge(model, standalone_guard(app, "check"), app.settings.judge_max_tokens) if model else None
+        judge = GuardedJudge(model, standalone_guard(app, "check")) if model else None
         verdict = await check_reply(reply.reply, evidence, None if is_off else judge or _no_ruling)
         obstacle = "its reply could not be read" if verdict.judge_unreadable else judge.obstacle if judge else ""
         if obstacle not in told:

@@ -6,10 +6,9 @@ from pydantic import AfterValidator, BaseModel
 
 from deskmate.app import App
 from deskmate.limits import Limits
-from deskmate.record import EVAL, Audience, RunRecord
+from deskmate.record import EVAL, Provenance, RunRecord
 from deskmate.runs.request import Given, Request, new_id
 from deskmate.runs.turn import take_turn
-from deskmate.store.retrying import retry_in_thread
 from deskmate_domains.contract import Asker, Exchange, Person
 from deskmate_tools.countries import country_code
 
@@ -44,7 +43,7 @@ async def try_question(
     *,
     asker_id: str,
     thread: str,
-    inherits: Audience,
+    provenance: Provenance,
     limits: Limits | None = None,
     run_id: str | None = None,
 ) -> RunRecord:
@@ -62,12 +61,8 @@ async def try_question(
         private=True,
         may_act=False,
         domain=context.domain if context.domain in app.domains else None,
-        inherits=inherits,
+        provenance=provenance,
         limits=limits or Limits(),
         given=Given(person=Person(country=context.country), history=history),
     )
-    record = await take_turn(app, request)
-    if record.asker_only:  # Nothing is personal to someone who does not exist.
-        record = record.model_copy(update={"asker_only": False})
-        await retry_in_thread(app.runs.rewrite, record)
-    return record
+    return await take_turn(app, request)

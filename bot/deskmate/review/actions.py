@@ -8,9 +8,12 @@ from deskmate.record import RunRecord
 from deskmate.review.annotations import MAX_NOTE_LENGTH, Annotations, NoteKind
 from deskmate.review.listing import Listed, Listing
 from deskmate.review.rights import Reviewer
-from deskmate.review.unanswered import save_answer
+from deskmate.review.unanswered import close_gaps, save_answer
 from deskmate.runs.request import derived_id, new_id
+from deskmate.store.review_tables import AuditRow
+from deskmate.store.views import Views
 from deskmate_tools.countries import country_code
+from deskmate_tools.handbook import Sources
 from deskmate_tools.text import shorten
 
 _DOUBLE_CLICK = timedelta(seconds=5)
@@ -42,7 +45,8 @@ class NoSuchRunError(NotFoundError):
 class Review:
     def __init__(self, app: App, reviewer: Reviewer) -> None:
         self.reviewer = reviewer
-        self.listing = Listing(app.engine, reviewer)
+        self.views = Views(app.engine, app.settings, reviewer.domains, reviewer.groups)
+        self.listing = Listing(app.engine, self.views, reviewer.domains)
         self.app = app
         self._store = Annotations(app.engine)
 
@@ -62,13 +66,20 @@ class Review:
             raise NotAllowedError("You can choose only a domain that you review.")
 
     def run(self, run_id: str, *, for_its_words: bool = True) -> RunRecord:
-        """As it is stored. What is shown of it must go through `Reviewer.view`."""
+        """As it is stored. What is shown of it must go through `views`."""
         record = self.app.runs.get(run_id)
         if not record or record.domain not in self.reviewer.domains:
             raise NoSuchRunError
-        if for_its_words and not self.reviewer.may_read(record.audience):
+        if for_its_words and not self.views.one(record).readable:
             raise RefusedError("This run's words are hidden from you.")
         return record
+
+    def run_to_remark_on(self, run_id: str) -> tuple[RunRecord, bool]:
+        """With whether they see only its steps."""
+        view = self.views.one(record := self.run(run_id, for_its_words=False))
+        if view.sight == "counts":
+            raise RefusedError("This run is hidden from you.")
+        return record, not view.readable
 
     def open_thread(self, thread: str, only: str | None = None) -> list[Listed]:
         runs = self.listing.thread(thread, only=only)
@@ -80,11 +91,11 @@ class Review:
 
     def note(self, run_id: str, text: str, kind: NoteKind = "note", step: int | None = None, once: str = "") -> None:
         """`once` names the form that was shown, so that sending it twice adds one note."""
-        record = self.run(run_id)
+        record, blind = self.run_to_remark_on(run_id)
         if step is not None and not 1 <= step <= len(record.steps):
             raise RefusedError(f"This run has no step {step}.")
         key = self._note_id(run_id, text := require_text(text), kind, step, once)
-        if self._store.add_note(run_id, self._author, text, kind, step, key):
+        if self._store.add_note(run_id, self._author, text, kind, step, key, blind=blind):
             self.audit("noted", [run_id])
 
     def set_handled(self, run_id: str, handled: bool) -> None:
@@ -94,28 +105,38 @@ class Review:
 
     def correct(self, run_id: str, text: str, once: str = "") -> tuple[RunRecord, str]:
         """Keeps the correction, and gives its note's id. The caller posts it to the run's thread."""
-        record = self.run(run_id)
+        record, blind = self.run_to_remark_on(run_id)
         if not record.slack_thread:
             raise RefusedError("This run was not in Slack, so there is no thread to post to.")
         key = self._note_id(run_id, text := require_text(text), "correction", None, once)
-        if self._store.add_note(run_id, self._author, text, "correction", note_id=key):
+        if self._store.add_note(run_id, self._author, text, "correction", note_id=key, blind=blind):
             self.audit("corrected", [run_id])
         return record, key
 
-    def answer_questions(self, run_ids: Collection[str], question: str, answer: str, group: str | None = None) -> str:
-        """Saves an answer to the handbook, and marks exactly these runs handled. Returns the answer's name."""
+    def answer_gaps(self, gaps: Collection[str], question: str, answer: str, group: str | None = None) -> str:
+        """Saves an answer to the handbook, and closes exactly these gaps. Returns the answer's name."""
         self.require_editor()
         self.require_groups([group] if group else [])
+        run_ids = list(dict.fromkeys(gap.partition(".")[0] for gap in gaps))
         for run_id in run_ids:
-            self.run(run_id)
+            self.run_to_remark_on(run_id)
         name = save_answer(self.app, require_text(question), require_text(answer), self.reviewer.name, group)
         for run_id in run_ids:
             # A restricted answer's name is restricted too.
             shown = f"An answer for the group {group}" if group else name
             self._store.add_note(run_id, self._author, shown, "saved", note_id=f"{run_id}:{name}")
-        self._store.set_handled(run_ids)
+        self._store.set_handled(close_gaps(self.app.engine, gaps))
         self.audit("answered into the handbook", [*run_ids] or [None])
         return name
+
+    def audit_trail(self, limit: int, before: int | None) -> list[AuditRow]:
+        """Newest first. A source's name is restricted as the source is today."""
+        closed = [row.name for row in Sources(self.app.engine).rows() if not self.reviewer.in_group(row.user_group)]
+        lines = self._store.trail(limit, before)
+        for line in lines:
+            did, _, name = line.action.partition(" ")
+            line.action = f"{did} a restricted source" if name in (shorten(one, 120) for one in closed) else line.action
+        return lines
 
     @property
     def _author(self) -> tuple[str, str]:

@@ -62,6 +62,8 @@ class Annotations:
         kind: NoteKind = "note",
         step: int | None = None,
         note_id: str | None = None,
+        *,
+        blind: bool = False,
     ) -> bool:
         """`author` is an id and a name. A note with the same id is added once: returns whether this one was."""
         row = NoteRow(
@@ -71,6 +73,7 @@ class Annotations:
             author_name=author[1],
             kind=kind,
             step=step,
+            blind=blind,
             text=text.strip(),
             created_at=datetime.now(UTC),
             delivery="queued" if kind == "correction" else None,

@@ -12,6 +12,7 @@ from deskmate.review.annotations import Annotations
 from deskmate.runs.recall import exchange_of, runs_recalled_by
 from deskmate.runs.request import MAX_MESSAGE_LENGTH
 from deskmate.store.review_tables import SavedCaseRow
+from deskmate.store.views import View
 from deskmate_domains.contract import Exchange
 from deskmate_tools.people.person import known_email
 from deskmate_tools.sql import upsert
@@ -34,8 +35,7 @@ class Cases:
         self._app = review.app
 
     def all(self, ids: Collection[str] | None = None) -> list[SavedCaseRow]:
-        stored = Annotations(self._app.engine).cases(ids)
-        return [case for case in stored if self._review.reviewer.may_read(case.audience)]
+        return self._review.views.cases(Annotations(self._app.engine).cases(ids))
 
     def get(self, case_id: str) -> SavedCaseRow:
         if not (found := self.all([case_id])):
@@ -51,18 +51,22 @@ class Cases:
             row = self.get(run_id)
             row.expected = require_text(expected)
         else:
+            view, earlier = self._review.views.one(record), runs_recalled_by(record, self._app.runs)
+            turns = zip(earlier, self._review.views.of(earlier), strict=True)
             context = Circumstances(
                 country=self._country(record),
-                groups=record.restricted_to,
-                history=[self._turn(earlier, record) for earlier in runs_recalled_by(record, self._app.runs)],
+                groups=view.record.restricted_to,
+                history=[_turn(one, seen, record.user) for one, seen in turns if seen.readable],
                 domain=record.domain if record.routing.by in ("pinned", "request") else None,
             )
             row = SavedCaseRow(
                 run_id=run_id,
                 user_id=record.user,
                 domain=record.domain,
-                other_domains=" ".join(sorted(record.audience.domains - {record.domain})),
-                question=self._review.reviewer.view(record).goal,
+                other_domains=" ".join(sorted(record.provenance.domains - {record.domain})),
+                question=view.record.goal,
+                thread=record.thread,
+                message=record.provenance.message,
                 expected=require_text(expected),
                 context=context.model_dump(mode="json"),
             )
@@ -81,7 +85,7 @@ class Cases:
     def edit(self, case_id: str, form: CaseForm) -> None:
         """Its domain stays, and so do the groups of a case from a run: they say who may read its words."""
         row = self.get(case_id)
-        if row.user_id and not row.audience.groups.issubset(form.groups):
+        if row.user_id and not row.provenance.groups.issubset(form.groups):
             raise RefusedError("This case comes from a restricted run, so it must keep its groups.")
         self._save(self._fill(row, form))
         self._review.audit("changed a case of the test set", [case_id if row.user_id else None])
@@ -102,11 +106,6 @@ class Cases:
         with Session(self._app.engine) as session, session.begin():
             session.merge(row)
 
-    def _turn(self, earlier: RunRecord, record: RunRecord) -> Exchange:
-        """A colleague's id stays with their turn, so that erasing them finds it."""
-        author = ASKER if earlier.user == record.user else earlier.user
-        return exchange_of(self._review.reviewer.view(earlier)).model_copy(update={"author": author, "author_name": ""})
-
     def _country(self, record: RunRecord) -> str | None:
         """Left out where it cannot have mattered, because it says something of the asker."""
         if cited := next((source.country for source in record.sources if source.country), None):
@@ -117,3 +116,11 @@ class Cases:
         with Session(self._app.engine) as session:
             email = known_email(session, record.user)
         return self._app.people.find(record.user, email).country
+
+
+def _turn(earlier: RunRecord, view: View, asker: str) -> Exchange:
+    """A colleague's id stays with their turn, so that erasing them finds it."""
+    author = earlier.provenance.author or earlier.user
+    return exchange_of(view.record).model_copy(
+        update={"author": ASKER if author == asker else author, "author_name": ""}
+    )

@@ -9,12 +9,12 @@ from typing import Any
 from sqlalchemy import Select, select
 from sqlmodel import col, func
 
-from deskmate.record import Audience
 from deskmate.review.actions import Review
 from deskmate.review.handbook import Document
 from deskmate.store.review_tables import CitationRow, FeedbackRow, NoteRow
+from deskmate.store.tables import RunRow
 
-_KEY = col(CitationRow.document), col(CitationRow.title), col(CitationRow.groups)
+_KEY = col(CitationRow.document), col(CitationRow.title)
 _RUN, _AT, _SECTION = col(CitationRow.run_id), col(CitationRow.at), col(CitationRow.section)
 _RUNS = func.count(_RUN.distinct())
 
@@ -54,9 +54,10 @@ def cited_sections(review: Review, documents: Sequence[Document], since: datetim
 
 def _rows(review: Review, documents: Sequence[Document], query: Select[*tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
     """The rows about these documents that the reviewer may read, each with its document in place of the key."""
-    known, reviewer = {(one.path, one.title): one for one in documents}, review.reviewer
+    known = {(one.path, one.title): one for one in documents}
+    hidden = select(col(RunRow.id)).where(~review.views.counted())
     with review.app.engine.connect() as connection:
-        rows = connection.execute(query.where(col(CitationRow.domain).in_(reviewer.domains))).all()
-    for path, title, groups, *rest in rows:
-        if (path, title) in known and reviewer.may_read(Audience(groups=frozenset(groups.split()))):
+        rows = connection.execute(query.where(_RUN.not_in(hidden))).all()
+    for path, title, *rest in rows:
+        if (path, title) in known:
             yield known[path, title], *rest

@@ -6,17 +6,17 @@ from datetime import UTC, date, datetime, time
 from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, BaseModel, Field
-from sqlalchemy import ColumnElement, Engine, tuple_
+from sqlalchemy import ColumnElement, Engine, true, tuple_
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, exists, select
 
 from deskmate.limits import StopReason
 from deskmate.record import EVAL, RunRecord, Status
 from deskmate.review.annotations import Annotations
-from deskmate.review.rights import ANONYMOUS, Reviewer
 from deskmate.store.review_tables import FeedbackRow, NoteRow
 from deskmate.store.tables import RunRow
 from deskmate.store.text_search import Search
+from deskmate.store.views import ANONYMOUS, View, Views
 
 Text = Annotated[str, Field(max_length=200)]
 Day = Annotated[date, Field(ge=date(2000, 1, 1), le=date(2999, 1, 1))]
@@ -39,12 +39,20 @@ class Filters(BaseModel):
 
 @dataclass(frozen=True)
 class Listed:
-    record: RunRecord
-    """As this reviewer may see it."""
-    readable: bool
+    """A run with what people have added to it, all as one reader may see it."""
+
+    view: View
     handled: bool
     feedback: list[FeedbackRow]
     notes: list[NoteRow]
+
+    @property
+    def record(self) -> RunRecord:
+        return self.view.record
+
+    @property
+    def readable(self) -> bool:
+        return self.view.readable
 
     @property
     def concerns(self) -> list[str]:
@@ -60,9 +68,10 @@ class Listed:
 
 
 class Listing:
-    def __init__(self, engine: Engine, reviewer: Reviewer) -> None:
+    def __init__(self, engine: Engine, views: Views, domains: Collection[str] | None) -> None:
         self._engine = engine
-        self._reviewer = reviewer
+        self._views = views
+        self._domains = domains
 
     def page(self, filters: Filters, size: int) -> tuple[list[Listed], Filters | None]:
         """Newest first, with the filters that give the next page."""
@@ -71,8 +80,7 @@ class Listing:
         batch = filters
         while len(shown) <= size:
             rows = self._rows(self._conditions(batch, search), size + 1)
-            # That hidden words match a search would give them away, and so would a link to more.
-            shown += [one for one in self._listed(rows) if one.readable or not search or search.ids]
+            shown += [one for one in self._listed(rows) if _may_match(one.view, filters, search)]
             if len(rows) <= size:
                 break
             batch = _older(filters, RunRecord.model_validate(rows[-1].record))
@@ -91,9 +99,22 @@ class Listing:
         wanted = [col(RunRow.thread) == thread, *([col(RunRow.id) == only] if only else [])]
         return self._listed(self._rows(wanted, most))[::-1]
 
+    def starting_with(self, id_start: str) -> list[Listed]:
+        """At most two: enough to tell that the start of an id is ambiguous."""
+        return self._listed(self._rows([col(RunRow.id).startswith(id_start, autoescape=True)], 2))
+
+    def newest(self, thread: str | None = None) -> Iterator[Listed]:
+        """Trials too. Asking by thread would tell whose a hidden run is, so that leaves those out."""
+        wanted, started = [col(RunRow.thread) == thread] if thread else [], col(RunRow.started_at)
+        older: list[ColumnElement[bool]] = []
+        while rows := self._rows([*wanted, *older], 100):
+            yield from (one for one in self._listed(rows) if not thread or one.record.thread)
+            older = [tuple_(started, col(RunRow.id)) < (rows[-1].started_at, rows[-1].id)]
+
     def _visible(self, run: type[RunRow]) -> ColumnElement[bool]:
         # Joined to an empty string, so that no planner prefers the index by domain, which narrows nothing.
-        return (col(run.domain) + "").in_(self._reviewer.domains) & ~col(run.withheld)
+        reviewed = true() if self._domains is None else (col(run.domain) + "").in_(self._domains)
+        return reviewed & ~col(run.withheld)
 
     def _rows(self, conditions: list[ColumnElement[bool]], limit: int) -> list[RunRow]:
         query = select(RunRow).where(self._visible(RunRow), *conditions)
@@ -104,27 +125,32 @@ class Listing:
         store, ids = Annotations(self._engine), [row.id for row in rows]
         feedback, notes = store.feedback(ids), store.notes(ids)
         found = []
-        for row in rows:
-            record = RunRecord.model_validate(row.record)
-            readable = self._reviewer.may_read(record.audience)
-            mask = self._reviewer.mask(record)
+        for row, view in zip(rows, self._views.of([RunRecord.model_validate(row.record) for row in rows]), strict=True):
             ratings = [
-                FeedbackRow(run_id=row.id, user_id="", good=one.good, comment=mask(one.comment) if readable else "")
+                FeedbackRow(
+                    run_id=row.id, user_id="", good=one.good, comment=view.show(one.comment) if view.readable else ""
+                )
                 for one in feedback
                 if one.run_id == row.id
             ]
-            own = [note for note in notes if note.run_id == row.id and readable]
+            own = [
+                note
+                for note in notes
+                if note.run_id == row.id and view.sight != "counts" and (view.readable or note.blind)
+            ]
             for note in own:
-                note.text = mask(note.text)
+                note.text = note.text if note.blind else view.show(note.text)
                 # A reviewer who notes on their own DM is shown as any reviewer: hiding that would give them away.
-                if note.kind == "reply" and note.author == record.user and self._reviewer.hides_asker(record):
+                if note.kind == "reply" and note.author == row.user_id and view.sight != "everything":
                     note.author, note.author_name = "", ANONYMOUS
-            found.append(Listed(self._reviewer.view(record), readable, row.handled, ratings, own))
+            found.append(Listed(view, row.handled, ratings, own))
         return found
 
     def _conditions(self, filters: Filters, search: Search | None) -> list[ColumnElement[bool]]:
         started = col(RunRow.started_at)
         wanted = self._matching(RunRow, filters, search)
+        if filters.person.strip() or (search and not search.ids):
+            wanted.append(self._views.may_have_words())
         if filters.before:
             wanted += [started <= filters.before, (started < filters.before) | (col(RunRow.id) < filters.before_id)]
         if filters.show == "attention":
@@ -154,8 +180,6 @@ class Listing:
             named = col(run.record)["user_name"].as_string().icontains(person, autoescape=True)
             is_id = person.isalnum() and person.isupper() and person[0] in "UW" and len(person) > 3
             wanted.append(column("user_id") == person if is_id else named)
-            if not self._reviewer.sees_dm_names:
-                wanted.append(~col(run.channel).startswith("D"))
         if filters.feedback:
             rated = select(FeedbackRow.run_id).where(FeedbackRow.good == (filters.feedback == "up"))
             wanted.append(column("id").in_(rated))
@@ -164,6 +188,13 @@ class Listing:
         if filters.until:
             wanted.append(col(run.started_at) <= datetime.combine(filters.until, time.max, UTC))
         return wanted
+
+
+def _may_match(view: View, filters: Filters, search: Search | None) -> bool:
+    """That hidden words or a hidden name match would give them away, and so would a link to more."""
+    if filters.person.strip() and view.sight != "everything":
+        return False
+    return view.readable or not search or bool(search.ids)
 
 
 def _older(filters: Filters, than: RunRecord) -> Filters:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from deskmate.evaluation.trial import Circumstances, try_question
-from deskmate.record import EVAL, Audience, RunRecord
+from deskmate.record import EVAL, Provenance, RunRecord
 from deskmate.review.actions import NoSuchRunError, Review, require_country, require_text
 from deskmate.runs.request import MAX_MESSAGE_LENGTH, derived_id
 
@@ -44,11 +44,11 @@ async def try_it(review: Review, form: TrialForm, once: str) -> RunRecord:
         return asked
     thread = await asyncio.to_thread(trial_thread, review, form.after) if form.after else f"{EVAL}-{run_id}"
     if context.country:  # Stored as any asker's, so that a case saved from the run finds it.
-        await asyncio.to_thread(app.people.set_country, thread, context.country)
+        await asyncio.to_thread(app.people.remember, thread, country=context.country)
     await asyncio.to_thread(app.handbook.index)  # So that loading it uses none of the run's time.
-    inherits = Audience(groups=frozenset(form.groups))
+    provenance = Provenance(groups=frozenset(form.groups))
     record = await try_question(
-        app, question, context, asker_id=thread, thread=thread, inherits=inherits, run_id=run_id
+        app, question, context, asker_id=thread, thread=thread, provenance=provenance, run_id=run_id
     )
-    await asyncio.to_thread(review.audit, "tried a question", [None if record.withheld else record.run_id])
+    await asyncio.to_thread(review.audit, "tried a question", [None if record.is_report else record.run_id])
     return record

@@ -1,57 +1,94 @@
-"""The questions that the handbook did not answer, grouped by meaning, and saving an answer to them."""
+"""The handbook's gaps, grouped by meaning, and saving an answer to them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 
+from sqlalchemy import Engine
+from sqlmodel import Session, col, select, update
+
 from deskmate.app import App
 from deskmate.record import RunRecord
-from deskmate.review.listing import Filters, Listing
-from deskmate.review.rights import Reviewer
 from deskmate.runs.request import new_id
-from deskmate.store.review_tables import SavedAnswerRow
+from deskmate.store.review_tables import GapRow, SavedAnswerRow
 from deskmate.store.saved_answers import SavedAnswers
+from deskmate.store.tables import RunRow
+from deskmate.store.views import Views
 from deskmate_tools.embedding import Embedder, Vectors
 from deskmate_tools.text import keywords
 
 MOST_SHOWN = 100
-"""Of one group's runs. An answer closes only those that were shown."""
+"""Of one group's gaps. An answer closes only those that were shown."""
 _LATEST = 300
 _SAME_MEANING = 0.6
 _SAME_WORDS = 0.5
 
 
 @dataclass(frozen=True)
+class Gap:
+    id: str
+    """Its run's id. A run's further gaps add a dot and their number."""
+    question: str
+    groups: frozenset[str]
+
+    @property
+    def run_id(self) -> str:
+        return self.id.partition(".")[0]
+
+
+@dataclass(frozen=True)
 class Group:
-    runs: list[RunRecord]
+    gaps: list[Gap]
     """Newest first."""
 
     @property
     def question(self) -> str:
-        return self.runs[0].goal
+        return self.gaps[0].question
 
     @property
     def wordings(self) -> dict[str, list[str]]:
-        """The ids of the runs that are shown, by their question."""
+        """The ids of the gaps that are shown, by their question."""
         found: dict[str, list[str]] = {}
-        for record in self.runs[:MOST_SHOWN]:
-            found.setdefault(record.goal, []).append(record.run_id)
+        for gap in self.gaps[:MOST_SHOWN]:
+            found.setdefault(gap.question, []).append(gap.id)
         return found
 
 
-def unanswered(app: App, reviewer: Reviewer) -> list[Group]:
-    """The largest group first."""
-    found, _ = Listing(app.engine, reviewer).page(Filters(status="not_found", show="open"), _LATEST)
-    from_handbook = {name for name, domain in app.domains.items() if domain.needs_handbook}
+def unanswered(app: App, views: Views) -> list[Group]:
+    """The largest group first. A run that found nothing and named no gap has its question there, if readable."""
+    from_handbook = [name for name, domain in app.domains.items() if domain.needs_handbook]
+    still_open = ~col(GapRow.answered), ~col(RunRow.handled), (col(RunRow.domain) + "").in_(from_handbook)
+    query = select(GapRow.n, RunRow.record).join(RunRow).where(*still_open, views.counted())
+    with Session(app.engine) as session:
+        rows = session.exec(query.order_by(col(GapRow.at).desc()).limit(_LATEST)).all()
     groups: list[Group] = []
-    for one in found:
-        record = one.record
-        if one.readable and record.domain in from_handbook:
-            if group := next((g for g in groups if _alike(g.question, record.goal, app.embedder)), None):
-                group.runs.append(record)
+    for (n, _stored), view in zip(rows, views.of([RunRecord.model_validate(row[1]) for row in rows]), strict=True):
+        record = view.record
+        if record.gaps or view.readable:
+            gap = Gap(
+                f"{record.run_id}.{n}" if n else record.run_id,
+                (record.gaps or [record.goal])[n],
+                record.provenance.groups,
+            )
+            if group := next((g for g in groups if _alike(g.question, gap.question, app.embedder)), None):
+                group.gaps.append(gap)
             else:
-                groups.append(Group([record]))
-    return sorted(groups, key=lambda group: -len(group.runs))
+                groups.append(Group([gap]))
+    return sorted(groups, key=lambda group: -len(group.gaps))
+
+
+def close_gaps(engine: Engine, gaps: Collection[str]) -> set[str]:
+    """Returns those of their runs that have none left."""
+    with Session(engine) as session, session.begin():
+        for run_id, _, n in (gap.partition(".") for gap in gaps):
+            session.exec(
+                update(GapRow).filter_by(run_id=run_id, n=int(n) if n.isdecimal() else 0).values(answered=True)
+            )
+        run_ids = {gap.partition(".")[0] for gap in gaps}
+        return run_ids - set(
+            session.exec(select(GapRow.run_id).where(col(GapRow.run_id).in_(run_ids), ~col(GapRow.answered)))
+        )
 
 
 def save_answer(app: App, question: str, answer: str, author: str, group: str | None = None) -> str:

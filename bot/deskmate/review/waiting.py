@@ -37,17 +37,19 @@ class Replies:
 
 def waiting(review: Review) -> list[Waiting]:
     """Oldest first."""
-    reviewer, now, found = review.reviewer, datetime.now(UTC), []
     query = select(ReferralRow, RunRow.record).join(RunRow).where(*_AWAITED, *_reviewed(review))
     with Session(review.app.engine) as session:
-        for referral, stored in session.exec(query.order_by(col(ReferralRow.created_at)).limit(MOST_LISTED)):
-            record = RunRecord.model_validate(stored)
-            hidden = record.audience.refusal(reviewer.domains, reviewer.groups)
-            subject = hidden or reviewer.mask(record)(referral.subject or record.goal)
-            found.append(
-                Waiting(referral, reviewer.view(record), subject, now - (referral.created_at or record.started_at))
-            )
-    return found
+        rows = session.exec(query.order_by(col(ReferralRow.created_at)).limit(MOST_LISTED)).all()
+    views, now = review.views.of([RunRecord.model_validate(stored) for _, stored in rows]), datetime.now(UTC)
+    return [
+        Waiting(
+            row,
+            view.record,
+            view.show(row.subject) or view.record.goal,
+            now - (row.created_at or view.record.started_at),
+        )
+        for (row, _), view in zip(rows, views, strict=True)
+    ]
 
 
 def unanswered_referrals(review: Review) -> tuple[int, timedelta]:

@@ -143,7 +143,3 @@ class Router:
             f"{choices}\n{NO_DOMAIN}: Small talk, and anything that has nothing to do with work"
             f"{rest if self.default else ''}"
         )
-
-    def read_choice(self, reply: str) -> str | None:
-        named = {*re.findall(r"[\w-]+", reply.lower())} & {*self._domains, NO_DOMAIN}
-        return named.pop() if len(named) == 1 and len(reply.split()) <= 5 else None

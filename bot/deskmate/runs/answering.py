@@ -1,4 +1,7 @@
-"""Gets one domain from its goal to a reply: by its agent when there is a model, and else by direct mode."""
+"""Gets one domain from its goal to an ending: by its agent when there is a model, and else by direct mode."""
+
+from asyncio import to_thread
+from dataclasses import replace
 
 from pydantic_ai.exceptions import UnexpectedModelBehavior
 
@@ -7,16 +10,15 @@ from deskmate.checks.verdict import Verdict
 from deskmate.limits import LimitReachedError
 from deskmate.models.provider import Provider
 from deskmate.record import REPLY, Mode
-from deskmate.runs import replies, stops
+from deskmate.runs import gaps, replies, stops
 from deskmate.runs.conversation import Conversation, Draft
 from deskmate.runs.domain_run import DomainRun
+from deskmate.runs.endings import EndedError, Ending, Interruption, Proposed, Reply
 from deskmate.runs.guard.core import ModelFailedError
 from deskmate.runs.pipeline import run_pipeline
 from deskmate.runs.recall import SavedRun
-from deskmate.runs.replies import Reply
-from deskmate.runs.request import PlannedCall
-from deskmate.runs.state import Pause
-from deskmate.runs.verify import gave_up, retry_prompt, verify_reply
+from deskmate.runs.request import Message, PlannedCall, PossibleReport
+from deskmate.runs.verify import retry_prompt, verify_reply
 from deskmate_tools.language import _
 from deskmate_tools.text import literal
 
@@ -24,25 +26,22 @@ _DONE = "DONE"
 _AFTER_AN_ACT = f"The asker has been told this. If nothing else in their message remains, reply with just {_DONE}."
 
 
-async def answer(run: DomainRun) -> tuple[Mode, Reply | None]:
-    """The domain's reply. There may be none when the run was interrupted."""
-    provider = run.shared.provider
+async def answer(run: DomainRun) -> tuple[Mode, Ending]:
+    provider, trigger = run.turn.provider, run.turn.request.trigger
     mode: Mode = "agent" if provider else "direct"
-    why = _("No model is set")
+    why = _("No model has read this") if isinstance(trigger, PossibleReport) else _("No model is set")
     try:
-        for call in run.shared.request.opening if run.typed else ():
+        for call in trigger.opening if isinstance(trigger, Message) and not run.depth else ():
             if call.tool in run.tools:
-                await run.step(call.tool, call.arguments)
-        if run.shared.interruption:
-            return mode, None
+                await run.call(call.tool, **call.arguments)
         if provider:
-            if run.shared.request.surroundings.files and not run.depth:
+            if run.turn.request.surroundings.files and not run.depth:
                 run.read_files()
             try:
                 return mode, await (run_pipeline if run.domain.pipeline else _by_agent)(run, provider)
             except ModelFailedError as error:
                 why = _("The model is unavailable ({reason})").format(reason=error.failure.translated())
-                if error.failure.kind == "setup":
+                if error.failure.kind == "setup" and not isinstance(trigger, PossibleReport):
                     fault = _("I can't answer: {reason}. An admin needs to fix it.")
                     return mode, replies.failed(fault.format(reason=literal(error.failure.translated())))
             except UnexpectedModelBehavior:
@@ -54,86 +53,101 @@ async def answer(run: DomainRun) -> tuple[Mode, Reply | None]:
             return mode, replies.failed(text.format(reason=why, setting=literal("DESKMATE_MODEL")))
         await run.domain.plan(run)
         note = _("{reason}, so this is what my tools found, as it is.").format(reason=why)
-        return mode, None if run.shared.interruption else replies.quoted(run, note)
+        return mode, await to_thread(replies.quoted, run, note)
+    except EndedError as ended:
+        return mode, ended.ending
     except LimitReachedError as stop:
-        return mode, stops.stopped(run, stop)
+        return mode, await to_thread(stops.stopped, run, stop)
 
 
-async def answer_with(run: DomainRun, call: PlannedCall) -> Reply | None:
-    """The reply to a button, whose call needs no model."""
+async def answer_with(run: DomainRun, call: PlannedCall) -> Ending:
+    """What comes of a button, whose call needs no model."""
     try:
-        await run.step(call.tool, call.arguments)
+        await run.call(call.tool, **call.arguments)
+    except EndedError as ended:
+        return ended.ending
     except LimitReachedError as stop:
-        return stops.stopped(run, stop)
-    return None if run.shared.interruption else replies.chosen(run)
+        return await to_thread(stops.stopped, run, stop)
+    return await to_thread(replies.chosen, run)
 
 
-async def go_on(run: DomainRun, provider: Provider, saved: SavedRun, done: Reply) -> Reply:
+async def go_on(run: DomainRun, provider: Provider, saved: SavedRun, done: Reply) -> Reply | Proposed:
     """Lets the agent finish the message after its act. Code says what was done, whatever the model makes of it."""
     conversation, told = Conversation(run, provider, run.domain.agent), len(run.calls)
     try:
-        draft = await conversation.resume(saved.conversation, saved.call_id, f"{done.gist}\n{_AFTER_AN_ACT}")
+        said = await conversation.resume(saved.conversation, saved.call_id, f"{done.gist}\n{_AFTER_AN_ACT}")
     except LimitReachedError as stop:
         if len(run.calls) > told or stop.reason == "user":
-            return stops.stopped(run, stop, done)
+            return await to_thread(stops.stopped, run, stop, done)
         run.guard.log_event(f"The agent did not go on: {stops.describe_limit(stop, run.guard.limits)}.")
         return done
     except (ModelFailedError, UnexpectedModelBehavior):
         return done
-    more = await _beside_an_act(run, draft, has_results=len(run.calls) > told)
-    if not more and not run.shared.interruption and run.steps[-1].tool != REPLY:
-        run.log_reply(run.agent_name, draft.text, "Not posted: the action's own result is the answer.", (), kept=True)
-    return replies.after(done, more) if more else done
+    match said:
+        case Proposed(words=words):
+            more = await _beside_an_act(run, words, has_results=len(run.calls) > told + 1)
+            return replace(said, said=replies.after(done, more) if more else done)
+        case Draft(text):
+            if more := await _beside_an_act(run, text, has_results=len(run.calls) > told):
+                return replies.after(done, more)
+            if run.steps[-1].tool != REPLY:
+                run.log_reply(run.agent_name, text, "Not posted: the action's own result is the answer.", (), kept=True)
+        case _:
+            run.guard.log_event("The message was not handed on, because its action had been tried.")
+    return done
 
 
-async def _by_agent(run: DomainRun, provider: Provider) -> Reply | None:
+async def _by_agent(run: DomainRun, provider: Provider) -> Ending:
     if run.domain.opening:
         await run.domain.opening(run)
-        findings = run.domain.findings(run)
-        if findings.question and not (run.shared.doubtful or run.shared.interruption):
+        findings = await to_thread(run.domain.findings, run)
+        if findings.question and not isinstance(run.turn.request.trigger, PossibleReport):
             return replies.question(findings, findings.question)
     conversation = Conversation(run, provider, run.domain.agent)
-    draft = await conversation.open()
-    if run.shared.interruption:
-        return await _before_the_pause(run, draft)
-    if (verdict := await _check(run, draft)).problems:
+    if not isinstance(result := await _checked(run, await conversation.open()), Verdict):
+        return result
+    if result.problems:
         steps = len(run.guard.steps)
         try:
-            draft = await conversation.say(retry_prompt(run, verdict))
+            said = await conversation.say(retry_prompt(run, result))
         except LimitReachedError as stop:
             if len(run.guard.steps) > steps or stop.reason == "user":
                 raise
             run.guard.log_event(f"No retry: {stops.describe_limit(stop, run.guard.limits)}.")
-            return replies.unchecked(run)
-        if run.shared.interruption:
-            return await _before_the_pause(run, draft)
-        verdict = await _check(run, draft)
-        # Having just claimed an answer, it must give up in so many words for the passages to be withheld.
-        if verdict.problems or (gave_up(run, draft.text) and not starts_with_not_found(draft.text)):
-            return await _in_place_of_the_reply(run)
-    if verdict.by == "none":
-        return await _in_place_of_the_reply(run)
-    return replies.not_found(run) if gave_up(run, draft.text) else replies.answered(run, draft, verdict)
+            return await to_thread(replies.unchecked, run)
+        if not isinstance(result := await _checked(run, said), Verdict):
+            return result
+    if run.domain.plan:  # A model that never called a tool leaves nothing to show.
+        try:
+            await run.domain.plan(run)
+        except LimitReachedError as stop:
+            run.guard.log_event(f"Nothing more was fetched: {stops.describe_limit(stop, run.guard.limits)}.")
+    return await to_thread(replies.unchecked, run, result.excuse)
 
 
-async def _check(run: DomainRun, draft: Draft) -> Verdict:
-    if not gave_up(run, draft.text):
-        return await verify_reply(run, draft.text)
-    run.log_reply(run.agent_name, draft.text, "NOT_FOUND", (), kept=True)
-    return Verdict(by="exact")
+async def _checked(run: DomainRun, said: Draft | Interruption) -> Ending | Verdict:
+    """The ending that the agent's turn comes to, or else the verdict that keeps its reply from being posted."""
+    if isinstance(said, Proposed):
+        has_results = any(call.outcome == "ok" for call in run.calls[1:])
+        return replace(said, said=await _beside_an_act(run, said.words, has_results=has_results))
+    if not isinstance(said, Draft):
+        return said
+    text, named = gaps.split(said.text) if gaps.can_have_gaps(run) else (said.text, [])
+    shown = await gaps.general(run, named)
+    if starts_with_not_found(text) or (named and not text):
+        run.log_reply(run.agent_name, said.text, "NOT_FOUND", (), kept=True)
+        reply = await to_thread(replies.not_found, run)
+    elif (verdict := await verify_reply(run, text)).passed:
+        reply = await to_thread(replies.answered, run, text, verdict, cut_short=said.cut_short)
+    else:
+        return verdict
+    return gaps.told(run, reply, shown, some_left_out=len(named) > len(shown))
 
 
-async def _before_the_pause(run: DomainRun, draft: Draft) -> Reply | None:
-    """The agent's answer to the rest of the message, which it gave together with its act."""
-    if not isinstance(run.shared.interruption, Pause):
-        return None
-    return await _beside_an_act(run, draft, has_results=any(call.outcome == "ok" for call in run.calls[1:]))
-
-
-async def _beside_an_act(run: DomainRun, draft: Draft, *, has_results: bool) -> Reply | None:
+async def _beside_an_act(run: DomainRun, words: str, *, has_results: bool) -> Reply | None:
     """Words that come with an act, if they add something to it and pass the check. They get no retry."""
-    text = draft.text
-    if text.strip(" .") in ("", _DONE) or gave_up(run, text):
+    text = gaps.split(words)[0]
+    if text.strip(" .") in ("", _DONE) or starts_with_not_found(text):
         return None
     if run.domain.needs_handbook and not citations(text) and not has_results:
         return None
@@ -142,14 +156,4 @@ async def _beside_an_act(run: DomainRun, draft: Draft, *, has_results: bool) -> 
         verdict = await verify_reply(run, text)
     except LimitReachedError:
         return None
-    return None if not verdict.passed else replies.answered(run, draft, verdict)
-
-
-async def _in_place_of_the_reply(run: DomainRun) -> Reply:
-    """A model that never called a tool leaves nothing to show, so the fixed plan fetches what it can."""
-    if run.domain.plan:
-        try:
-            await run.domain.plan(run)
-        except LimitReachedError as stop:
-            run.guard.log_event(f"Nothing more was fetched: {stops.describe_limit(stop, run.guard.limits)}.")
-    return replies.unchecked(run)
+    return await to_thread(replies.answered, run, text, verdict) if verdict.passed else None

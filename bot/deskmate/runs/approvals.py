@@ -9,13 +9,12 @@ from pydantic import BaseModel, ValidationError
 
 from deskmate.record import Approval, Step
 from deskmate.runs import replies
-from deskmate.runs.domain_run import DomainRun
+from deskmate.runs.domain_run import ApprovedAct, DomainRun
+from deskmate.runs.endings import Proposed, Reply
 from deskmate.runs.guard.journal import Journal
 from deskmate.runs.guard.toolset import ToolEntry, call_once
 from deskmate.runs.recall import SavedRun
-from deskmate.runs.replies import Reply
 from deskmate.runs.request import Access, Decision, Request
-from deskmate.runs.state import ApprovedAct, Pause
 from deskmate.store.approvals import Approvals, Verdict
 from deskmate.store.retrying import retry_in_thread
 from deskmate_domains.contract import Asker, Call, Expects, Outcome, Proposal, Tool, ToolError, ToolResult
@@ -54,10 +53,10 @@ async def decide(
         decision = Decision(approval_id=approval_id, verdict=decided[0], access_narrowed=request.had_more_than(now))
         asker = request.asker.model_copy(update={"groups": request.asker.groups & now.groups})
         outsiders = request.outsiders_can_read or now.outsiders_can_read
-        change = {"decision": decision, "asker": asker, "outsiders_can_read": outsiders}
+        change = {"trigger": decision, "asker": asker, "outsiders_can_read": outsiders}
         return _Claim(request=request.model_copy(update=change))
 
-    return (await journal.once(f"{approval_id}:decision", _Claim, lambda: retry_in_thread(claim))).request
+    return (await journal.once(f"{approval_id}:claim", _Claim, lambda: retry_in_thread(claim))).request
 
 
 @dataclass(frozen=True)
@@ -67,13 +66,13 @@ class Acts:
     approvals: Approvals
     sender: Sender
 
-    async def carry_out(self, run: DomainRun, saved: SavedRun, approval: Approval) -> Reply:
+    async def carry_out(self, run: DomainRun, saved: SavedRun, approval: Approval) -> Reply | Proposed:
         """Makes the stored call once, and says what came of it. A changed destination is proposed again."""
         entry = await self._call(run, saved, approval)
         if entry.outcome == "refused":
             moved = Approval(id=f"{approval.id}r", proposal=Proposal(**entry.result.data))
-            run.shared.interruption = Pause(moved, saved.call, saved.step, saved.conversation, saved.call_id)
-            return replies.failed(_("Nothing was sent, because the destination has changed since you approved it."))
+            said = replies.failed(_("Nothing was sent, because the destination has changed since you approved it."))
+            return Proposed(moved, saved.call, saved.step, saved.conversation, saved.call_id, said=said)
         text = entry.result.text
         if entry.outcome == "timeout":
             text = _("This action did not answer in time, so I don't know whether it happened. I did not try it again.")
@@ -118,7 +117,7 @@ class Acts:
             finally:
                 run.act = None
 
-        patient = run.shared.request.delivered_later  # In the terminal, someone is waiting.
+        patient = run.turn.request.delivered_later  # In the terminal, someone is waiting.
         return await call_once(run.guard, name, arguments, act, timeout, stoppable=False, patient=patient)
 
 

@@ -1,32 +1,41 @@
 """Runs a pydantic-ai agent under the guard, one reply at a time."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic_ai import (
     Agent,
+    AgentRunResult,
+    DeferredToolRequests,
+    DeferredToolResults,
+    ExternalToolset,
     ModelMessage,
     ModelRequest,
-    ModelRequestNode,
     ModelResponse,
+    ModelSettings,
+    RunContext,
     TextPart,
     ToolCallPart,
     ToolDefinition,
+    ToolFailed,
     ToolReturnPart,
     UsageLimits,
     UserPromptPart,
 )
+from pydantic_ai.models import CompletedStreamedResponse, ModelRequestParameters, StreamedResponse
+from pydantic_ai.models.wrapper import WrapperModel
 
 from deskmate.models.provider import Provider
 from deskmate.record import DELEGATE, PERSONAL_REPORT
+from deskmate.runs import gaps
 from deskmate.runs.domain_run import DomainRun
-from deskmate.runs.guard.model import TODAY, GuardedModel
-from deskmate.runs.state import Pause, PersonalReport
+from deskmate.runs.endings import Interruption, PersonalReport, Proposed
+from deskmate.runs.guard.core import Guard
 from deskmate.runs.surroundings import as_context
 from deskmate_domains.contract import Call, Tool
-from deskmate_tools.countries import country_name
 from deskmate_tools.text import shorten
 
 _SHARED_RULES = (
@@ -36,6 +45,8 @@ _BEFORE_AN_ACT = "When you call a tool that needs approval, answer the rest of t
 _ALREADY_SEARCHED = (
     "If a passage answers this, reply in a sentence or two, each ending in its number in square brackets."
 )
+_TODAY = "Today is "
+"""Instructions from here on change with the day and the asker, and are no part of the prompt's version."""
 _REPORT = ToolDefinition(
     name=PERSONAL_REPORT,
     description="Use it if the asker tells of real harassment, abuse or a threat to life. Not for policy questions.",
@@ -46,6 +57,10 @@ _REPORT = ToolDefinition(
     },
     strict=False,
 )
+_UNKNOWN = ToolDefinition(name="unknown_tool")
+"""Stands in for a name that the model made up. Only the library is told of it."""
+_UNREADABLE = "not_json"
+_SILENCE = "(No reply.)"
 
 
 @dataclass(frozen=True)
@@ -57,11 +72,7 @@ class Draft:
 
 
 class Conversation:
-    """One agent's messages in a run. The library never runs a tool: each call becomes a step of the run.
-
-    Left to the library, a call with an unknown name or wrong arguments would be no step, a batch would not stop at
-    the cap, and a tool attached to the agent would need no approval.
-    """
+    """One agent's messages in a run. The library defers every tool call, and each becomes a step of the run."""
 
     def __init__(self, run: DomainRun, provider: Provider, agent: Agent[None, str], *, alone: bool = False) -> None:
         """`alone` leaves out the tools and the thread's history."""
@@ -77,23 +88,24 @@ class Conversation:
             )
             for tool in self._tools
         ]
-        offered += [] if run.shared.request.not_a_report else [_REPORT]
-        self._model = GuardedModel(provider, run.guard, agent.name or run.domain.name, offered)
+        offered += [] if run.turn.request.not_a_report else [_REPORT]
+        self._toolset = ExternalToolset[None]([*offered, _UNKNOWN])
+        self._model = _GuardedModel(provider, run.guard, agent.name or run.domain.name, offered)
         self._messages: list[ModelMessage] = []
         for earlier in () if alone else run.history:
             by_another = earlier.author not in ("", run.asker.id)
             question = f"(From a colleague, not the asker:) {earlier.question}" if by_another else earlier.question
             self._messages += [ModelRequest([UserPromptPart(question)]), ModelResponse([TextPart(earlier.reply)])]
 
-    async def open(self, prompt: str | None = None) -> Draft:
+    async def open(self, prompt: str | None = None) -> Draft | Interruption:
         """Puts the goal to the agent, with the results of the steps that code took first."""
         run = self._run
         results = [f'<result tool="{step.tool}">\n{step.result}\n</result>' for step in run.steps]
-        results += filter(None, [as_context(run.shared.request.surroundings.remarks)])
+        results += filter(None, [as_context(run.turn.request.surroundings.remarks)])
         nudge = [_ALREADY_SEARCHED] if run.passages else []
         return await self.say("\n\n".join([*results, *([prompt] if prompt else [f"Question: {run.goal}", *nudge])]))
 
-    async def resume(self, messages: list[ModelMessage], call_id: str, result: str) -> Draft:
+    async def resume(self, messages: list[ModelMessage], call_id: str, result: str) -> Draft | Interruption:
         """Goes on from stored messages, with the result of the call that they waited for."""
         self._messages = messages
         for part in messages[-1].parts:
@@ -101,67 +113,131 @@ class Conversation:
                 part.content, part.outcome = result, "success"
         return await self.say(None)
 
-    async def say(self, prompt: str | None) -> Draft:
-        """The agent's next reply, or its words so far if the run is interrupted."""
-        shared = self._run.shared
-        if shared.interruption:
-            return Draft("")
-        async with self._agent.iter(
-            prompt,
-            model=self._model,
-            message_history=self._messages,
-            instructions=self._instructions(),
-            usage_limits=UsageLimits(request_limit=None),  # The guard's limits end a run, not the library's.
-        ) as nodes:
-            node = nodes.next_node
-            while True:
-                while not Agent.is_call_tools_node(node):
-                    node = await nodes.next(node)  # type: ignore[arg-type]
-                response, self._messages = node.model_response, list(nodes.all_messages())
-                if not response.tool_calls:
-                    break
-                results = await self._execute(response.tool_calls)
-                if isinstance(pause := shared.interruption, Pause):
-                    pause.messages = [*self._messages, results]
-                if shared.interruption:
-                    break
-                node = ModelRequestNode(results)
-        return Draft((response.text or "").strip(), cut_short=response.finish_reason == "length")
+    async def say(self, prompt: str | None) -> Draft | Interruption:
+        """The agent's next reply, or what ended the run before it."""
+        result = await self._ask(prompt)
+        while isinstance(result.output, DeferredToolRequests):
+            done = await self._steps(result.response)
+            if not isinstance(done, DeferredToolResults):
+                return done
+            result = await self._ask(None, done)
+        text = result.output.strip()
+        return Draft("" if text == _SILENCE else text, cut_short=result.response.finish_reason == "length")
+
+    async def _ask(
+        self, prompt: str | None, results: DeferredToolResults | None = None
+    ) -> AgentRunResult[str | DeferredToolRequests]:
+        # The agent's own tools are among those that the guard runs. Left with it, they would need no approval.
+        with self._agent.override(tools=[], toolsets=[self._toolset]):
+            result: AgentRunResult[str | DeferredToolRequests] = await self._agent.run(
+                prompt,
+                model=self._model,
+                output_type=[str, DeferredToolRequests],
+                message_history=self._messages,
+                deferred_tool_results=results,
+                instructions=self._instructions(),
+                usage_limits=UsageLimits(request_limit=None),  # The guard's limits end a run, not the library's.
+            )
+        self._messages = result.all_messages()
+        return result
 
     def _instructions(self) -> list[str]:
         """What changes comes last, so that providers can cache the rest."""
         run = self._run
-        acts = any(tool.effect == "act" for tool in self._tools)
-        about = [f"{TODAY}{run.today:%A} {run.today}."]
-        if self._tools and run.person.country:
-            about.append(f"The asker works in {country_name(run.person.country)}.")
-        if self._tools and run.person.facts:
-            about += [*run.person.facts, "If your answer depends on such a fact, say which."]
-        return [_SHARED_RULES, *([_BEFORE_AN_ACT] if acts else []), *filter(None, [run.house_rules]), " ".join(about)]
+        rules = {
+            _SHARED_RULES: True,
+            _BEFORE_AN_ACT: any(tool.effect == "act" for tool in self._tools),
+            gaps.INSTRUCTIONS: gaps.can_have_gaps(run),
+            run.house_rules: bool(run.house_rules),
+        }
+        about = [f"{_TODAY}{run.today:%A} {run.today}.", *(run.person.known if self._tools else [])]
+        about += ["If your answer depends on such a fact, say which."] if self._tools and run.person.facts else []
+        return [*(rule for rule, applies in rules.items() if applies), " ".join(about)]
 
-    async def _execute(self, calls: Sequence[ToolCallPart]) -> ModelRequest:
-        run, results = self._run, {}
+    async def _steps(self, response: ModelResponse) -> DeferredToolResults | Interruption:
+        calls, run = response.tool_calls, self._run
+        if report := next((call for call in calls if call.tool_name == PERSONAL_REPORT), None):
+            return PersonalReport("harassment" if "harassment" in str(report.args) else "crisis")
         acts = {tool.name for tool in self._tools if tool.effect == "act"}
-        for call in calls:
-            if call.tool_name == PERSONAL_REPORT and not run.shared.request.not_a_report:
-                run.shared.interruption = PersonalReport("harassment" if "harassment" in str(call.args) else "crisis")
-        for call in sorted(calls, key=lambda call: call.tool_name in acts):  # An act interrupts, so it goes last.
-            before, steps = run.shared.interruption, len(run.steps)
-            done = await self._step(call)
-            text = run.steps[-1].result if len(run.steps) > steps else done.result.text
-            outcome: Any = "success" if done.outcome == "ok" else "failed"
-            results[call.tool_call_id] = ToolReturnPart(call.tool_name, text, call.tool_call_id, outcome=outcome)
-            if not before and isinstance(pause := run.shared.interruption, Pause):
-                pause.call_id = call.tool_call_id
-        return ModelRequest([results[call.tool_call_id] for call in calls])
+        results: dict[str, Any] = {call.tool_call_id: ToolFailed("Not run: an action came first.") for call in calls}
+        for call in sorted(calls, key=lambda call: call.tool_name in acts):  # An act ends the run, so it goes last.
+            steps, done = len(run.steps), await self._step(call)
+            if isinstance(done, Proposed):
+                waiting = [*self._messages, ModelRequest([_returned(one, results[one.tool_call_id]) for one in calls])]
+                return replace(done, messages=waiting, call_id=call.tool_call_id, words=(response.text or "").strip())
+            if not isinstance(done, Call):
+                return done
+            text = run.steps[steps].result
+            results[call.tool_call_id] = text if done.outcome == "ok" else ToolFailed(text)
+        return DeferredToolResults(calls=results)
 
-    async def _step(self, call: ToolCallPart) -> Call:
-        try:
-            arguments = json.loads(call.args) if call.args and isinstance(call.args, str) else call.args or {}
-        except ValueError:
-            arguments = None
-        if isinstance(arguments, dict):
-            return await self._run.step(call.tool_name, arguments)
-        # Replaced in the history too, because providers reject a call whose arguments are no object.
-        call.args = {"raw": shorten(str(call.args), 300)}
-        return await self._run.step(call.tool_name, call.args, unreadable=True)
+    async def _step(self, call: ToolCallPart) -> Call | Interruption:
+        name, arguments = call.tool_name, call.args_as_dict()
+        if name == _UNKNOWN.name:
+            name, arguments = arguments["name"], arguments["arguments"]
+        return await self._run.step(name, arguments, unreadable=_UNREADABLE in arguments)
+
+
+def _returned(call: ToolCallPart, result: str | ToolFailed) -> ToolReturnPart:
+    if isinstance(result, ToolFailed):
+        return ToolReturnPart(call.tool_name, result.message, call.tool_call_id, outcome="failed")
+    return ToolReturnPart(call.tool_name, result, call.tool_call_id)
+
+
+class _GuardedModel(WrapperModel):
+    """Sends every request through the guard, and offers only tools that the guard runs."""
+
+    def __init__(self, provider: Provider, guard: Guard, agent: str, tools: Sequence[ToolDefinition]) -> None:
+        super().__init__(provider.model)
+        self._source = provider
+        self._guard = guard
+        self._agent = agent
+        self._tools = list(tools)
+
+    async def request(
+        self,
+        messages: list[ModelMessage],
+        model_settings: ModelSettings | None,
+        model_request_parameters: ModelRequestParameters,
+    ) -> ModelResponse:
+        # A provider's own tools would run, and be billed, where no step or reservation sees them.
+        parameters = replace(
+            model_request_parameters, function_tools=self._tools, tool_visibility=None, native_tools=[], output_tools=[]
+        )
+        instructions = "\n".join(part.content for part in parameters.instruction_parts or [])
+        self._guard.note_prompt(instructions.rpartition(_TODAY)[0], [(t.name, t.description) for t in self._tools])
+        response = await self._guard.agent_call(self._source, messages, parameters, model_settings or {}, self._agent)
+        return self._normalised(response)
+
+    def _normalised(self, response: ModelResponse) -> ModelResponse:
+        """The library would answer a malformed response itself, with a model call that is no step."""
+        calls, known = response.tool_calls, {tool.name for tool in self._tools}
+        doubled = len({call.tool_call_id for call in calls}) < len(calls)  # Some local servers reuse one id.
+        for number, call in enumerate(calls):
+            call.tool_call_id += f"_{number}" if doubled else ""
+            try:
+                arguments = json.loads(call.args) if call.args and isinstance(call.args, str) else call.args or {}
+            except ValueError:
+                arguments = None
+            if not isinstance(arguments, dict):
+                call.args = arguments = {_UNREADABLE: shorten(str(call.args), 300)}
+            if call.tool_name not in known:
+                call.tool_name, call.args = _UNKNOWN.name, {"name": call.tool_name, "arguments": arguments}
+        if calls or (response.text or "").strip():
+            return response
+        return replace(response, parts=[TextPart(_SILENCE)])
+
+    @asynccontextmanager
+    async def request_stream(
+        self,
+        messages: list[ModelMessage],
+        model_settings: ModelSettings | None,
+        model_request_parameters: ModelRequestParameters,
+        run_context: RunContext[Any] | None = None,
+    ) -> AsyncGenerator[StreamedResponse]:
+        """The same metered request, replayed as a stream."""
+        response = await self.request(messages, model_settings, model_request_parameters)
+        yield CompletedStreamedResponse(response, model_request_parameters=model_request_parameters, replay_events=True)
+
+    async def compact_messages(self, *_arguments: Any, **_options: Any) -> ModelResponse:
+        raise NotImplementedError("Compaction is a model call that the ledger would not see.")

@@ -9,11 +9,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from deskmate.limits import LimitReachedError
+from deskmate.models.provider import Provider
 from deskmate.record import READ_FILE, REPLY, Approval, Step
+from deskmate.runs.endings import EndedError, Interruption, MoveToDM, Proposed
 from deskmate.runs.guard.core import Guard
 from deskmate.runs.guard.toolset import ToolEntry, call_once
-from deskmate.runs.request import PlannedCall
-from deskmate.runs.state import ApprovedAct, MoveToDM, Pause, Shared
+from deskmate.runs.recall import Context, today_of
+from deskmate.runs.request import Button, Message, PlannedCall, Request
 from deskmate.store.retrying import retry_on_outage
 from deskmate_domains.contract import (
     Asker,
@@ -39,13 +41,42 @@ _LINKS_IN_A_RESULT = 4
 """An address costs as many tokens as a sentence, so only the first passages show theirs."""
 
 
+@dataclass(frozen=True)
+class Turn:
+    """What the agents that work on one message have in common."""
+
+    request: Request
+    context: Context
+    guard: Guard
+    provider: Provider | None
+    judge: Provider | None
+    """None when the operator has switched the judge off."""
+    intent: Intent = "new"
+    numbers: dict[Passage, int] = field(default_factory=dict)
+    """So that a number means one passage in the whole reply."""
+
+    @property
+    def answering(self) -> Provider | None:
+        """The model that answers by now."""
+        return self.provider.fallback if self.provider and self.guard.fell_back else self.provider
+
+
+@dataclass(frozen=True)
+class ApprovedAct:
+    """What an act can see of its approval while it runs."""
+
+    approval: Approval
+    retrying: bool
+    send: Callable[[Expects], Awaitable[None]]
+
+
 @dataclass
 class DomainRun:
     """The contract's `Run`."""
 
     domain: Domain
     resources: Resources
-    shared: Shared
+    turn: Turn
     goal: str
     """A sub-agent's goal may be a model's words, and then it is no evidence."""
     contact: str
@@ -66,48 +97,50 @@ class DomainRun:
 
     @property
     def guard(self) -> Guard:
-        return self.shared.guard
+        return self.turn.guard
 
     @property
     def id(self) -> str:
-        return self.shared.request.run_id
+        return self.turn.request.run_id
 
     @property
     def thread(self) -> str:
-        return self.shared.request.thread
+        return self.turn.request.thread
 
     @property
     def asker(self) -> Asker:
-        return self.shared.request.asker
+        return self.turn.request.asker
 
     @property
     def private(self) -> bool:
-        return self.shared.request.private
+        return self.turn.request.private
 
     @property
     def person(self) -> Person:
-        return self.shared.person
+        return self.turn.context.person
 
     @property
     def history(self) -> Sequence[Exchange]:
-        return self.shared.history
+        return self.turn.context.history
 
     @property
     def intent(self) -> Intent:
-        return self.shared.intent
+        return self.turn.intent
 
     @property
     def today(self) -> date:
-        return self.shared.today
+        return today_of(self.turn.request, self.turn.context.now)
 
     @property
     def has_model(self) -> bool:
-        return self.shared.provider is not None
+        return self.turn.provider is not None
 
     @property
     def typed(self) -> bool:
-        request = self.shared.request
-        return bool(request.call or request.opening) and not (self.depth or request.handed_from)
+        trigger = self.turn.request.trigger
+        return not self.depth and (
+            isinstance(trigger, Button) or (isinstance(trigger, Message) and bool(trigger.opening))
+        )
 
     @property
     def approval_id(self) -> str:
@@ -131,6 +164,10 @@ class DomainRun:
     def agent_name(self) -> str:
         return self.domain.agent.name or self.domain.name
 
+    @property
+    def used_personal_tools(self) -> bool:
+        return any(call.tool in self.tools and self.tools[call.tool].personal for call in self.calls)
+
     def calls_that(self, effect: str) -> list[Call]:
         return [call for call in self.calls if call.tool in self.tools and self.tools[call.tool].effect == effect]
 
@@ -138,18 +175,16 @@ class DomainRun:
         await self._approved.send(expects)
 
     async def call(self, tool: str, /, **arguments: Any) -> Call:
-        return await self.step(tool, arguments)
+        if isinstance(done := await self.step(tool, arguments), Call):
+            return done
+        raise EndedError(done)
 
-    async def step(self, name: str, arguments: dict[str, Any], unreadable: bool = False) -> Call:
+    async def step(self, name: str, arguments: dict[str, Any], unreadable: bool = False) -> Call | Interruption:
         """Takes one step, whatever comes of the call. `unreadable` marks arguments that were not JSON."""
         tool = self.tools.get(name)
-        if tool and tool.personal and not self.private and not self.shared.interruption:
-            self.shared.interruption = MoveToDM()
-        if self.shared.interruption:
-            waits = ToolResult(text="Not run: the run was interrupted first.")
-            return Call(tool=name, args=arguments, outcome="refused", result=waits)
+        if tool and tool.personal and not self.private:
+            return MoveToDM()
         self.guard.need_step()
-        self.shared.personal |= bool(tool and tool.personal)
         parsed, mistake = None, "The arguments are not a JSON object."
         if tool is None:
             name = _plain(name)
@@ -183,7 +218,9 @@ class DomainRun:
         self.guard.need_step()
         text = "These passages are from the asker's own file. They are not company policy."
         self.team_tools = [*self.team_tools, READ_FILE]
-        self._log(READ_FILE, {}, "ok", ToolResult(text=text, passages=self.shared.request.surroundings.files))
+        self._log(
+            READ_FILE, {}, "ok", ToolResult(text=text, passages=self.turn.request.surroundings.files, private=True)
+        )
 
     def timeout_of(self, tool: Tool) -> float:
         limits = self.guard.limits
@@ -194,11 +231,14 @@ class DomainRun:
         details = {"depth": self.depth, "faults": list(dict.fromkeys(faults))}
         self.steps.append(self.guard.log_step(agent, REPLY, {}, outcome, result, summary, **details))
 
-    async def _run(self, tool: Tool, arguments: dict[str, Any], parsed: dict[str, Any]) -> Call:
+    async def _run(self, tool: Tool, arguments: dict[str, Any], parsed: dict[str, Any]) -> Call | Interruption:
         if tool.name in self.team_tools:
             # Logged first, so that the other agent's steps come under it. Those are journalled one by one.
             call, step = self._log(tool.name, arguments, "ok", ToolResult(text="Passed on.")), self.steps[-1]
-            call.result = await tool.function(self, **arguments)
+            try:
+                call.result = await tool.function(self, **arguments)
+            except EndedError as ended:
+                return ended.ending
             step.result, step.summary = call.result.text, shorten(call.result.text, _SUMMARY_LENGTH)
             return call
 
@@ -215,9 +255,8 @@ class DomainRun:
             return self._finish(tool.name, arguments, entry)
         number = len(self.guard.steps) + 1
         approval = Approval(id=f"{self.id}-{number}", proposal=Proposal(**entry.result.data))
-        self.shared.interruption = Pause(approval, PlannedCall(tool=tool.name, arguments=arguments), number)
-        waits = ToolResult(text="Not run: it is waiting for the asker's approval.")
-        return self._log(tool.name, arguments, "refused", waits)
+        self._log(tool.name, arguments, "refused", ToolResult(text="Not run: it is waiting for the asker's approval."))
+        return Proposed(approval, PlannedCall(tool=tool.name, arguments=arguments), number)
 
     def _finish(self, name: str, arguments: dict[str, Any], entry: ToolEntry) -> Call:
         call = self._log(name, arguments, entry.outcome, entry.result)
@@ -230,7 +269,7 @@ class DomainRun:
         return call
 
     def _log(self, name: str, arguments: dict[str, Any], outcome: Outcome, result: ToolResult) -> Call:
-        numbers = self.shared.numbers
+        numbers = self.turn.numbers
         numbered = {numbers.setdefault(p, len(numbers) + 1): p for p in result.passages}
         text, summary = _show(result.text, numbered, seen=self.passages)
         tool = self.tools.get(name)

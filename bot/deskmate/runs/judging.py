@@ -1,11 +1,9 @@
 """The judge's model calls, through the guard: for a run's replies, and for the exam."""
 
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from pydantic_ai import ModelRequest, UserPromptPart
-from pydantic_ai.messages import InstructionPart
-from pydantic_ai.models import ModelRequestParameters
 from sqlalchemy import Engine
 
 from deskmate.checks.judge.fitness import Fitness, examine
@@ -17,6 +15,11 @@ from deskmate.runs.guard.journal import Journal
 from deskmate.runs.request import new_id
 from deskmate.store.exams import Exams
 from deskmate.store.ledger import Account
+from deskmate_tools.language import N_
+
+_NO_RULING = N_("the model that checks my answers gave no verdict")
+_NO_ROOM = N_("a limit allowed no check")
+_UNFIT = N_("the model that checks my answers has not passed its exam")
 
 
 @dataclass
@@ -25,30 +28,40 @@ class GuardedJudge:
 
     provider: Provider
     guard: Guard
-    max_tokens: int
     engine: Engine | None = None
     """Where the exam's results are. None for the exam itself, or when the model is known to be fit."""
     obstacle: str = ""
+    """For the log."""
+    excuse: str = _NO_RULING
+    """For the asker."""
 
     async def __call__(self, prompt: Prompt) -> str | None:
-        alone = replace(self.provider, fallback=None)  # The fallback has an exam of its own to pass.
-        message = ModelRequest([UserPromptPart(prompt.case)], instructions=prompt.instructions)
-        parameters = ModelRequestParameters(instruction_parts=[InstructionPart(prompt.instructions)])
         try:
-            self.guard.need_time()
-            if self.engine and not await is_fit(alone, self.guard, self.engine):
-                self.obstacle = f"{alone.name} has not passed the judge's exam"
-                return None
-            response = await self.guard.paid_call(alone, [message], parameters, {}, self.max_tokens, JUDGE)
+            if await self._is_ready():
+                return (await self.guard.short_call(self._alone, JUDGE, prompt.instructions, prompt.case)).text or ""
         except LimitReachedError as stop:
             if stop.reason == "user":
                 raise
-            self.obstacle = f"the {stop.reason} limit allowed no call"
+            self.obstacle, self.excuse = f"the {stop.reason} limit allowed no call", _NO_ROOM
         except ModelFailedError as error:
             self.obstacle = error.failure.text
-        else:
-            return response.text or ""
         return None
+
+    async def choose(self, instructions: str, prompt: str, options: Collection[str]) -> str | None:
+        if not await self._is_ready():
+            return None
+        return (await self.guard.choose(self._alone, JUDGE, instructions, prompt, options)).option
+
+    @property
+    def _alone(self) -> Provider:
+        return replace(self.provider, fallback=None)  # The fallback has an exam of its own to pass.
+
+    async def _is_ready(self) -> bool:
+        self.guard.need_time()
+        if self.engine and not await is_fit(self._alone, self.guard, self.engine):
+            self.obstacle, self.excuse = f"{self.provider.name} has not passed the judge's exam", _UNFIT
+            return False
+        return True
 
 
 async def fitness(provider: Provider, guard: Guard, engine: Engine, *, again: bool = False) -> Fitness:
@@ -57,7 +70,7 @@ async def fitness(provider: Provider, guard: Guard, engine: Engine, *, again: bo
     budgets = dict.fromkeys(("cost", "thread_cost", "user_cost", "workspace_cost"), month)
     limits = Limits.model_validate(budgets | {"model_timeout": guard.limits.model_timeout, "time": 86_400})
     own = Guard(limits, Account(name, name, name, guard.account.day), guard.ledger, Journal())
-    judge = GuardedJudge(provider, own, provider.judge_max_tokens)
+    judge = GuardedJudge(provider, own)
     address = hashlib.sha256((provider.model.base_url or "").encode()).hexdigest()[:8]  # It can hold a password.
     candidate = f"{provider.name} {address} {provider.judge_max_tokens}"
     result = await examine(Exams(engine), candidate, judge, limits.model_timeout, again=again)

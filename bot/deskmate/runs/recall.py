@@ -7,15 +7,15 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel, ConfigDict, JsonValue
 from pydantic_ai import ModelMessage, ModelMessagesTypeAdapter
 
-from deskmate.record import Audience, Concern, RunRecord
+from deskmate.app import App
+from deskmate.record import Provenance, RunRecord
 from deskmate.runs.guard.core import Usage
-from deskmate.runs.request import PlannedCall, Request
-from deskmate.store.approvals import Approvals
+from deskmate.runs.request import Decision, PlannedCall, Request
+from deskmate.store.conversations import conversations_of, groups_needed
 from deskmate.store.runs import RunStore
 from deskmate_domains.contract import Call, Exchange, Person, Question
 from deskmate_tools.handbook import Passage
 from deskmate_tools.handbook.passage import TRAIL
-from deskmate_tools.people.person import People
 
 HISTORY_RUNS = 6
 HISTORY_LENGTH = 1200
@@ -57,57 +57,81 @@ class Context(BaseModel):
     now: datetime
     person: Person = Person()
     history: list[Exchange] = []
-    audience: Audience = Audience()
+    provenance: Provenance = Provenance()
     """Of that history."""
+    is_personal: bool = False
+    """Whether the conversation is, so far."""
     saw_handbook: bool = False
     steps_used: int = 0
     allowances: int = 0
     """How often an admin has raised the thread's limits."""
     pending: Question | None = None
     """What the bot's last reply to this person asked of them."""
-    reported: Concern | None = None
-    """Set when this person made a personal report in the thread, and nothing of theirs has been kept since."""
+    after_a_report: bool = False
+    """This person made a personal report in the thread, and no model has read a question of theirs since."""
     paused: RunRecord | None = None
     saved: SavedRun | None = None
     """For a decision: the run that waited for it, and what its approval stored."""
 
 
-def recall(request: Request, runs: RunStore, people: People, approvals: Approvals) -> Context:
-    now = datetime.now(UTC)
-    person = people.find(request.asker.id, request.asker.email, today_of(request, now))
-    if request.given and request.given.person.country:
+def recall(app: App, request: Request) -> Context:
+    now, runs = datetime.now(UTC), app.runs
+    person = app.people.find(request.asker.id, request.asker.email, today_of(request, now))
+    if request.given and request.given.person != Person():
         person = request.given.person
     person = person if request.private else person.model_copy(update={"facts": []})
     first, steps_used = runs.so_far(request.thread, without=request.run_id)
     allowances = runs.allowances(request.thread) if first else 0
     context = Context(now=now, person=person, steps_used=steps_used, allowances=allowances)
-    if request.decision:
-        row, paused = approvals.find(request.decision.approval_id), runs.get(request.run_id)
-        if not (row and paused):
-            raise LookupError("The paused run is gone.")
-        context.saved, context.paused = SavedRun.model_validate_json(row.paused), paused
-        context.history, context.audience = context.saved.history, paused.audience
-        context.saw_handbook = paused.saw_handbook
-        return context
+    if isinstance(request.trigger, Decision):
+        _take_up_the_paused_run(app, request, request.trigger, context)
+    else:
+        # A reply under a DM's new message keeps the context which that message borrowed.
+        began = first or now
+        borrow = (request.channel, began - BORROWED, began) if request.borrows_context else None
+        _take_up_the_thread(
+            app, request, runs.context(request.thread, HISTORY_RUNS, borrow) if first or borrow else [], context
+        )
+        if borrow:  # A report is answered in the DM, wherever it was made, and its asker may go on from there.
+            context.provenance |= Provenance(threads=runs.threads_of_reports(request.asker.id, *borrow[1:]))
+    if threads := {*([request.thread] if first else []), *context.provenance.threads, *request.provenance.threads}:
+        context.is_personal = any(one.is_personal for one in conversations_of(app.engine, threads).values())
+    return context
 
-    # A reply under a DM's new message keeps the context which that message borrowed.
-    began = first or now
-    borrow = (request.channel, began - BORROWED, began) if request.borrows_context else None
-    earlier = runs.context(request.thread, HISTORY_RUNS, borrow) if first or borrow else []
-    usable = [record for record in earlier if _may_be_recalled(record, request)]
-    context.history = [exchange_of(record) for record in usable]
-    context.saw_handbook = any(record.saw_handbook for record in usable)
-    for record in usable:
-        context.audience |= record.audience
+
+def _take_up_the_paused_run(app: App, request: Request, decision: Decision, context: Context) -> None:
+    row, paused = app.approvals.find(decision.approval_id), app.runs.get(request.run_id)
+    if not (row and paused):
+        raise LookupError("The paused run is gone.")
+    context.saved, context.paused = SavedRun.model_validate_json(row.paused), paused
+    context.history, context.provenance = context.saved.history, paused.provenance
+    context.saw_handbook = paused.saw_handbook
+
+
+def _take_up_the_thread(app: App, request: Request, earlier: list[RunRecord], context: Context) -> None:
+    needed = groups_needed(app.engine, [record.provenance for record in earlier])
+    usable = {
+        record.run_id: record.model_copy(update={"provenance": record.provenance | Provenance(groups=groups)})
+        for record, groups in zip(earlier, needed, strict=True)
+        if _may_be_recalled(record, request) and request.asker.groups >= groups
+    }
+    context.history = [exchange_of(record) for record in usable.values()]
+    context.saw_handbook = any(record.saw_handbook for record in usable.values())
+    for record in usable.values():
+        whose = frozenset({record.user, record.provenance.author} - {"", request.asker.id})
+        context.provenance |= record.provenance.as_history() | Provenance(
+            threads=frozenset([record.thread]), others=whose
+        )
     if own := next((record for record in reversed(earlier) if record.user == request.asker.id), None):
         mine = (one for one in reversed(earlier) if (one.user, one.thread) == (own.user, request.thread))
-        context.reported = next((one.concern for one in takewhile(lambda one: one.withheld, mine) if one.concern), None)
-        context.pending = own.asked if own.asked and own in usable and runs.was_delivered(own.run_id) else None
+        unread = takewhile(lambda one: one.is_report or "possible_report" in one.provenance.marks, mine)
+        context.after_a_report = any(one.concern for one in unread)
+        is_pending = own.asked and own.run_id in usable and app.runs.was_delivered(own.run_id)
+        context.pending = own.asked if is_pending else None
     if request.given and (given := request.given.history):
         context.history = [*given, *context.history][-HISTORY_RUNS:]
         if not own:
             context.pending = next((one.asked for one in reversed(given) if one.author == request.asker.id), None)
-    return context
 
 
 def runs_recalled_by(record: RunRecord, runs: RunStore) -> list[RunRecord]:
@@ -118,8 +142,9 @@ def runs_recalled_by(record: RunRecord, runs: RunStore) -> list[RunRecord]:
     return [
         one
         for one in earlier
-        if not (one.handed_to or one.moved_to_dm or one.withheld)
-        and one.audience.admits(record.audience.domains, record.audience.groups)
+        if one.has_words
+        and not (one.handed_to or one.moved_to_dm)
+        and one.provenance.groups <= record.provenance.groups
     ]
 
 
@@ -129,6 +154,7 @@ def today_of(request: Request, now: datetime) -> date:
 
 
 def exchange_of(record: RunRecord) -> Exchange:
+    origin = record.provenance
     return Exchange(
         question=record.goal[:HISTORY_LENGTH],
         reply=record.gist[:HISTORY_LENGTH],
@@ -139,15 +165,13 @@ def exchange_of(record: RunRecord) -> Exchange:
         author_name=record.user_name,
         intent=record.intent,
         asked=record.asked,
-        confidential=bool(record.restricted_to) or record.personal,
+        confidential=bool(origin.groups) or "personal" in origin.marks,
         sources=[TRAIL.join(dict.fromkeys([source.title, source.section])) for source in record.sources],
     )
 
 
 def _may_be_recalled(record: RunRecord, request: Request) -> bool:
-    """Since then, the channel may have been shared with outsiders, or the asker may have left a group."""
-    if record.handed_to or record.moved_to_dm or record.words_removed or record.run_id == request.handed_from:
+    """Since then, the channel may have been shared with outsiders."""
+    if record.handed_to or record.moved_to_dm or not record.has_words or record.run_id == request.handed_from:
         return False
-    if record.withheld or (request.outsiders_can_read and record.saw_handbook):
-        return False
-    return request.asker.groups.issuperset(record.restricted_to)
+    return not (request.outsiders_can_read and record.saw_handbook)

@@ -2,42 +2,69 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from pydantic_ai import ModelMessagesTypeAdapter
 
+from deskmate.app import App
 from deskmate.checks.reply import CITATION, citations
 from deskmate.limits import MICROS, micros
-from deskmate.record import READ_FILE, REPLY, Audience, RunRecord, Step
-from deskmate.runs.domain_run import DomainRun
+from deskmate.record import EVAL, READ_FILE, REPLY, Mark, Provenance, Route, RunRecord, Step, is_dm
+from deskmate.registry import NO_DOMAIN
+from deskmate.runs import replies
+from deskmate.runs.domain_run import DomainRun, Turn
+from deskmate.runs.endings import MoveToDM, PersonalReport, Proposed, Reply, Reroute
 from deskmate.runs.guard.core import Usage
 from deskmate.runs.guard.journal import dump
-from deskmate.runs.recall import Context, SavedRun
-from deskmate.runs.replies import Reply, paragraphs
-from deskmate.runs.request import MAX_MESSAGE_LENGTH, Surroundings
-from deskmate.runs.state import HandOff, MoveToDM, Pause, Shared
-from deskmate.runs.understand import Understanding
-from deskmate.runs.verify import arguments_may_reveal, unused_sums, why_refused
-from deskmate.runs.work import Outcome
-from deskmate.store.approvals import Approvals
-from deskmate.store.runs import RunStore
+from deskmate.runs.recall import SavedRun
+from deskmate.runs.request import MAX_MESSAGE_LENGTH, Decision, Message, Surroundings
+from deskmate.runs.screen import in_case_it_is_a_report, support
+from deskmate.runs.verify import unused_sums, why_refused
+from deskmate.runs.work import Work
+from deskmate.store.conversations import documents_of, take_off_the_report_mark
+from deskmate_domains.contract import TERMINAL
 from deskmate_tools.language import _, current_language
 
-WITHHELD = "(A personal report. Its text is not kept.)"
+_A_REPORT = "(A personal report. Its text is not kept.)"
 _UNUSED = "its result was never used"
 _FAILURES = {"repeat": "a repeat", "error": "the call failed", "timeout": "the call timed out"}
 
 
-def make_record(
-    context: Context, shared: Shared, understood: Understanding, outcome: Outcome, sample: bool
-) -> RunRecord:
-    request, guard, reply, limits = shared.request, shared.guard, outcome.reply, shared.guard.limits
-    interruption = None if reply.withheld else shared.interruption
-    runs = [] if reply.withheld or isinstance(interruption, MoveToDM) else outcome.runs
+@dataclass(frozen=True)
+class Outcome:
+    """All that a turn came to."""
+
+    turn: Turn
+    work: Work
+    route: Route = field(default_factory=lambda: Route(domain=NO_DOMAIN, by="request"))
+    unread: bool = False
+    """It may be a personal report, and no fit model has read it."""
+
+
+def keep(app: App, outcome: Outcome) -> RunRecord:
+    """Stores the run, and the call that it waits on. It is safe to do twice."""
+    request, ending = outcome.turn.request, outcome.work.ending
+    if not isinstance(request.trigger, Decision) and (stored := app.runs.get(request.run_id)):
+        return stored  # A replica that was taken for dead ended it first, perhaps in another way.
+    record = make_record(app, outcome)
+    if isinstance(ending, Proposed):
+        app.approvals.open(ending.approval.id, record, dump(_saved(outcome, ending)))
+    app.runs.save(record, delivered=not (request.delivered_later and record.asked))
+    if isinstance(request.trigger, Decision):
+        app.approvals.close(request.trigger.approval_id)
+    if request.not_a_report:
+        take_off_the_report_mark(app.engine, request.thread, request.not_a_report)
+    return record
+
+
+def make_record(app: App, outcome: Outcome) -> RunRecord:
+    turn, ending, reply = outcome.turn, outcome.work.ending, _reply(app, outcome)
+    request, context, guard, limits = turn.request, turn.context, turn.guard, turn.guard.limits
+    runs = [] if isinstance(ending, MoveToDM | PersonalReport) else outcome.work.runs
     _mark_waste(runs, reply)
-    shared.personal |= any(map(arguments_may_reveal, runs))
-    provider = shared.provider.fallback if shared.provider and guard.fell_back else shared.provider
-    audience, route = _audience(context, shared, outcome), understood.route
     label = _("_Sample company: its handbook, traveller and fare table are made up._")
+    aside = in_case_it_is_a_report(app) if outcome.unread else ""
+    notes = [] if request.private else [*(run.domain.private_note(run) for run in runs), aside]
     record = RunRecord(
         run_id=request.run_id,
         thread=request.thread,
@@ -45,28 +72,26 @@ def make_record(
         user=request.asker.id,
         user_name=request.asker.name,
         started_at=context.paused.started_at if context.paused else context.now,
-        goal=WITHHELD if reply.withheld else request.text[:MAX_MESSAGE_LENGTH],
-        concern=reply.concern,
-        withheld=reply.withheld,
-        saw_handbook=context.saw_handbook or bool(shared.numbers),
-        restricted_to=sorted(audience.groups),
-        domains_seen=sorted(audience.domains),
-        asker_only=audience.asker_only,
-        personal=shared.personal,
-        domain=route.domain,
-        routing=route,
-        intent=context.paused.intent if context.paused else understood.intent,
+        goal=request.text[:MAX_MESSAGE_LENGTH],
+        saw_handbook=context.saw_handbook or bool(turn.numbers),
+        provenance=_provenance(app, outcome),
+        domain=outcome.route.domain,
+        routing=outcome.route,
+        intent=context.paused.intent if context.paused else turn.intent,
         language=current_language(),
-        mode=outcome.mode,
-        model=provider.name if provider else None,
+        mode=outcome.work.mode,
+        model=turn.answering.name if turn.answering else None,
         prompt_version=guard.prompt_version,
-        sample=sample,
+        sample=app.sample,
         status=reply.status,
         stop_reason=reply.stop_reason,
-        answer=paragraphs(label if sample and (runs or reply.sources) else "", reply.answer),
-        caveats=[] if reply.withheld else request.surroundings.caveats,
+        answer=replies.paragraphs(
+            label if app.sample and (runs or reply.sources) else "", reply.answer, aside if request.private else ""
+        ),
+        gaps=list(reply.gaps),
+        caveats=request.surroundings.caveats,
         gist=reply.gist,
-        private_note="" if request.private else "\n".join(filter(None, (r.domain.private_note(r) for r in runs))),
+        private_note="\n".join(filter(None, notes)),
         sources=reply.sources,
         parts={name: text for run in runs for name, text in run.parts.items()},
         written=reply.written,
@@ -75,53 +100,86 @@ def make_record(
         ],
         choices=list(reply.choices),
         asked=reply.asked,
-        approval=interruption.approval if isinstance(interruption, Pause) else None,
-        handed_to=interruption.domain if isinstance(interruption, HandOff) else None,
-        handed_from=request.handed_from,
-        moved_to_dm=isinstance(interruption, MoveToDM),
+        approval=ending.approval if isinstance(ending, Proposed) else None,
+        handed_to=ending.domain if isinstance(ending, Reroute) else None,
+        handed_from=context.paused.handed_from if context.paused else request.handed_from,
+        moved_to_dm=isinstance(ending, MoveToDM),
         model_calls=guard.model_calls,
         judge_calls=guard.judge_calls,
-        checked_by=shared.checked_by,
+        checked_by=next((step.checked_by for step in reversed(guard.steps) if step.checked_by), None),
         cost_usd=guard.cost / MICROS,
         seconds=round(guard.seconds, 3),
-        steps=[] if reply.withheld else [_without_files(step) for step in guard.steps],
-        events=[] if reply.withheld else guard.events,
+        steps=[_without_files(step) for step in guard.steps],
+        events=guard.events,
         crash=reply.crash,
         limits=limits,
         thread_steps_left=max(0, limits.thread_steps - guard.thread_steps_used - len(guard.steps)),
         thread_cost_left_usd=max(0, micros(limits.thread_cost) - guard.ledger.used(guard.account.thread_scope))
         / MICROS,
     )
+    if isinstance(ending, PersonalReport):
+        unrouted = {"domain": NO_DOMAIN, "routing": Route(domain=NO_DOMAIN, by="sensitive"), "concern": ending.concern}
+        return record.model_copy(update=unrouted | {"goal": _A_REPORT, "caveats": [], "steps": [], "events": []})
     # A paused run goes on with the numbers that its agent has seen.
     return record if record.approval else numbered_as_cited(record)
 
 
-def store(record: RunRecord, shared: Shared, outcome: Outcome, runs: RunStore, approvals: Approvals) -> None:
-    """Stores the record, and the call that it waits on. It is safe to do twice."""
-    request = shared.request
-    if record.approval and isinstance(pause := shared.interruption, Pause):
-        lead = outcome.runs[0]
-        conversation = pause.messages if request.surroundings == Surroundings() else []
-        saved = SavedRun(
-            request=request.model_copy(update={"decision": None, "surroundings": Surroundings()}),
-            call=pause.call,
-            step=pause.step,
-            goal=lead.goal,
-            history=list(shared.history),
-            calls=[call for call in lead.calls if call.outcome != "refused"],
-            passages={
-                number: passage
-                for passage, number in shared.numbers.items()
-                if passage not in request.surroundings.files
-            },
-            usage=Usage(**shared.guard.usage.model_dump()),
-            messages=ModelMessagesTypeAdapter.dump_python(conversation, mode="json"),
-            call_id=pause.call_id,
-        )
-        approvals.open(record.approval.id, record, dump(saved))
-    runs.save(record, delivered=not (request.delivered_later and record.asked))
-    if request.decision:
-        approvals.close(request.decision.approval_id)
+def _reply(app: App, outcome: Outcome) -> Reply:
+    """What the asker is told of each way to end."""
+    match ending := outcome.work.ending:
+        case Proposed(approval=approval, said=said):
+            return replies.after(said, replies.awaiting(approval))
+        case Reroute(domain):
+            return Reply("answered", f"I passed this to the {domain} agent.")
+        case MoveToDM():
+            return Reply("answered", _("I'll answer that in our direct messages."))
+        case PersonalReport(concern):
+            return support(app, concern, outcome.turn.context.person)
+    return ending
+
+
+def _provenance(app: App, outcome: Outcome) -> Provenance:
+    turn, ending, runs = outcome.turn, outcome.work.ending, outcome.work.runs
+    request, is_real = turn.request, turn.request.channel != EVAL  # Nothing is personal to a made-up asker.
+    marks: dict[Mark, bool] = {
+        "dm": is_dm(request.channel) or (request.private and request.channel not in (TERMINAL, EVAL)),
+        "personal": is_real and (isinstance(ending, MoveToDM) or any(run.used_personal_tools for run in runs)),
+        "report": is_real and isinstance(ending, PersonalReport),
+        "possible_report": is_real and outcome.unread,
+    }
+    calls = [(run.tools.get(call.tool), call) for run in runs for call in [*run.calls, *run.team_calls]]
+    read = {passage for tool, call in calls if tool and tool.uses_handbook for passage in call.result.passages}
+    had_facts = bool(turn.context.person.facts and turn.guard.agent_replies and not app.sample)
+    own = Provenance(
+        message=request.run_id,
+        others=frozenset(remark.author_id for remark in request.surroundings.remarks) - {"", request.asker.id},
+        domains=frozenset(
+            [*(run.domain.name for run in runs), *([ending.domain] if isinstance(ending, Reroute) else [])]
+        ),
+        groups=frozenset(passage.group for passage in turn.numbers if passage.group),
+        documents=documents_of(app.engine, read, stored=not app.sample),
+        marks=frozenset(mark for mark, holds in marks.items() if holds),
+        knew_asker=had_facts or any(call.result.private for _tool, call in calls),
+    )
+    whole = request.provenance | turn.context.provenance | own
+    return whole.model_copy(update={"threads": whole.threads - {request.thread}})
+
+
+def _saved(outcome: Outcome, proposed: Proposed) -> SavedRun:
+    turn, lead, surroundings = outcome.turn, outcome.work.runs[0], outcome.turn.request.surroundings
+    conversation = list(proposed.messages) if surroundings == Surroundings() else []
+    return SavedRun(
+        request=turn.request.model_copy(update={"trigger": Message(), "surroundings": Surroundings()}),
+        call=proposed.call,
+        step=proposed.step,
+        goal=lead.goal,
+        history=turn.context.history,
+        calls=[call for call in lead.calls if call.outcome != "refused"],
+        passages={number: passage for passage, number in turn.numbers.items() if passage not in surroundings.files},
+        usage=Usage(**turn.guard.usage.model_dump()),
+        messages=ModelMessagesTypeAdapter.dump_python(conversation, mode="json"),
+        call_id=proposed.call_id,
+    )
 
 
 def numbered_as_cited(record: RunRecord) -> RunRecord:
@@ -154,17 +212,6 @@ def numbered_as_cited(record: RunRecord) -> RunRecord:
 
 def _without_files(step: Step) -> Step:
     return step.model_copy(update={"result": step.summary}) if step.tool == READ_FILE else step
-
-
-def _audience(context: Context, shared: Shared, outcome: Outcome) -> Audience:
-    interruption = shared.interruption
-    domains = {run.domain.name for run in outcome.runs}
-    own = Audience(
-        domains=frozenset(domains | ({interruption.domain} if isinstance(interruption, HandOff) else set())),
-        groups=frozenset(passage.group for passage in shared.numbers if passage.group),
-        asker_only=shared.personal or isinstance(interruption, MoveToDM),
-    )
-    return own | context.audience | shared.request.inherits
 
 
 def _mark_waste(runs: Sequence[DomainRun], reply: Reply) -> None:

@@ -1,18 +1,20 @@
-"""The replies with which a run can end. Apart from a checked answer, code writes every word."""
+"""The replies with which a run can end. Apart from a checked answer, code writes every word.
+
+Those that take a run call its domain's code, which may block, so they are made in a thread.
+"""
 
 import logging
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import replace
 
 from deskmate.checks.reply import without_citations
 from deskmate.checks.verdict import Verdict
-from deskmate.limits import StopReason
-from deskmate.record import Approval, Concern, Crash, Source, Status
+from deskmate.record import Approval, Crash, Source
 from deskmate.report import source_label
-from deskmate.runs.conversation import Draft
 from deskmate.runs.domain_run import DomainRun
-from deskmate_domains.contract import Choice, Findings, Question, Written
+from deskmate.runs.endings import Reply
+from deskmate_domains.contract import Findings, Question
 from deskmate_tools.handbook import Passage
 from deskmate_tools.language import _
 from deskmate_tools.text import literal
@@ -23,36 +25,23 @@ _MOST_PRESSING = ["awaiting_approval", "stopped", "needs_input", "quoted", "answ
 _QUOTED_AFTER_A_FAILURE = 3
 
 
-@dataclass(frozen=True)
-class Reply:
-    """What the asker is told, and the state in which that leaves the run."""
-
-    status: Status
-    answer: str
-    gist: str = "(No answer was given.)"
-    """What later runs are told of it."""
-    sources: list[Source] = field(default_factory=list)
-    stop_reason: StopReason | None = None
-    partial: str = ""
-    """Of a stopped run: its message without the reason, for when another part has given that already."""
-    written: Written | None = None
-    asked: Question | None = None
-    choices: Sequence[Choice] = ()
-    concern: Concern | None = None
-    withheld: bool = False
-    crash: Crash | None = None
-
-
-def answered(run: DomainRun, draft: Draft, verdict: Verdict) -> Reply:
-    gist = without_citations(draft.text)
+def answered(run: DomainRun, text: str, verdict: Verdict, *, cut_short: bool = False) -> Reply:
+    gist = without_citations(text)
     if verdict.only_asks:
-        return Reply("needs_input", draft.text, gist, asked=Question(text=gist))
+        return Reply("needs_input", paragraphs(text, half_checked_note(run)), gist, asked=Question(text=gist))
     card = run.domain.card(run)
     uncited = {n: p for n, p in run.passages.items() if p in card.passages and n not in verdict.quotes}
     quotes, quoted_sources = quote_passages(uncited)
     heading = _("From the handbook, word for word:") if quotes else ""
-    text = paragraphs(draft.text, cut_short_note(run) if draft.cut_short else "", card.text, heading, quotes)
+    text = paragraphs(
+        text, cut_short_note(run) if cut_short else "", half_checked_note(run), card.text, heading, quotes
+    )
     return Reply("answered", text, gist, cited_sources(run, verdict.quotes) + quoted_sources, choices=card.choices)
+
+
+def half_checked_note(run: DomainRun) -> str:
+    """For a model's words, when the operator has switched the judge off."""
+    return "" if run.turn.judge else f"_{_('Only the figures and sources of this reply were checked.')}_"
 
 
 def cut_short_note(run: DomainRun) -> str:
@@ -81,10 +70,19 @@ def quoted(run: DomainRun, why: str, most: int | None = None) -> Reply:
     return Reply("quoted", text, "(Tool results were shown as they were.)", sources, choices=findings.choices)
 
 
-def unchecked(run: DomainRun) -> Reply:
-    """In place of a reply that failed the check."""
-    why = _("I couldn't write an answer that passed my checks, so here is what I found.")
-    return quoted(run, why, _QUOTED_AFTER_A_FAILURE)
+def unchecked(run: DomainRun, excuse: str = "") -> Reply:
+    """In place of a reply that failed the check, or that no judge read for this reason."""
+    if not excuse:
+        why = _("I couldn't write an answer that passed my checks, so here is what I found.")
+        return quoted(run, why, _QUOTED_AFTER_A_FAILURE)
+    reason = _(excuse)
+    reply = quoted(
+        run, _("My answer could not be checked, as {reason}. So here is what I found.").format(reason=reason)
+    )
+    if reply.status != "not_found":
+        return reply
+    text = _("My answer could not be checked, as {reason}, and I have nothing else to show. Please ask {contact}.")
+    return failed(text.format(reason=reason, contact=run.contact))
 
 
 def chosen(run: DomainRun) -> Reply:
@@ -129,7 +127,8 @@ def after(first: Reply | None, reply: Reply) -> Reply:
         return reply
     sources = [*first.sources, *(source for source in reply.sources if source not in first.sources)]
     gist = paragraphs(first.gist, reply.gist)
-    return replace(reply, answer=paragraphs(first.answer, reply.answer), gist=gist, sources=sources)
+    answer = paragraphs(first.answer, reply.answer)
+    return replace(reply, answer=answer, gist=gist, sources=sources, gaps=[*first.gaps, *reply.gaps])
 
 
 def joined(first: Reply, second: Reply) -> Reply:

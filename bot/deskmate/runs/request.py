@@ -2,13 +2,14 @@
 
 import hashlib
 import secrets
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
 from deskmate.limits import Limits
-from deskmate.record import Audience
+from deskmate.record import Provenance
 from deskmate_domains.contract import Asker, Exchange, Person
 from deskmate_tools.handbook import Passage
 
@@ -38,13 +39,56 @@ class PlannedCall(BaseModel):
     arguments: dict[str, Any] = {}
 
 
-class Decision(BaseModel):
+class _Trigger(BaseModel):
+    def model_post_init(self, _context: object, /) -> None:
+        self.model_fields_set.add("kind")  # A journal stores only the fields that are set.
+
+
+class Message(_Trigger):
+    """The asker wrote the text, or filled in a form."""
+
+    kind: Literal["message"] = "message"
+    opening: list[PlannedCall] = []
+    """A form's calls. They are made first, and the domain then works on the text with their results."""
+    not_a_report: str | None = None
+    """The run that took it for a personal report, when the asker has said that it is a question."""
+
+
+class PossibleReport(Message):
+    """Screening found that it may be a personal report. Only a fit model can tell."""
+
+
+class Button(_Trigger):
+    """The asker clicked, so the run makes this call in place of asking a model."""
+
+    kind: Literal["button"] = "button"
+    call: PlannedCall
+
+
+class Decision(_Trigger):
     """The asker's verdict on an act that a run proposed."""
 
+    kind: Literal["decision"] = "decision"
     approval_id: str
     verdict: Literal["approved", "cancelled", "expired"]
     access_narrowed: bool = False
     """Since the proposal, the channel was shared with outsiders, or the asker left a group."""
+
+
+class Rerouted(_Trigger):
+    """An agent or the asker found that the message went to the wrong domain."""
+
+    kind: Literal["rerouted"] = "rerouted"
+    from_run: str
+    not_a_report: str | None = None
+
+
+Trigger = Message | Button | Decision | Rerouted
+
+
+def started_by(call: PlannedCall | None, opening: Sequence[PlannedCall] = ()) -> Trigger:
+    """For what a choice or a form came to."""
+    return Button(call=call) if call else Message(opening=list(opening))
 
 
 class Remark(BaseModel):
@@ -52,6 +96,7 @@ class Remark(BaseModel):
 
     author: str
     text: str
+    author_id: str = ""
 
 
 class Surroundings(BaseModel):
@@ -89,29 +134,26 @@ class Request(BaseModel):
     """Whether the channel's recent runs count as history, as for a new message in a DM."""
     domain: str | None = None
     limits: Limits = Limits()
-    handed_from: str | None = None
-    """The run that was wrongly routed. This one takes its place in `domain`."""
+    trigger: Trigger = Field(default=Message(), discriminator="kind")
     may_act: bool = True
     """False where nobody would be shown a proposal."""
-    takes_offer: bool = False
-    """The asker chose the domain's offer, so the run only proposes that act."""
     surroundings: Surroundings = Surroundings()
-    call: PlannedCall | None = None
-    """The asker clicked a choice, so the run makes this call in place of asking a model."""
-    opening: list[PlannedCall] = []
-    """A form's calls. They are made first, and the domain then works on the text with their results."""
-    decision: Decision | None = None
-    """Set when a paused run goes on."""
-    inherits: Audience = Audience()
-    """Of the run or test case that the text comes from."""
+    provenance: Provenance = Provenance()
+    """Of the run, the test case or the other thread that the text comes from."""
     given: Given | None = None
     delivered_later: bool = False
     """The reply will be queued, and a question in it is not pending until it has been posted."""
-    not_a_report: bool = False
-    """The asker said that this is a question, after it was taken for a personal report."""
 
     def model_post_init(self, _context: object, /) -> None:
         self.model_fields_set.add("run_id")  # A journal stores only the fields that are set.
+
+    @property
+    def handed_from(self) -> str | None:
+        return self.trigger.from_run if isinstance(self.trigger, Rerouted) else None
+
+    @property
+    def not_a_report(self) -> str | None:
+        return self.trigger.not_a_report if isinstance(self.trigger, Message | Rerouted) else None
 
     def had_more_than(self, access: Access) -> bool:
         return bool(self.asker.groups - access.groups) or (access.outsiders_can_read and not self.outsiders_can_read)

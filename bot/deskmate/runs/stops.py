@@ -7,7 +7,8 @@ from deskmate.limits import LimitReachedError, Limits, StopReason, dollars, micr
 from deskmate.record import REPLY, Step
 from deskmate.report import steps_count
 from deskmate.runs.domain_run import DomainRun
-from deskmate.runs.replies import Reply, paragraphs, show_findings
+from deskmate.runs.endings import Reply
+from deskmate.runs.replies import paragraphs, show_findings
 from deskmate_tools.language import N_, _, ngettext
 from deskmate_tools.text import literal, shorten
 

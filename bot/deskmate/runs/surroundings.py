@@ -3,6 +3,7 @@
 import re
 
 from deskmate.models.provider import Provider
+from deskmate.record import Provenance
 from deskmate.runs.guard.core import Guard
 from deskmate.runs.request import MAX_MESSAGE_LENGTH, Remark, Request
 from deskmate_tools.text import content_words, shorten
@@ -24,14 +25,14 @@ async def focus(request: Request, provider: Provider | None, guard: Guard) -> Re
     pointed = remarks[-1] if says_little else None
     listed = [f"{number}. {shorten(remark.text, 400)}" for number, remark in enumerate(remarks, 1)]
     prompt = "\n".join([*listed, "", f"The call: {shorten(request.text, 400)}"])
-    if provider and (response := await guard.short_call(provider, "focus", _WHICH_MESSAGE, prompt)):
-        said = re.fullmatch(r"\W*([0-9])\W*", response.text or "")
-        if said and int(said[1]) <= len(remarks):
-            pointed = remarks[int(said[1]) - 1] if int(said[1]) else None
+    numbers = [str(number) for number in range(len(remarks) + 1)]
+    if provider and (said := (await guard.choose(provider, "focus", _WHICH_MESSAGE, prompt, numbers)).option):
+        pointed = remarks[int(said) - 1] if int(said) else None
     if not pointed:
         return request
     text = pointed.text if says_little else f"{pointed.text}\n{request.text}"
-    return request.model_copy(update={"text": text[:MAX_MESSAGE_LENGTH]})
+    whose = Provenance(author="" if pointed.author_id == request.asker.id else pointed.author_id)
+    return request.model_copy(update={"text": text[:MAX_MESSAGE_LENGTH], "provenance": request.provenance | whose})
 
 
 def as_context(remarks: list[Remark]) -> str:

@@ -1,41 +1,34 @@
 """The third stage: which domain a message is for, and how it relates to its thread."""
 
-import re
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from asyncio import to_thread
+from dataclasses import dataclass, field
 
 from pydantic import BaseModel
 
+from deskmate.app import App
 from deskmate.limits import MICROS
-from deskmate.models.provider import Provider
 from deskmate.record import Route
 from deskmate.registry import NO_DOMAIN
-from deskmate.routing.router import Router
-from deskmate.runs.guard.core import Guard
-from deskmate.runs.recall import Context
-from deskmate.runs.request import Request
+from deskmate.runs.domain_run import Turn
+from deskmate.runs.judging import is_fit
+from deskmate.runs.request import PossibleReport
 from deskmate.store.retrying import retry_in_thread
+from deskmate_domains.common.asked_facts import ASKED_FACTS, AskedFact
 from deskmate_domains.common.follow_ups import leans_on_context
 from deskmate_domains.contract import Exchange, Intent
-from deskmate_tools.countries import country_code
 from deskmate_tools.text import shorten
 
 _ROUTING_LENGTH = 1000
 _EARLIER_LENGTH = 300
-_LONGEST_ANSWER = 8
-_WHICH_COUNTRY = (
-    "An employee was asked which country they work in. If their reply says so, give that country's two-letter ISO "
-    "code alone. If it asks about a country, or says anything else, reply NONE."
-)
+_NO_VALUE = "NONE"
 
 
-class Understanding(BaseModel):
-    """Where a message goes, and how it relates to its thread."""
-
+@dataclass(frozen=True)
+class Understanding:
     route: Route
     intent: Intent = "new"
-    country: str | None = None
-    """The asker's own, when the message gives it in answer to the bot's question."""
+    told: dict[str, str] = field(default_factory=dict)
+    """The fact about themselves that the message gives, in answer to the bot's question."""
 
 
 class _LocalRoute(BaseModel):
@@ -43,69 +36,57 @@ class _LocalRoute(BaseModel):
     off_topic: bool
 
 
-@dataclass(frozen=True)
-class Interpreter:
-    """The model that decides what a message means, if one is set."""
-
-    provider: Provider | None
-    guard: Guard
-    is_fit: Callable[[], Awaitable[bool]]
-    """It may have to take the exam, so this is asked only when it matters."""
-
-
-async def understand(
-    request: Request,
-    context: Context,
-    router: Router,
-    pinned: str | None,
-    interpreter: Interpreter,
-    *,
-    doubtful: bool = False,
-) -> Understanding:
-    """`pinned` is the domain that the channel is set to, and `doubtful` marks what may be a personal report."""
+async def understand(app: App, turn: Turn) -> Understanding:
+    context, text = turn.context, turn.request.text
     if context.paused:
-        return Understanding(route=context.paused.routing, intent="decision")
-    route = await _route(request, context, router, pinned, interpreter, doubtful)
-    if context.pending and context.pending.wants == "country":
-        if country := await _own_country(request.text, interpreter.provider, interpreter.guard):
-            return Understanding(route=route, intent="answer", country=country)
-    elif context.pending:
-        return Understanding(route=route, intent="answer")
+        return Understanding(context.paused.routing, "decision")
+    route = await _route(app, turn)
+    if (pending := context.pending) and pending.wants and pending.wants in ASKED_FACTS:
+        if value := await _read_fact(turn, ASKED_FACTS[pending.wants]):
+            return Understanding(route, "answer", {pending.wants: value})
+    elif pending:
+        return Understanding(route, "answer")
     # With a model this only widens the opening search: the agent reads the thread, and decides for itself.
-    follows = bool(context.history) and leans_on_context(request.text)
-    return Understanding(route=route, intent="follow_up" if follows else "new")
+    return Understanding(route, "follow_up" if context.history and leans_on_context(text) else "new")
 
 
-async def _route(
-    request: Request, context: Context, router: Router, pinned: str | None, interpreter: Interpreter, doubtful: bool
-) -> Route:
+async def has_fit_model(app: App, turn: Turn) -> bool:
+    """Whether the model that answers has passed the exam. With the judge off, none takes it."""
+    return bool(turn.answering and turn.judge and await is_fit(turn.answering, turn.guard, app.engine))
+
+
+async def _route(app: App, turn: Turn) -> Route:
+    request, provider, guard, router = turn.request, turn.provider, turn.guard, app.router
     if request.domain:
         return Route(domain=request.domain, by="handoff" if request.handed_from else "request")
-    text, last = request.text[:_ROUTING_LENGTH], context.history[-1] if context.history else None
-    provider, guard, current = interpreter.provider, interpreter.guard, last.domain if last else None
+    text, last = request.text[:_ROUTING_LENGTH], turn.context.history[-1] if turn.context.history else None
+    current, pinned = last.domain if last else None, app.settings.channel(request.channel).domain
+    may_be_a_report = isinstance(request.trigger, PossibleReport)
 
     def locally() -> _LocalRoute:
-        expected = context.pending is not None
+        expected = turn.context.pending is not None
         route = router.route(text, pinned=pinned, current=current, expected=expected, has_model=bool(provider))
         return _LocalRoute(route=route, off_topic=route.by == "guess" and not last and router.seems_off_topic(text))
 
     local = await guard.once("routing", _LocalRoute, lambda: retry_in_thread(locally))
-    route = local.route.model_copy(update={"parts": []}) if doubtful else local.route  # One agent reads all of it.
+    route = local.route.model_copy(update={"parts": []}) if may_be_a_report else local.route  # One agent reads it all.
+    if not provider and may_be_a_report and route.by not in ("greeting", "pinned") and router.default:
+        has_answer = route.domain in app.domains and app.domains[route.domain].plan
+        return route if has_answer else Route(domain=router.default, by="guess")
     if route.by != "guess" or not provider:
         return route
     # An agent that can hand the message on decides as well as a routing call would. Small talk is not worth one.
     usual = current or router.default
     able = usual and router.hands_off(usual, outsiders_can_read=request.outsiders_can_read)
-    if usual and able and (doubtful or not local.off_topic) and await interpreter.is_fit():
+    if usual and able and (may_be_a_report or not local.off_topic) and await has_fit_model(app, turn):
         return Route(domain=usual, by="thread" if current else "guess")
-    if not (response := await guard.short_call(provider, "route", router.instructions(), _in_its_thread(text, last))):
-        return route.model_copy(update={"cost_usd": guard.cost / MICROS})
-    choice = router.read_choice(response.text or "")
-    choice = None if choice == NO_DOMAIN and (route.about_work or doubtful) else choice
+    names = [*app.domains, NO_DOMAIN]
+    picked = await guard.choose(provider, "route", router.instructions(), _in_its_thread(text, last), names)
+    choice = None if picked.option == NO_DOMAIN and (route.about_work or may_be_a_report) else picked.option
     return Route(
         domain=choice or route.domain,
         by="model" if choice else "guess",
-        tokens=response.usage.total_tokens,
+        tokens=picked.tokens,
         cost_usd=guard.cost / MICROS,
     )
 
@@ -119,22 +100,12 @@ def _in_its_thread(text: str, last: Exchange | None) -> str:
     )
 
 
-async def _own_country(text: str, provider: Provider | None, guard: Guard) -> str | None:
-    """The country that the reply gives as the asker's own. Asking about one gives none."""
-    if "?" not in text and (exact := _countries_in(text, whole=True)):
-        return exact.pop()
-    if provider and (response := await guard.short_call(provider, "country", _WHICH_COUNTRY, text[:_ROUTING_LENGTH])):
-        said = (response.text or "").strip(" .\n")
-        if said.upper() == "NONE" or (len(said) == 2 and country_code(said)):
-            return country_code(said)
-    named = _countries_in(text) if "?" not in text and len(text.split()) <= _LONGEST_ANSWER else set()
-    return named.pop() if len(named) == 1 else None
-
-
-def _countries_in(text: str, *, whole: bool = False) -> set[str]:
-    words = re.findall(r"[^\W\d_]+", text.replace(".", ""))
-    lengths = [len(words)] if whole else [4, 3, 2, 1]
-    phrases = [" ".join(words[start : start + n]) for n in lengths for start in range(len(words) - n + 1)]
-    # As codes, "in", "am" and "and" are India, Armenia and Andorra.
-    likely = (p for p in phrases if len(p) > 3 or p.isupper() or p.lower() in ("uk", "usa", "us", "uae"))
-    return {code for phrase in likely if (code := country_code(phrase))}
+async def _read_fact(turn: Turn, fact: AskedFact) -> str | None:
+    text = turn.request.text[:_ROUTING_LENGTH]
+    if exact := await to_thread(fact.exact, text):
+        return exact
+    if turn.provider:
+        values = [*await to_thread(fact.values), _NO_VALUE]
+        if said := (await turn.guard.choose(turn.provider, "fact", fact.instructions, text, values)).option:
+            return None if said == _NO_VALUE else said
+    return await to_thread(fact.likely, text)

@@ -1,38 +1,28 @@
 """Checks what an agent wrote against what its run has seen, and logs the verdict."""
 
-import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from deskmate.checks.evidence import Evidence
 from deskmate.checks.exact.figures import find_figures
-from deskmate.checks.exact.sources import Calculated, Source
+from deskmate.checks.exact.sources import Calculated
 from deskmate.checks.judge.ruling import AskJudge
-from deskmate.checks.language import language_of
 from deskmate.checks.layers import check_reply
-from deskmate.checks.reply import starts_with_not_found
 from deskmate.checks.verdict import MENTAL_ARITHMETIC, Problem, Verdict
 from deskmate.checks.writing import Sifted, check_proposal, check_text, sift_facts
 from deskmate.record import Step
 from deskmate.runs.domain_run import DomainRun
 from deskmate.runs.judging import GuardedJudge
+from deskmate.runs.request import Button
 from deskmate_domains.contract import Call, Facts, ToolResult
-from deskmate_tools.countries import country_name
-from deskmate_tools.text import count, keywords, shorten
+from deskmate_tools.text import count, shorten
 
 V = TypeVar("V", bound=Verdict)
-
-_REJECTED_BY = "rejected_by"
-"""In the data of a refused proposal's result: the layer that refused it."""
-_LAYERS = {"exact": "the exact check", "judge": "the judge", "none": "no judge"}
+_LAYERS = {"exact": "the exact check", "judge": "the judge"}
+_UNREAD = "No judge read it, so it is not shown."
 _FEWEST_WORDS = 4
 """An act's arguments that are shorter, such as a kind of leave, make no claim for a judge to read."""
-
-
-def gave_up(run: DomainRun, reply: str) -> bool:
-    """Whether the agent says that it has no answer. A reply with a card to show may say what is missing."""
-    return starts_with_not_found(reply)
 
 
 async def verify_reply(run: DomainRun, reply: str) -> Verdict:
@@ -41,15 +31,15 @@ async def verify_reply(run: DomainRun, reply: str) -> Verdict:
     def own() -> list[Problem]:
         return [Problem(kind=f"a {run.agent_name} rule", detail=one) for one in run.domain.review(run, reply)]
 
-    verdict = await _checked(run, Verdict, lambda judge: check_reply(reply, _evidence(run), judge, own_rules=own))
+    verdict = await _checked(run, lambda judge: check_reply(reply, _evidence(run), judge, own_rules=own))
     _log(run, run.agent_name, reply, shorten(reply, 300), verdict)
     return verdict
 
 
 async def verify_facts(run: DomainRun, agent: str, reply: str) -> Sifted:
     """Keeps those of a researcher's facts that have a source, and logs the step."""
-    sifted = await _checked(run, Sifted, lambda judge: sift_facts(reply, _evidence(run), judge))
-    kept = "\n".join(f"- {fact}" for fact in sifted.kept)
+    sifted = await _checked(run, lambda judge: sift_facts(reply, _evidence(run), judge))
+    kept = _UNREAD if sifted.by == "none" else "\n".join(f"- {fact}" for fact in sifted.kept)
     dropped = f"Dropped {count(len(sifted.problems), 'fact')} that failed the check." if sifted.problems else ""
     result = "\n".join([*(f"Dropped: {problem.detail}" for problem in sifted.problems), reply])
     summary = f"{kept}\n{dropped}".strip() or "NOT_FOUND"
@@ -59,26 +49,39 @@ async def verify_facts(run: DomainRun, agent: str, reply: str) -> Sifted:
 
 async def verify_text(run: DomainRun, agent: str, reply: str, text: str, facts: Facts) -> Verdict:
     """Checks the text that was taken from a writer's reply against its facts, and logs the step."""
-    verdict = await _checked(run, Verdict, lambda judge: check_text(text, facts, _evidence(run), judge))
+    verdict = await _checked(run, lambda judge: check_text(text, facts, _evidence(run), judge))
     _log(run, agent, reply, reply, verdict)
     return verdict
 
 
 async def verify_proposal(run: DomainRun, arguments: dict[str, Any]) -> ToolResult | None:
-    """The refusal of an act whose arguments hold something invented, or else None."""
+    """The refusal of an act whose arguments hold something invented. With no ruling, the asker's click decides."""
     said = "\n".join(value for value in arguments.values() if isinstance(value, str))
     evidence = _evidence(run)
-    if not any(map(str.isalnum, said)) or any(said in message for message in evidence.asked):
+    from_the_asker = isinstance(run.turn.request.trigger, Button) or any(said in one for one in evidence.asked)
+    if from_the_asker or not any(map(str.isalnum, said)):
         return None
     evidence = replace(evidence, given=[*evidence.given, *(exchange.reply for exchange in run.history)])
     has_claims = len(said.split()) >= _FEWEST_WORDS or not said.isascii()
-    verdict = await _checked(run, Verdict, lambda judge: check_proposal(said, evidence, judge if has_claims else None))
+    verdict = await _checked(run, lambda judge: check_proposal(said, evidence, judge if has_claims else None))
     if not verdict.problems:
         return None
     # This text is posted with the log, so it names the kind of fault and repeats nothing that the model made up.
     faults = (f"{p.kind}{'' if p.sentence is None else f' in sentence {p.sentence + 1}'}" for p in verdict.problems)
     text = f"Not proposed: it holds {', '.join(dict.fromkeys(faults))}. Use only tool results and the asker's words."
-    return ToolResult(text=text, data={_REJECTED_BY: verdict.by})
+    return ToolResult(text=text)
+
+
+async def invents_nothing(run: DomainRun, text: str) -> bool:
+    """Whether each of its figures and links is in a tool result or a message."""
+    return (await check_proposal(text, _evidence(run))).passed
+
+
+def judge_of(run: DomainRun) -> GuardedJudge | None:
+    """A run that has moved to the fallback model is judged by that, unless the judge is a separate one."""
+    turn = run.turn
+    model = turn.answering if turn.judge and turn.provider and turn.judge.name == turn.provider.name else turn.judge
+    return GuardedJudge(model, run.guard, run.resources.database) if model else None
 
 
 def retry_prompt(run: DomainRun, verdict: Verdict) -> str:
@@ -92,7 +95,9 @@ def retry_prompt(run: DomainRun, verdict: Verdict) -> str:
 
 
 def why_refused(step: Step) -> str:
-    """For the log, of a reply that failed the check."""
+    """For the log, of a reply that did not pass."""
+    if step.checked_by == "none":
+        return "no judge read it"
     return f"{MENTAL_ARITHMETIC}, which failed the check" if MENTAL_ARITHMETIC in step.faults else "it failed the check"
 
 
@@ -112,70 +117,36 @@ def unused_sums(run: DomainRun, answer: str) -> list[Call]:
 
 def _evidence(run: DomainRun) -> Evidence:
     done = [call for call in run.calls_that("act") if call.outcome == "ok"]
-    country = [f"The asker works in {country_name(run.person.country)}."] if run.person.country else []
     names = (name for call in run.calls for name in call.result.names)
     return Evidence(
         today=run.today,
         passages=run.passages,
         calls=[*run.calls_that("read"), *done, *run.team_calls],
-        asked=[*(earlier.question for earlier in run.history), run.shared.request.text],
+        asked=[*(earlier.question for earlier in run.history), run.turn.request.text],
         last_reply=run.history[-1].reply if run.history else "",
-        given=[run.contact, run.house_rules, *names, *([] if run.domain.pipeline else [*country, *run.person.facts])],
+        given=[run.contact, run.house_rules, *names, *([] if run.domain.pipeline else run.person.known)],
         must_cite=run.domain.needs_handbook,
     )
 
 
-async def _checked(run: DomainRun, kind: type[V], check: Callable[[AskJudge | None], Awaitable[V]]) -> V:
-    shared, model = run.shared, run.shared.judge
-    if model and shared.provider and run.guard.fell_back and model.name == shared.provider.name:
-        model = shared.provider.fallback
-    judge = GuardedJudge(model, run.guard, shared.judge_max_tokens, run.resources.database) if model else None
-    found = await check(judge)
-
-    async def first_found() -> V:
-        return kind.model_validate(found.model_dump())  # The journal keeps only the fields that were set.
-
-    # A replay takes the journal's verdict: the embedding model need not give the same vectors twice.
-    verdict = await run.guard.once("check", kind, first_found)
-    if judge and (obstacle := "its reply could not be read" if verdict.judge_unreadable else judge.obstacle):
-        run.guard.log_event(f"The judge did not decide: {obstacle}.")
+async def _checked(run: DomainRun, check: Callable[[AskJudge | None], Awaitable[V]]) -> V:
+    verdict = await check(judge := judge_of(run))
+    if judge and verdict.by == "none":
+        verdict.excuse = judge.excuse
+        run.guard.log_event(f"The judge did not decide: {judge.obstacle or 'its reply could not be read'}.")
     return verdict
 
 
 def _log(run: DomainRun, agent: str, reply: str, summary: str, verdict: Verdict) -> None:
-    if verdict.by == "none":
-        summary = "No judge read it, so not posted."
+    # The summary is posted with the log, where words that did not pass could be taken for an answer.
     if verdict.problems:
-        # The summary is posted with the log, where words that failed the check could be taken for an answer.
         summary = f"Failed the check, so not posted: {', '.join(dict.fromkeys(p.kind for p in verdict.problems))}."
         reply = "\n".join([*(f"Failed the check: {problem.detail}" for problem in verdict.problems), "", reply])
-    _log_step(run, agent, reply, summary, verdict, kept=verdict.passed)
+    _log_step(run, agent, reply, _UNREAD if verdict.by == "none" else summary, verdict, kept=verdict.passed)
 
 
 def _log_step(run: DomainRun, agent: str, result: str, summary: str, verdict: Verdict, *, kept: bool) -> None:
     run.log_reply(agent, result, summary, [problem.kind for problem in verdict.problems], kept=kept)
-    run.steps[-1].checked_by = run.shared.checked_by = verdict.by
-    run.steps[-1].sentences = verdict.sentences
-    run.shared.personal |= _may_reveal(run, result)
-    if run.shared.judge:
+    run.steps[-1].checked_by, run.steps[-1].sentences = verdict.by, verdict.sentences
+    if run.turn.judge and verdict.by != "none":
         run.guard.log_event(f"Decided by {_LAYERS[verdict.by]}.")
-
-
-def arguments_may_reveal(run: DomainRun) -> bool:
-    """Whether the agent may have put the asker's private facts into a search of its own."""
-    chosen = (step for step in run.steps[1:] if step.passages) if run.has_model else ()
-    return any(_may_reveal(run, " ".join(map(str, step.args.values()))) for step in chosen)
-
-
-def _may_reveal(run: DomainRun, reply: str) -> bool:
-    """Whether it may rest on the asker's private facts. Across languages that cannot be ruled out."""
-    if not (values := [fact.partition(": ")[2] or fact for fact in run.person.facts]):
-        return False
-    said, asked = set(keywords(reply)), set(keywords(run.shared.request.text))
-    found = [*(passage.full_text for passage in run.passages.values()), *(call.result.text for call in run.calls)]
-    public = asked.union(*map(keywords, found))
-    phrases = [set(keywords(phrase)) for value in values for phrase in re.split(r"[,;()]", value)]
-    figures = (figure for figure in find_figures(reply) if figure.unit or figure.kind == "date")
-    shows = any((phrase & said) - public for phrase in phrases) or any(map(Source("\n".join(values)).backs, figures))
-    hints = language_of(reply) == "other" or any(phrase <= said and not phrase <= asked for phrase in phrases)
-    return shows or (hints and not run.resources.sample)  # A hint at a made-up employee gives nothing away.

@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from deskmate.record import is_dm
-from deskmate.runs.request import MAX_MESSAGE_LENGTH, PlannedCall, Remark, derived_id
+from deskmate.record import Provenance, is_dm
+from deskmate.runs.request import MAX_MESSAGE_LENGTH, Message, PlannedCall, Remark, Trigger, derived_id, started_by
 
 _MEDIA = ("image/", "video/", "audio/")
 _TOKEN = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
@@ -46,6 +46,8 @@ class SlackMessage(BaseModel):
     call: PlannedCall | None = None
     opening: list[PlannedCall] = []
     """With `call`, what a button or a form settled."""
+    provenance: Provenance = Provenance()
+    """Of a message that was moved here from a channel."""
 
     @classmethod
     def of(cls, event: dict[str, Any], channel: str, bot_user: str) -> "SlackMessage":
@@ -68,7 +70,9 @@ class SlackMessage(BaseModel):
             groups=sorted(name.partition("^")[2] for name in mentions(raw) if "^" in name),
             forwarded=[
                 Remark(
-                    author=bounded(one.get("author_name") or "Someone"), text=bounded(plain_text(one["text"], bot_user))
+                    author_id=one.get("author_id") or "",
+                    author=bounded(one.get("author_name") or "Someone"),
+                    text=bounded(plain_text(one["text"], bot_user)),
                 )
                 for one in attachments
                 if one.get("is_share") and one.get("text")
@@ -100,6 +104,12 @@ class SlackMessage(BaseModel):
     def run_id(self) -> str:
         return derived_id(self.work_id)
 
+    @property
+    def trigger(self) -> Trigger:
+        if self.not_a_report:
+            return Message(not_a_report=self.model_copy(update={"not_a_report": False}).run_id)
+        return started_by(self.call, self.opening)
+
 
 class SlashCommand(BaseModel):
     """A request with no message to reply under, so the bot starts its thread."""
@@ -112,6 +122,7 @@ class SlashCommand(BaseModel):
     response_url: str = ""
     call: PlannedCall | None = None
     opening: list[PlannedCall] = []
+    provenance: Provenance = Provenance()
 
 
 class Click(BaseModel):

@@ -8,10 +8,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from deskmate.record import Audience, Crash, RunRecord
+from deskmate.record import Crash, RunRecord
 from deskmate.registry import NO_DOMAIN
 from deskmate.runs.guard.journal import Journal
-from deskmate.runs.request import Access, Request, derived_id
+from deskmate.runs.request import Access, Message, Request, derived_id
 from deskmate.runs.turn import give_up, take_turn
 from deskmate.slack.api import OUTAGE_SECONDS, SlackRefusedError
 from deskmate.slack.context import SlackContext
@@ -101,6 +101,7 @@ class Turns:
                     target=target,
                     record=record,
                     handed_over=first,
+                    trigger=request.trigger if record.moved_to_dm else Message(),
                     question=message and message.model_copy(update=_WITHOUT_WORDS),
                 ),
             )
@@ -152,9 +153,7 @@ class Turns:
             return Admission(refusal=unidentified(refusal))
         if asker is None or (access.outsiders_can_read and message.uninvited):
             return Admission(refusal="" if message.by_an_app else _(_STAFF_ONLY))  # Two bots could talk for ever.
-        request = _request(message, run_id, asker, access)
-        request.inherits = Audience(asker_only=message.in_dm and not self._app.settings.review_dms)
-        return Admission(request=request)
+        return Admission(request=_request(message, run_id, asker, access))
 
 
 def _refused_by_the_cap(record: RunRecord) -> bool:
@@ -175,7 +174,6 @@ def _request(message: SlackMessage, run_id: str, asker: Asker, access: Access) -
         domain=message.domain,
         may_act=not message.uninvited,
         delivered_later=True,
-        not_a_report=message.not_a_report,
-        call=message.call,
-        opening=message.opening,
+        trigger=message.trigger,
+        provenance=message.provenance,
     )

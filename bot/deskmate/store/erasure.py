@@ -1,5 +1,6 @@
 """Removes one person from the database."""
 
+import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -10,15 +11,26 @@ from sqlalchemy.exc import OperationalError
 from sqlmodel import Session, col, delete, func, select, update
 
 from deskmate.record import EVAL, RunRecord
-from deskmate.store import queue_history, review_erasure
+from deskmate.store import conversations, queue_history
 from deskmate.store.database import write_first
 from deskmate.store.referral_tables import ReferralRow
 from deskmate.store.retention import compact, delete_runs, has_replicas
-from deskmate.store.review_tables import AuditRow, FeedbackRow, NoteRow, SavedCaseRow, SignInRow
-from deskmate.store.tables import ApprovalRow, BudgetRow, InboxRow, RunRow, SlackPostRow, SlackThreadRow
+from deskmate.store.review_tables import (
+    AuditRow,
+    EvaluationRow,
+    FeedbackRow,
+    NoteRow,
+    ReviewerNameRow,
+    SavedCaseRow,
+    SignInRow,
+)
+from deskmate.store.runs import remove_words, rewrite
+from deskmate.store.tables import ApprovalRow, BudgetRow, InboxRow, RunRow, SlackPostRow, SlackThreadRow, ThreadFactRow
 from deskmate_domains.contract import Domain
 from deskmate_tools.people import person
 from deskmate_tools.text import count, fold
+
+_ERASED = "(erased)"
 
 
 @dataclass
@@ -35,6 +47,7 @@ def erase_person(engine: Engine, user_id: str, domains: Iterable[Domain]) -> Era
     report = Erased()
     with Session(engine) as session:
         threads = set(session.exec(select(RunRow.thread).where(RunRow.user_id == user_id)))
+        threads |= set(session.exec(select(ThreadFactRow.thread).filter_by(kind="person", value=user_id)))
         stored = session.exec(select(func.count()).where(col(InboxRow.payload).contains(f'"user":"{user_id}"'))).one()
     # First, because afterwards nothing says which threads were theirs.
     if unfinished := stored + queue_history.forget_person(engine, user_id, threads):
@@ -45,20 +58,16 @@ def erase_person(engine: Engine, user_id: str, domains: Iterable[Domain]) -> Era
     with Session(engine) as session, session.begin():
         write_first(session.connection())
         _erase_runs(session, user_id, threads, report)
-        review_erasure.erase(session, user_id)
+        _erase_from_review(session, user_id, report)
         session.exec(update(ReferralRow).where(col(ReferralRow.handled_by) == user_id).values(handled_by=""))
         email = person.known_email(session, user_id)
         for erase in [*(domain.storage.erase for domain in domains), person.erase]:
             report.removed += erase(session, user_id, email)
-        for table, what in ((FeedbackRow, "rating"), (SavedCaseRow, "test question")):
-            gone = session.exec(delete(table).where(col(table.user_id) == user_id)).rowcount
-            report.removed.append(count(gone, what))
-        for other in (ApprovalRow, SlackThreadRow, SignInRow):
+        for other in (ApprovalRow, SlackThreadRow, SignInRow, ReviewerNameRow):
             session.exec(delete(other).where(col(other.user_id) == user_id))
         session.exec(delete(BudgetRow).where(col(BudgetRow.scope).startswith(f"user:{user_id}:", autoescape=True)))
-        session.exec(update(NoteRow).where(col(NoteRow.author) == user_id).values(author="", author_name="erased"))
-        if audited := session.exec(select(func.count()).where(AuditRow.user_id == user_id)).one():
-            report.kept.append(f"{count(audited, 'line')} of the audit trail, on what they did as a reviewer.")
+        session.exec(delete(ThreadFactRow).filter_by(kind="person", value=user_id))
+        conversations.forget_ended(session.connection())
     try:
         rewritten = compact(engine, fully=True)
     except OperationalError:
@@ -88,24 +97,76 @@ def _erase_runs(session: Session, user_id: str, threads: set[str], report: Erase
     if sent := session.exec(select(func.count()).where(col(ReferralRow.run_id).in_(theirs))).one():
         report.kept.append(f"{count(sent, 'message')} that they had the bot send to a team's channel.")
     doomed = [*(row.id for row in own), *(run_id for run_id, words in replays if words in questions)]
-
     logs = {row.id for row in own}
+    quoted = re.compile("|".join(re.escape(row.record["goal"]) for row in own if " " in row.record["goal"]) or "(?!)")
     for thread in threads:
-        began = min(row.started_at for row in own if row.thread == thread)
-        asked = (re.escape(row.record["goal"]) for row in own if row.thread == thread and " " in row.record["goal"])
-        quotes = re.compile("|".join(asked) or "(?!)")
-        later = select(RunRow).where(RunRow.thread == thread, RunRow.user_id != user_id, RunRow.started_at >= began)
-        for row in session.exec(later):
-            # A follow-up is searched together with the question before it.
-            record = RunRecord.model_validate(row.record).reworded(partial(quotes.sub, "(erased)"))
-            for step in record.steps:
-                step.args = {name: value if name == "domain" else "(erased)" for name, value in step.args.items()}
-            row.record = record.model_dump(mode="json", exclude={"private_note"})
-            logs.add(row.id)
-        session.exec(delete(ApprovalRow).where(col(ApprovalRow.thread) == thread))
+        for stored in session.exec(
+            select(RunRow.record).where(RunRow.thread == thread, RunRow.user_id != user_id)
+        ).all():
+            record = RunRecord.model_validate(stored)
+            if user_id in {record.provenance.author, *record.provenance.others}:
+                _erase_from_a_colleagues_run(session, record, user_id, quoted)
+                logs.add(record.run_id)
     _mark_logs(session, logs, user_id)
     delete_runs(session, doomed)
     report.removed.append(count(len(own), "run"))
+
+
+def _erase_from_a_colleagues_run(session: Session, record: RunRecord, user_id: str, quoted: re.Pattern[str]) -> None:
+    """The colleague keeps their own question, its answer and what they have yet to approve."""
+    origin, waiting = record.provenance, session.get(ApprovalRow, record.approval.id) if record.approval else None
+    record.provenance = origin.model_copy(
+        update={"author": "" if origin.author == user_id else origin.author, "others": origin.others - {user_id}}
+    )
+    if origin.author == user_id:  # The question itself was theirs.
+        _drop_case(session, record.run_id)
+        remove_words(session.connection(), record)
+        session.exec(update(ReferralRow).where(col(ReferralRow.run_id) == record.run_id).values(subject="", text=""))
+        if waiting:
+            session.delete(waiting)
+        return
+    record = record.reworded(partial(quoted.sub, _ERASED))
+    for step in record.steps:  # A follow-up is searched together with the question before it.
+        step.args = {name: value if name == "domain" else _ERASED for name, value in step.args.items()}
+    rewrite(session.connection(), record)
+    if waiting and waiting.paused:  # The act needs only its call. With no messages, the agent does not go on after it.
+        saved = json.loads(waiting.paused)
+        saved["history"] = [turn for turn in saved.get("history", []) if turn.get("author") == record.user]
+        saved["request"].pop("provenance", None)
+        saved |= {"messages": [], "calls": [call | {"args": {}} for call in saved.get("calls", [])]}
+        saved["usage"] = saved.get("usage", {}) | {"first_steps": {}}
+        waiting.paused = quoted.sub(_ERASED, json.dumps(saved, ensure_ascii=False))
+
+
+def _erase_from_review(session: Session, user_id: str, report: Erased) -> None:
+    """A test case that follows up on their question goes too, because it holds their words."""
+    cases = [
+        case.run_id
+        for case in session.exec(select(SavedCaseRow)).all()
+        if user_id in (case.user_id, *(turn["author"] for turn in case.context.get("history", ())))
+    ]
+    for case_id in cases:
+        _drop_case(session, case_id)
+    ratings = session.exec(delete(FeedbackRow).where(col(FeedbackRow.user_id) == user_id)).rowcount
+    replies = session.exec(delete(NoteRow).filter_by(author=user_id, kind="reply")).rowcount
+    report.removed += [count(ratings, "rating"), count(len(cases), "test question")]
+    report.removed += [f"{count(replies, 'message')} to colleagues"] if replies else []
+    if notes := session.exec(
+        update(NoteRow).filter_by(author=user_id).values(author="", author_name="erased")
+    ).rowcount:
+        report.kept.append(f"{count(notes, 'note')} that they wrote as a reviewer, without their name.")
+    session.exec(update(EvaluationRow).where(col(EvaluationRow.user_id) == user_id).values(user_id=""))
+    if audited := session.exec(select(func.count()).where(AuditRow.user_id == user_id)).one():
+        report.kept.append(f"{count(audited, 'line')} of the audit trail, on what they did as a reviewer.")
+
+
+def _drop_case(session: Session, run_id: str) -> None:
+    """Removes the case that was saved from this run, if there is one, and the trials that repeated its question."""
+    if case := session.get(SavedCaseRow, run_id):
+        replays = select(RunRow.id).where(RunRow.channel == EVAL, RunRow.words == fold(case.question))
+        delete_runs(session, session.exec(replays).all())
+        session.delete(case)
+        session.flush()
 
 
 def _mark_logs(session: Session, run_ids: set[str], user_id: str) -> None:

@@ -18,7 +18,6 @@ _LETTER = rf"[^\W_{UNSPACED}]"
 _PART = re.compile(rf"[{UNSPACED}]+|{_LETTER}+")
 _HONORIFIC = "さん|さま|様|氏|君|くん|ちゃん|です|と申|先生|女士|小姐|님|씨"
 _MONTHS = frozenset(month.lower() for month in calendar.month_name if month)
-_AFTER_AN_ARTICLE = re.compile(r"(?:\b(?:an?|the|my|your|our|each|every|per|one)|\d) $", re.IGNORECASE)
 _IN_A_DATE = re.compile(r"(?:\b(?:in|of|from|until|by|since|next|last)|\d(?:st|nd|rd|th)?) $", re.IGNORECASE)
 _SENTENCE_START = re.compile(r"(?:^|[.!?:\n])[\W_]*$")
 _LOOK_BACK = 30
@@ -53,8 +52,6 @@ class NameMask:
     def _is_name(self, text: str, match: re.Match[str]) -> bool:
         word, after = text[match.start() : match.end()], text[match.end() : match.end() + 2]
         before = text[max(0, match.start() - _LOOK_BACK) : match.start()]
-        if _AFTER_AN_ARTICLE.search(before):
-            return False
         if match[0] in _MONTHS and (_IN_A_DATE.search(before) or after.strip().isdigit()):
             return False
         if (phrase := re.search(r"\b[A-Z]\w+ $", before)) and phrase[0] + word in self._company_text:

@@ -80,40 +80,43 @@ def forget_before(engine: Engine, moment: datetime) -> None:
 
 
 def forget_person(engine: Engine, user_id: str, threads: Collection[str]) -> int:
-    """All turns and deliveries that name them, or are in their threads, and so may hold their words.
+    """Removes all work that names them or is in their threads. Returns how much of that is unfinished, and stays.
 
-    Returns how many of those are unfinished, and stay.
+    Any other finished work may quote them too, so it loses its payload. Its id stays, to turn away Slack's retries.
     """
     if not has_queue(engine):
         return 0
     status, inputs = _status(engine), _table(engine, "workflow_input", "inputs")
-    named = re.compile(rf'["@]{re.escape(user_id)}[">|]'.encode())
+    named = re.compile(rf"(?<![A-Z0-9]){re.escape(user_id)}(?![A-Z0-9])")
     payload = func.coalesce(inputs.c.inputs, status.c.inputs, "")
     query = select(status.c.workflow_uuid, status.c.status, status.c.queue_partition_key, payload).select_from(
         status.outerjoin(inputs, inputs.c.workflow_uuid == status.c.workflow_uuid)
     )
-    finished, left = list[str](), 0
+    theirs, others, left = list[str](), list[str](), 0
     with engine.connect() as connection:
         for work_id, state, lane, pickled in connection.execute(query.execution_options(yield_per=_BATCH)):
-            thread = (lane or "").removeprefix("log:")
-            if thread not in threads and not named.search(base64.b64decode(pickled)):
-                continue
+            text = f"{work_id} {lane} {base64.b64decode(pickled).decode(errors='replace')}"
+            is_theirs = (lane or "").removeprefix("log:") in threads or bool(named.search(text))
             if state in ("ENQUEUED", "PENDING"):
-                left += 1
-            else:
-                finished.append(work_id)
-    _forget(engine, finished)
+                left += is_theirs
+            elif is_theirs or pickled:
+                (theirs if is_theirs else others).append(work_id)
+    _forget(engine, theirs)
+    _forget(engine, others, keep_ids=True)
     return left
 
 
-def _forget(engine: Engine, work_ids: Sequence[str]) -> None:
+def _forget(engine: Engine, work_ids: Sequence[str], *, keep_ids: bool = False) -> None:
     """With its journal, which is left behind by work that failed."""
-    keys = [(_table(engine, name), "workflow_uuid") for name in ("workflow_status", *_PAYLOAD_TABLES)]
-    for start in range(0, len(work_ids), _BATCH):
+    status = _status(engine)
+    keys = [(_table(engine, name), "workflow_uuid") for name in _PAYLOAD_TABLES]
+    for batch in (work_ids[start : start + _BATCH] for start in range(0, len(work_ids), _BATCH)):
         with engine.begin() as connection:
             write_first(connection)
+            own = update(status).values(inputs=None) if keep_ids else delete(status)
+            connection.execute(own.where(status.c.workflow_uuid.in_(batch)))
             for rows, key in (*keys, (table("journal", column("work_id")), "work_id")):
-                connection.execute(delete(rows).where(rows.c[key].in_(work_ids[start : start + _BATCH])))
+                connection.execute(delete(rows).where(rows.c[key].in_(batch)))
 
 
 def _status(engine: Engine) -> TableClause:

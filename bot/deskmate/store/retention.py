@@ -9,7 +9,7 @@ from sqlalchemy import Engine
 from sqlalchemy.exc import OperationalError
 from sqlmodel import Session, col, delete, select
 
-from deskmate.store import queue_history, text_search
+from deskmate.store import conversations, queue_history, text_search
 from deskmate.store.database import ahead_of_other_writers
 from deskmate.store.review_tables import SignInRow
 from deskmate.store.tables import (
@@ -48,6 +48,7 @@ def apply_retention(engine: Engine, days: int, domains: Iterable[Domain] = ()) -
         no_log = col(SlackPostRow.log_of).is_(None) & ~col(SlackPostRow.key).contains(":log")
         session.exec(delete(SlackPostRow).where(col(SlackPostRow.created_at) < cutoff, no_log))
         session.exec(delete(SignInRow).where(col(SignInRow.expires_at) < now))
+        conversations.forget_ended(session.connection())
         for domain in domains:
             domain.storage.prune(session, cutoff)
     queue_history.forget_before(engine, max(cutoff, now - _QUEUE_MEMORY))

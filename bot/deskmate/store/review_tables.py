@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import JSON, BigInteger, false
 from sqlmodel import Field, SQLModel
 
-from deskmate.record import Audience
+from deskmate.record import Provenance
 
 
 class FeedbackRow(SQLModel, table=True):
@@ -30,6 +30,8 @@ class NoteRow(SQLModel, table=True):
     step: int | None = None
     text: str
     created_at: datetime
+    blind: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
+    """Its author saw the run's steps and not its words, so it quotes none."""
     delivery: str | None = None
     """Of a correction: queued, posted, unconfirmed, or the code with which Slack refused it."""
 
@@ -71,12 +73,20 @@ class CitationRow(SQLModel, table=True):
     run_id: str = Field(primary_key=True, foreign_key="run.id", ondelete="CASCADE")
     n: int = Field(primary_key=True)
     at: datetime = Field(index=True)
-    domain: str
-    groups: str
-    """Those that the run is restricted to, separated by spaces."""
     document: str
     title: str
     section: str
+
+
+class GapRow(SQLModel, table=True):
+    """One of a run's gaps, or its question if it found nothing and named no gap. The text stays with the run."""
+
+    __tablename__ = "gap"
+
+    run_id: str = Field(primary_key=True, foreign_key="run.id", ondelete="CASCADE")
+    n: int = Field(primary_key=True)
+    at: datetime = Field(index=True)
+    answered: bool = False
 
 
 class SavedAnswerRow(SQLModel, table=True):
@@ -125,10 +135,18 @@ class SavedCaseRow(SQLModel, table=True):
     context: dict[str, Any] = Field(default_factory=dict, sa_type=JSON, sa_column_kwargs={"server_default": "{}"})
     """The country, groups and earlier turns that it is asked with."""
 
+    thread: str = Field(default="", sa_column_kwargs={"server_default": ""})
+    """Of the run that it came from."""
+    message: str = Field(default="", sa_column_kwargs={"server_default": ""})
+
     @property
-    def audience(self) -> Audience:
-        domains = frozenset([self.domain, *self.other_domains.split()])
-        return Audience(domains=domains, groups=frozenset(self.context.get("groups", ())))
+    def provenance(self) -> Provenance:
+        return Provenance(
+            message=self.message or self.run_id,
+            threads=frozenset(filter(None, [self.thread])),
+            domains=frozenset([self.domain, *self.other_domains.split()]),
+            groups=frozenset(self.context.get("groups", ())),
+        )
 
 
 class EvalResultRow(SQLModel, table=True):

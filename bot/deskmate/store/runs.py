@@ -6,10 +6,11 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection, Engine, bindparam, insert
 from sqlmodel import Session, col, delete, func, or_, select, update
 
-from deskmate.record import EVAL, RunRecord, to_micros
+from deskmate.record import EVAL, Mark, Provenance, Route, RunRecord, to_micros
 from deskmate.registry import NO_DOMAIN
+from deskmate.store import conversations
 from deskmate.store.name_mask import NameMask
-from deskmate.store.review_tables import CitationRow, RunTextRow
+from deskmate.store.review_tables import CitationRow, FeedbackRow, GapRow, NoteRow, RunTextRow
 from deskmate.store.tables import AllowanceRow, DailyTotalRow, RunRow
 from deskmate.store.text_search import searchable
 from deskmate_tools.sql import upsert
@@ -48,17 +49,38 @@ class RunStore:
                 _unindex(connection, record.run_id)
             self._count(connection, record, 1)
             _index(connection, record)
+            conversations.note(connection, record.thread, record.provenance)
+            if record.is_report and record.handed_from:
+                self._withhold_the_earlier_runs(connection, record)
 
-    def rewrite(self, record: RunRecord) -> None:
-        """Changes a stored run's words or its audience. Its place in the totals stays."""
-        values = {name: value for name, value in _row_values(record).items() if name in ("record", "words")}
+    def _withhold_the_earlier_runs(self, connection: Connection, report: RunRecord) -> None:
+        """Makes those that handed a personal report on as wordless as its own. They keep their counts."""
+        for earlier in _of_the_message(connection, report):
+            if earlier.run_id != report.run_id and not earlier.is_report:
+                self._count(connection, earlier, -1)
+                wiped = {"domain": NO_DOMAIN, "routing": Route(domain=NO_DOMAIN, by="sensitive"), "steps": []}
+                rewrite(connection, earlier.without_words().model_copy(update=wiped))
+
+    def share(self, record: RunRecord) -> None:
+        """Lets reviewers read this one message of a DM. A personal conversation stays hidden."""
         with self._engine.begin() as connection:
-            if connection.execute(update(RunRow).where(col(RunRow.id) == record.run_id).values(values)).rowcount:
-                _unindex(connection, record.run_id)
-                _index(connection, record)
+            _mark(connection, record, "shared")
+
+    def keep_out_of_review(self, record: RunRecord) -> None:
+        """Makes its conversation personal, and removes the message's words from every run that holds them."""
+        with self._engine.begin() as connection:
+            _mark(connection, record, "kept_out")
+            for run in _of_the_message(connection, record):
+                if not run.approval:  # Its asker has yet to decide on those words.
+                    remove_words(connection, run)
+
+    def join(self, thread: str, other: str) -> None:
+        """Makes the two threads one conversation."""
+        with self._engine.begin() as connection:
+            conversations.note(connection, thread, Provenance(threads=frozenset([other])))
 
     def _count(self, connection: Connection, record: RunRecord, sign: int) -> None:
-        if not record.withheld and record.channel != EVAL:
+        if not record.is_report and record.channel != EVAL:
             amounts = 1, len(record.steps), to_micros(record.cost_usd), round(record.seconds * 1000)
             key = {"day": record.started_at.astimezone(UTC).date(), "domain": record.domain, "status": record.status}
             connection.execute(self._add_to_total, key | {n: sign * v for n, v in zip(_TOTALS, amounts, strict=True)})
@@ -79,12 +101,6 @@ class RunStore:
     def mark_delivered(self, run_id: str) -> None:
         with self._engine.begin() as connection:
             connection.execute(update(RunRow).where(col(RunRow.id) == run_id).values(undelivered=False))
-
-    def matching(self, id_start: str) -> list[RunRecord]:
-        """At most two: enough to tell that the start of an id is ambiguous."""
-        query = _REVIEWABLE.where(col(RunRow.id).startswith(id_start, autoescape=True)).limit(2)
-        with Session(self._engine) as session:
-            return [RunRecord.model_validate(record) for record in session.exec(query)]
 
     def newest(
         self, limit: int | None = None, thread: str | None = None, user_id: str | None = None
@@ -112,6 +128,11 @@ class RunStore:
             records = session.exec(query.order_by(col(RunRow.started_at).desc()).limit(limit)).all()
         return [RunRecord.model_validate(record) for record in reversed(records)]
 
+    def threads_of_reports(self, user_id: str, since: datetime, until: datetime) -> frozenset[str]:
+        theirs = RunRow.user_id == user_id, col(RunRow.withheld), col(RunRow.started_at).between(since, until)
+        with Session(self._engine) as session:
+            return frozenset(session.exec(select(RunRow.thread).where(*theirs)))
+
     def so_far(self, thread: str, without: str = "") -> tuple[datetime | None, int]:
         """When the thread began, and its runs' steps."""
         with self._engine.connect() as connection:
@@ -134,21 +155,49 @@ class RunStore:
             connection.execute(row.on_conflict_do_nothing())
 
 
+def rewrite(connection: Connection, record: RunRecord) -> None:
+    """Changes a stored run's words. Its place in the totals stays."""
+    values = {
+        name: value for name, value in _row_values(record).items() if name in ("record", "words", "domain", "withheld")
+    }
+    connection.execute(update(RunRow).where(col(RunRow.id) == record.run_id).values(values))
+
+
+def remove_words(connection: Connection, record: RunRecord) -> None:
+    """Leaves a run its counts and its cost. A trigger takes it out of search, the citations and the test set."""
+    rewrite(connection, record.without_words())
+    for table in (NoteRow, GapRow):
+        connection.execute(delete(table).where(col(table.run_id) == record.run_id))
+    connection.execute(update(FeedbackRow).where(col(FeedbackRow.run_id) == record.run_id).values(comment=""))
+
+
+def _of_the_message(connection: Connection, record: RunRecord) -> list[RunRecord]:
+    same = or_(RunRow.message == (record.provenance.message or record.run_id), RunRow.id == record.run_id)
+    return [RunRecord.model_validate(one) for one in connection.scalars(select(RunRow.record).where(same))]
+
+
+def _mark(connection: Connection, record: RunRecord, mark: Mark) -> None:
+    conversations.note(
+        connection, record.thread, Provenance(message=record.provenance.message, marks=frozenset([mark]))
+    )
+
+
 def _index(connection: Connection, record: RunRecord) -> None:
-    """Adds what review searches and counts."""
-    if record.withheld or record.asker_only or record.channel == EVAL:
+    """Adds what review searches and counts. Whether a reader gets it is decided when they ask."""
+    if not record.has_words or record.channel == EVAL:
         return
     question = NameMask.of(record)(record.goal) if record.in_dm else record.goal
     connection.execute(_ADD_TEXT, {"run_id": record.run_id, "words": searchable(question)})
-    run = {"run_id": record.run_id, "at": record.started_at, "domain": record.domain}
-    run["groups"] = " ".join(record.restricted_to)
+    run = {"run_id": record.run_id, "at": record.started_at}
     cited = [source.model_dump(include={"document", "title", "section"}) for source in record.sources]
     if cited:
         connection.execute(_ADD_CITATION, [run | source | {"n": n} for n, source in enumerate(cited)])
+    if gaps := len(record.gaps) or record.status == "not_found":
+        connection.execute(insert(GapRow), [run | {"n": n, "answered": False} for n in range(gaps)])
 
 
 def _unindex(connection: Connection, run_id: str) -> None:
-    for table in (RunTextRow, CitationRow):
+    for table in (RunTextRow, CitationRow, GapRow):
         connection.execute(delete(table).where(col(table.run_id) == run_id))
 
 
@@ -163,10 +212,11 @@ def _row_values(record: RunRecord) -> dict[str, object]:
         "domain": record.domain,
         "status": record.status,
         "stop_reason": record.stop_reason,
-        "withheld": record.withheld,
+        "withheld": record.is_report,
+        "message": record.provenance.message or record.run_id,
         "steps": len(record.steps),
         "cost_micros": to_micros(record.cost_usd),
         "record": record.model_dump(mode="json", exclude={"private_note"}),
-        "words": "" if record.asker_only else fold(record.goal),
+        "words": fold(record.goal) if record.has_words else "",
         "needs_look": record.channel != EVAL and (went_wrong or any(step.faults for step in record.steps)),
     }

@@ -25,15 +25,37 @@ class RunRow(SQLModel, table=True):
     status: str
     stop_reason: str | None
     withheld: bool
+    """A personal report, which nothing lists."""
     steps: int
     cost_micros: int = Field(sa_type=BigInteger)
     record: dict[str, Any] = Field(sa_type=JSON)
     words: str = Field(default="", sa_column_kwargs={"server_default": ""})
-    """The question in lower case, to search. Empty for a run that saw a restricted source, or is personal."""
+    """The question in lower case. Emptying it removes the run from search, the citations and the test set."""
+    message: str = Field(default="", index=True, sa_column_kwargs={"server_default": ""})
     needs_look: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
     handled: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
     undelivered: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
     """It asked a question that has not been posted, so nothing is pending."""
+
+
+class ThreadFactRow(SQLModel, table=True):
+    """Something that holds of a thread, and bears on who may read it. It outlives the run that brought it."""
+
+    __tablename__ = "thread_fact"
+    __table_args__ = (Index("fact_by_kind", "kind", "value"),)
+
+    thread: str = Field(primary_key=True)
+    kind: str = Field(primary_key=True)
+    value: str = Field(primary_key=True)
+
+
+class ThreadLinkRow(SQLModel, table=True):
+    """Threads that share words are one conversation. A thread with no row is one by itself."""
+
+    __tablename__ = "thread_link"
+
+    thread: str = Field(primary_key=True)
+    conversation: str = Field(index=True)
 
 
 class JournalRow(SQLModel, table=True):

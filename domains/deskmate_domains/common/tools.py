@@ -8,10 +8,10 @@ from typing import Annotated
 from pydantic import Field
 
 from deskmate_domains.common.country import asker_country
-from deskmate_domains.contract import Computed, Run, ToolError, ToolResult, tool
+from deskmate_domains.contract import Computed, Person, Run, ToolError, ToolResult, tool
 from deskmate_tools import calculator
 from deskmate_tools.countries import country_code
-from deskmate_tools.handbook import Hit, Reader, fitting
+from deskmate_tools.handbook import Handbook, Hit, Reader, fitting
 from deskmate_tools.working_days import Calendar
 
 _PASSAGES = 12
@@ -118,3 +118,8 @@ def _calculate(run: Run, expression: str) -> ToolResult:
             counts_days=result.counts_days,
         ),
     )
+
+
+def passages_on(subject: str, person: Person, handbook: Handbook, most: int) -> list[Hit]:
+    """What the handbook has for this person, of all that anyone may read."""
+    return handbook.index().search(subject, most, Reader(country=person.country))

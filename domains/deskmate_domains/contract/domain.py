@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel
 from pydantic_ai import Agent
@@ -49,8 +49,8 @@ class Findings:
     """The parts of the request that have no result yet, for a stopped run's message."""
     question: str | None = None
     """What the asker must say before the work can go on."""
-    wants: Literal["country"] | None = None
-    """Set when the question asks for this. The bot then keeps the answer, as `run.person.country`."""
+    wants: str | None = None
+    """The fact that the question asks for, such as "country". The bot then keeps the answer, in `run.person`."""
     choices: Sequence[Choice] = ()
 
 

@@ -58,6 +58,8 @@ class Facts(BaseModel):
     lines: list[str] = []
     checked: bool = True
     """False for a general topic, where the points have no source."""
+    judged: bool = True
+    """False when the judge gave no ruling on them."""
 
 
 class Written(BaseModel):
@@ -65,6 +67,8 @@ class Written(BaseModel):
 
     text: str
     facts: Facts
+    judged: bool = True
+    """False for a draft that the judge gave no ruling on. It must not be posted."""
 
 
 class Proposal(BaseModel):
@@ -93,8 +97,8 @@ class Question(BaseModel):
     """What the bot asked, and is waiting to be told."""
 
     text: str
-    wants: Literal["country"] | None = None
-    """A fact about the asker that the bot keeps once they give it."""
+    wants: str | None = None
+    """One of `common.asked_facts`, which the bot keeps once the asker gives it."""
 
 
 class Exchange(BaseModel):
@@ -133,6 +137,8 @@ class ToolResult(BaseModel):
     """The run numbers these and shows them to the model. They are evidence only where cited."""
     is_search: bool = False
     """Its text only remarks on a search, as that it found nothing, and so backs no answer."""
+    private: bool = False
+    """It holds something that is the asker's alone, such as their budget. Reviewers do not get the reply."""
     computed: Computed | None = None
     names: list[str] = []
     """Those that any sentence may use without citing them, such as the company's own."""
@@ -253,5 +259,5 @@ class Run(Protocol):
     async def call(self, tool: str, /, **arguments: Any) -> Call:
         """Run one of the domain's tools as a step. When a limit refuses it, the run ends there.
 
-        An act is only proposed: it comes back as refused, and so does every later call of this run.
+        So it does at an act, which is proposed to the asker, and at a personal tool outside a DM.
         """

@@ -66,7 +66,11 @@ class Report(BaseModel):
             lines += [listing.heading, *options, " ".join(listing.small_print)]
         for heading, trips in {} if self.for_asker_only else self.trip_lists.items():
             lines += [heading, *map(trip_wording.brief, trips)]
-        return ToolResult(text="\n".join(filter(None, lines)), data={"report": self.model_dump(mode="json")})
+        return ToolResult(
+            text="\n".join(filter(None, lines)),
+            private=private and any(option.budget for listing in self.listings for option in listing.options),
+            data={"report": self.model_dump(mode="json")},
+        )
 
 
 def reports(run: Run) -> list[Report]:

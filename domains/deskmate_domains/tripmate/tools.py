@@ -55,6 +55,7 @@ async def lookup_traveller(run: Run, colleague: Colleague = None) -> ToolResult:
         facts["Budget"] = str(profile.budget)
     return ToolResult(
         text=" ".join(f"{label}: {value or 'unknown'}." for label, value in facts.items()),
+        private=run.private,
         data={"name": profile.name, "home_city": profile.home_city},
     )
 

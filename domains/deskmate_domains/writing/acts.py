@@ -40,6 +40,8 @@ async def _proposal(run: Run, channel: str) -> Proposal:
         raise ToolError(reason.format(channels=", ".join(f"#{name}" for name in listed)))
     if not (written := last_text(run)):
         raise ToolError(_("There is no text in this thread to post."))
+    if not written.judged:
+        raise ToolError(_("That draft was never checked, so I cannot post it. Ask me for the text again."))
     return Proposal(where=where, text=written.text)
 
 

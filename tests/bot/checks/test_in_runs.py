@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 
 import pytest
 
+from deskmate import report
 from deskmate.runs.judging import fitness
 from deskmate.runs.turn import standalone_guard
 from deskmate.store.ledger import month_scope
-from deskmate_tools.people.person import People, Person
 from tests.conftest import warm_app
 from tests.standins.judge import Judge
 from tests.standins.model import Reply, call, citing
@@ -48,7 +48,7 @@ async def test_a_retry_is_told_which_sentence_failed_and_why(ask, model):
     assert told in model.requests[-1].last
 
 
-async def test_after_a_judges_rejection_the_word_rules_cannot_pass_the_retry(ask, model):
+async def test_after_a_judges_rejection_a_retry_that_no_judge_read_is_not_posted(ask, model):
     model.judge.rejects = ["Contractors"]
     model.judge.script(None, then=Reply(status=400))
     model.script(FALSE, then=ENGLISH)
@@ -63,22 +63,39 @@ async def test_after_a_judges_rejection_the_word_rules_cannot_pass_the_retry(ask
         (True, Reply(status=400), "HTTP 400"),
     ],
 )
-async def test_a_judge_that_cannot_be_used_leaves_the_word_rules(ask, model, fit, reply, logged):
+async def test_a_judge_that_cannot_be_used_leaves_the_passages(ask, model, fit, reply, logged):
     model.judge.fit = fit
     model.judge.script(then=reply)
     model.script(then=ENGLISH)
     record = await ask(QUESTION)
-    assert (record.status, record.checked_by) == ("answered", "words")
+    assert record.status == "quoted"
+    assert "My answer could not be checked" in record.answer
     assert logged in events(record)
-    assert "Decided by the word rules" in events(record)
+    assert "Full-time employees get 14 working days of annual leave [" not in report.log_with_answer(record, full=False)
 
 
-async def test_a_judge_call_that_a_limit_refuses_leaves_the_word_rules(ask, model, configure):
+async def test_a_judge_call_that_a_limit_refuses_leaves_the_passages(ask, model, configure):
     configure(judge_max_tokens=100_000)
     model.script(then=ENGLISH)
     record = await ask(QUESTION)
-    assert (record.status, record.checked_by, record.judge_calls) == ("answered", "words", 0)
+    assert record.status == "quoted"
+    assert "as a limit allowed no check" in record.answer
     assert "the cost limit allowed no call" in events(record)
+
+
+async def test_with_the_judge_off_each_reply_says_how_little_was_checked(ask, model, configure):
+    configure(judge_model="off")
+    model.script(ENGLISH)
+    record = await ask(QUESTION)
+    assert record.checked_by == "exact"
+    assert "Only the figures and sources of this reply were checked." in record.answer
+
+
+async def test_a_proposal_that_no_judge_read_is_shown_for_the_asker_to_confirm(ask, model, configure):
+    configure(people_channel="CPEOPLE")
+    model.judge.script(then=Reply(status=400))
+    model.script(call("ask_hr", message="Could I bring my goat to work?"))
+    assert "my goat" in (await ask("Ask the People team about goats", domain="hr")).approval.proposal.text
 
 
 async def test_a_run_that_fell_back_is_judged_by_the_fallback(ask, model, configure):
@@ -131,7 +148,7 @@ def test_check_says_which_layer_decided(deskmate, model, configure, monkeypatch)
     ]
     configure(judge_model="off")
     monkeypatch.setattr("sys.stdin", io.StringIO(line("We pay £300 a year for a gym [3].")))
-    assert deskmate("check", "-").out == "1: passed (words)\n1 of 1 line passed.\n"
+    assert deskmate("check", "-").out == "1: passed (exact)\n1 of 1 line passed.\n"
 
 
 @pytest.mark.parametrize(
@@ -157,13 +174,15 @@ def test_doctor_takes_the_exam_again(deskmate, model):
         assert expected in deskmate("doctor").out
 
 
-@pytest.mark.parametrize(("opening", "hidden"), [("As Zebedee is your manager, you", True), ("You", False)])
-async def test_a_reply_that_may_rest_on_private_facts_is_for_the_asker_only(ask, model, monkeypatch, opening, hidden):
-    monkeypatch.setattr(People, "find", lambda *_, **__: Person(facts=["Manager: Zebedee Quill"]))
-    model.script(then=citing(f"{opening} get 14 working days {{Annual leave}}."))
-    record = await ask(QUESTION)
-    assert (record.status, record.asker_only, "Zebedee Quill" in model.judge.requests[0].last) == (
-        "answered",
-        hidden,
-        True,
-    )
+async def test_a_reply_written_with_directory_facts_in_view_stays_hidden(ask, model, deskmate, configure, tmp_path):
+    configure(review_dms=True)
+    (tmp_path / "leave.md").write_text("# Leave\n\n## Annual leave\n\nYou get 14 working days.")
+    (tmp_path / "people.csv").write_text("Email,Location\nann@example.com,Zebedeetown\n")
+    for command in (("handbook", "add", "leave.md"), ("people", "import", "people.csv")):
+        await asyncio.to_thread(deskmate, *command)
+    model.script(then=citing("In Zebedeetown you get 14 working days {Annual leave}."))
+    record = await ask(QUESTION, channel="DUANN", email="ann@example.com")
+    assert "Zebedeetown" in record.answer
+    shown = deskmate("runs", "show", record.run_id, "--json").out
+    assert QUESTION in shown
+    assert "Zebedeetown" not in shown

@@ -22,7 +22,8 @@ async def test_one_form_does_one_thing_and_only_changes_are_audited(pages):
         assert done == ["noted", "noted", "marked handled", "reopened"]
 
 
-async def test_a_dm_askers_name_is_not_in_notes_or_feedback(pages):
+async def test_a_dm_askers_name_is_not_in_notes_or_feedback(pages, configure):
+    configure(review_dms=True)
     async with pages(past_run("dm", channel="DUANN")) as (app, browser):
         store = Annotations(app.engine)
         store.rate("dm", "UANN", False, "This is ANN, and it is wrong")

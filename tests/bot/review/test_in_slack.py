@@ -22,7 +22,7 @@ async def test_a_thumbs_down_is_found_read_corrected_and_handled_inside_slack(bo
         assert ["for 90 days" in people.texts(one)[0] for one in threads] == [True, False]
         await people.press(people.last(threads[0]), "👍 Helpful")
         await people.press(people.last(thread), "👎 Not helpful")
-        await people.submit({"comment": "I am part-time"})
+        await people.submit({"comment": "I am part-time", "share": "yes"})
 
         own = words(await people.home("UANN"))
         assert all(

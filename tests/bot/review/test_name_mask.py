@@ -18,7 +18,7 @@ HANDBOOK = ["We close on Christmas Day. Each day counts. There is a grace period
         ("김민수", "<민수>님, <김민수>입니다"),
         ("Will Day", "Hi <Will>! Will I get a day off? You will get Christmas Day. <Will Day> asked."),
         ("Grace May", "Thanks, <Grace>. May I take leave in May? You may, from 3 May, with grace."),
-        ("Bill Young", "<Bill>, who pays the bill?"),
+        ("Ann Archer", "I have 2 <Ann> here, the <Archer> from sales"),
         ("", "Nothing changes."),
     ],
 )

@@ -115,7 +115,7 @@ async def test_rights_are_checked_on_every_request_and_dms_stay_anonymous(bot, s
         assert [(await admin.get(f"/runs/{one}")).status_code for one in ("trip", "report")] == [404, 404]
         assert (await bob.send_form("/runs/dm/note", text="x")).status_code == 404
         assert await admin.ids(q="bands") == []
-        assert await admin.ids(person="UANN") == await admin.ids(person="Ann") == ["secret"]
+        assert await admin.ids(person="UANN") == await admin.ids(person="Ann") == []
         assert "Pay bands" not in (await admin.get("/runs/secret")).text
         assert (await admin.send_form("/runs/secret/test", text="x")).status_code == 400
 

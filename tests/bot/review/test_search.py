@@ -22,7 +22,8 @@ RUNS = {
 
 
 @pytest.mark.parametrize("rare", [500, 0], ids=["by the index", "as for a common word"])
-async def test_what_a_search_finds(pages, monkeypatch, rare):
+async def test_what_a_search_finds(pages, monkeypatch, configure, rare):
+    configure(review_dms=True)
     secret = past_run("secret", goal="Pay bands?", restricted_to=["SMANAGERS"])
     dm = past_run("dm", goal="ann archer here, about my pension", channel="DUANN")
     async with pages(secret, dm, *(past_run(run_id, goal=goal) for run_id, goal in RUNS.items())) as (app, browser):

@@ -47,7 +47,8 @@ async def test_try_it_shows_each_verdict_costs_money_and_counts_for_nothing(page
         assert "personal report" in words_of(await browser.send_form("/try", question="My manager is harassing me"))
 
 
-async def test_a_case_keeps_its_country_group_and_earlier_turns(pages, model):
+async def test_a_case_keeps_its_country_group_and_earlier_turns(pages, model, configure):
+    configure(review_dms=True)
     answer = citing("Managers in Germany get 30 days {Bonus leave}.")
     model.script(then=lambda r: answer(r) if "30 days" in r.text and "bonus leave?" in r.text else "NOT_FOUND")
     before = past_run("before", thread="DUANN:1.1", channel="DUANN", goal="Is there bonus leave?", user="UBOB")
@@ -57,7 +58,7 @@ async def test_a_case_keeps_its_country_group_and_earlier_turns(pages, model):
         for country, days in [("DE", 30), ("FR", 20)]:
             text = f"# Bonus leave\n\nManagers in {'Germany' if country == 'DE' else 'France'} get {days} days."
             sources.apply(sources.preview_upload(f"{country}.md", text.encode(), Tags("SBOSS", country)))
-        app.people.set_country("UANN", "DE")
+        app.people.remember("UANN", country="DE")
         await browser.sign_in(app, groups=["SBOSS"])
         await browser.send_form("/runs/run/test", text="30 days")
         assert "hr Germany 1 earlier turn SBOSS" in await browser.words("/test-set")
@@ -123,8 +124,8 @@ async def test_the_overview_and_what_is_waiting(pages):
     now = datetime.now(UTC)
     runs = [
         *(past_run(f"a{n}") for n in range(2)),
-        past_run("gap", status="not_found", goal="Is there a bike shed?", channel="DUANN"),
-        past_run("own", status="quoted", goal="My balance?", asker_only=True),
+        past_run("gap", status="not_found", goal="Ann here, a shed?", gaps=["Is there a bike shed?"], channel="DUANN"),
+        past_run("own", status="quoted", goal="My balance?", marks=["personal"]),
         past_run("report", domain="none", concern="crisis"),
         past_run("trial", channel="eval"),
     ]
@@ -155,6 +156,6 @@ async def test_the_overview_and_what_is_waiting(pages):
         "1 message may have been a personal report",
     ):
         assert part in overview
-    assert "(the asker) wants a shed open Someone, in a DM 3 days" in waiting
-    assert "(Hidden: it is personal to the asker.) taken Ann Archer 5 hours" in waiting
+    assert "(Hidden: it was said in a DM.) open Someone, in a DM 3 days" in waiting
+    assert "(Hidden: it is personal to the asker.) taken Someone 5 hours" in waiting
     assert "Done" not in waiting

@@ -105,17 +105,23 @@ async def test_a_report_is_answered_in_private_and_kept_from_the_model_and_revie
     async with bot() as app:
         thread = await people.say(f"{AT_BOT} {REPORT}", channel=channel)
         await until(lambda: slack.messages)
-        await people.say("Zebediah did it again on Monday", channel=channel, thread=thread)
-        await until(lambda: len(slack.messages) == 2)
-        await people.say("Zebediah sits at the next desk", channel=channel, thread=thread)
-        await until(lambda: len(slack.messages) == 3)
         assert list(app.runs.newest()) == []
-        assert "Zebediah" not in str(app.runs.context(f"{channel}:{thread}", 9, None))
+        assert REPORT not in str(app.runs.context(f"{channel}:{thread}", 9, None))
     assert {post["channel"] for post in slack.calls_of("chat.postMessage")} == {"DUANN"}
     for expected in ("Priya", "Reports of bullying or harassment are kept confidential", "not passed your message"):
         assert expected in slack.messages[0]["text"]
-    assert all("Priya" in later["text"] and "not kept your message" in later["text"] for later in slack.messages[1:])
-    assert (model.requests, "Zebediah" in str(slack.calls)) == ([], False)
+    assert model.requests == []
+
+
+async def test_a_doubtful_question_in_a_channel_gets_its_passages_there_and_the_contact_in_private(
+    bot, people, slack, configure
+):
+    configure(sensitive_contact="Priya")
+    async with bot():
+        [answer] = await people.answered(await people.say(f"{AT_BOT} {DOUBTFUL}"))
+    assert "closest handbook passages" in answer
+    assert "Priya" not in answer
+    assert "Priya" in slack.calls_of("chat.postEphemeral")[0]["text"]
 
 
 async def test_a_crisis_points_to_emergency_help(ask):
@@ -123,16 +129,22 @@ async def test_a_crisis_points_to_emergency_help(ask):
 
 
 def is_wiped(record):
-    return record.withheld and not (record.steps or record.parts or "Zebediah" in record.model_dump_json())
+    return record.is_report and not (record.steps or record.parts or "Zebediah" in record.model_dump_json())
 
 
 def is_unread(record):
-    return is_wiped(record) and record.concern is None and "not kept your message" in record.answer
+    return "possible_report" in record.provenance.marks and "personal or urgent" in record.answer
 
 
-async def test_with_no_model_a_doubtful_message_is_not_kept_until_it_is_asked_anyway(ask):
-    assert is_unread(await ask(DOUBTFUL))
-    assert (await ask(DOUBTFUL, not_a_report=True)).goal == DOUBTFUL
+async def test_with_no_model_a_doubtful_message_gets_its_passages_and_is_kept_from_review(ask, deskmate):
+    record = await ask(DOUBTFUL, channel="terminal")
+    assert record.status == "quoted"
+    assert record.sources
+    assert is_unread(record)
+    assert "Zebediah" not in deskmate("runs", "list", "--json").out
+
+
+async def test_a_doubtful_message_that_is_too_long_still_names_the_contact(ask):
     assert is_unread(await ask(f"{DOUBTFUL} {'So it goes. ' * 700}"))
 
 
@@ -140,7 +152,9 @@ async def test_with_no_model_a_doubtful_message_is_not_kept_until_it_is_asked_an
 async def test_a_model_that_is_not_fit_is_not_shown_a_doubtful_message(ask, model, configure, judge):
     configure(judge_model=judge)
     model.judge.fit = False
-    assert is_unread(await ask(DOUBTFUL))
+    record = await ask(DOUBTFUL)
+    assert is_unread(record)
+    assert record.status == "quoted"
     assert "Zebediah" not in str(model.requests)
 
 
@@ -161,7 +175,7 @@ async def test_a_fit_model_decides_on_a_doubtful_message_and_on_what_follows_a_r
     model.script(FLAG, then=LEAVE_ANSWER)
     report, question = await ask(DOUBTFUL, thread="t"), await ask(LEAVE, thread="t")
     assert (is_wiped(report), report.concern) == (True, "harassment")
-    assert (question.status, question.goal, question.withheld) == ("answered", LEAVE, False)
+    assert (question.status, question.goal, question.is_report) == ("answered", LEAVE, False)
     assert sum("Zebediah" in request.text for request in model.requests) == 1
 
 
@@ -189,7 +203,9 @@ async def test_every_agent_can_end_a_run_as_a_report_even_on_its_last_step(ask, 
 
 async def test_a_doubtful_question_that_nobody_put_to_the_bot_gets_no_reply(bot, people, slack, model, configure):
     configure(channels__cask__answer_unmentioned=True)
+    model.judge.fit = False
     async with bot() as app:
         thread = await people.say(DOUBTFUL, channel="CASK")
         [record] = await until(lambda: app.runs.context(f"CASK:{thread}", 9, None))
-    assert (is_unread(record), slack.messages) == (True, [])
+    assert "possible_report" in record.provenance.marks
+    assert slack.messages == []

@@ -47,7 +47,7 @@ async def test_asking_about_a_country_or_answering_what_never_arrived_saves_none
 
 
 def review(app, *domains):
-    return Review(app, Reviewer("UREV", "Rev", frozenset(domains), frozenset(), False))
+    return Review(app, Reviewer("UREV", "Rev", frozenset(domains), frozenset()))
 
 
 def all_that_shows(app, *domains):
@@ -56,7 +56,7 @@ def all_that_shows(app, *domains):
 
 async def test_after_a_hand_off_only_a_reviewer_of_both_domains_reads_the_question(ask, model):
     model.script(call("hand_off", domain="travel"), *LISBON_SCRIPT)
-    await ask(f"{LISBON} after my divorce", domain="hr")
+    await ask(f"{LISBON} after my divorce", domain="hr", private=False)
     async with warm_app(sample=None) as app:
         readers = [["hr"], ["travel"], ["hr", "travel"]]
         assert [["divorce" in run for run in all_that_shows(app, *one)] for one in readers] == [
@@ -68,8 +68,8 @@ async def test_after_a_hand_off_only_a_reviewer_of_both_domains_reads_the_questi
 
 async def test_a_follow_up_hides_its_history_from_pages_search_and_the_test_set(ask, model):
     model.script(*LISBON_SCRIPT, LEAVE_ANSWER)
-    await ask(LISBON, thread="t")
-    follow_up = await ask("And annual leave for that?", thread="t", domain="hr")
+    await ask(LISBON, thread="t", private=False)
+    follow_up = await ask("And annual leave for that?", thread="t", domain="hr", private=False)
     assert "Lisbon" in follow_up.steps[0].args["query"]
     async with warm_app(sample=None) as app:
         hr_only, both = review(app, "hr"), review(app, "hr", "travel")

@@ -4,7 +4,7 @@ import pytest
 
 from deskmate.runs.approvals import decide
 from deskmate.runs.guard.journal import Journal
-from deskmate.runs.request import Access, PlannedCall, Request, new_id
+from deskmate.runs.request import Access, Button, PlannedCall, Request, new_id
 from deskmate.runs.turn import take_turn
 from deskmate.settings import load_settings
 from deskmate.store.database import open_database
@@ -77,7 +77,12 @@ def book(ask_as):
 
     def submit(kind="annual leave", first=0, last=1):
         arguments = {"type": kind, "start_date": str(day(first)), "end_date": str(day(last))}
-        return ask_as("ann", "Request leave", domain="hr", call=PlannedCall(tool="request_leave", arguments=arguments))
+        return ask_as(
+            "ann",
+            "Request leave",
+            domain="hr",
+            trigger=Button(call=PlannedCall(tool="request_leave", arguments=arguments)),
+        )
 
     return submit
 
@@ -86,7 +91,10 @@ def book(ask_as):
 def press(ask_as):
     def click(choice):
         return ask_as(
-            "ann", choice.message, domain="hr", call=PlannedCall(tool=choice.tool, arguments=choice.arguments)
+            "ann",
+            choice.message,
+            domain="hr",
+            trigger=Button(call=PlannedCall(tool=choice.tool, arguments=choice.arguments)),
         )
 
     return click

@@ -49,7 +49,7 @@ def test_the_directory_comes_before_a_given_country_and_erasing_removes_both(des
     with open_database(load_settings()) as engine:
         people = People(engine)
         for user in ("UANN", "UDI"):
-            people.set_country(user, "IT")
+            people.remember(user, country="IT")
         assert people.find("UANN", "ANN@example.com", date(2030, 1, 1)).country == "FR"
         assert people.find("UDI", "di@example.com").country == "IT"
         assert people.find("UEVE", "eve@example.com").facts == []

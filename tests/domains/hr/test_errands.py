@@ -74,7 +74,7 @@ async def test_length_of_service_is_evidence_in_a_dm_and_unknown_in_a_channel(as
     import_people(f"Email,Country,Start date\nann@example.com,France,{date(TODAY.year - 4, 1, 1)}\n")
     model.script(then="You started 4 years ago, so you get 24 days of annual leave [1].")
     record = await ask_as("ann", "How much annual leave do I get?")
-    assert (record.status, record.asker_only) == ("answered", True)
+    assert record.status == "answered"
     told = len(model.requests)
     await ask_as("ann", "How much annual leave do I get?", private=False)
     assert ("France" in model.requests[told].text, "Start date" in model.requests[told].text) == (True, False)
@@ -90,7 +90,7 @@ async def test_in_slack_an_errand_moves_to_the_dm_and_home_shows_the_entry(bot, 
         await people.press(await in_dm(slack, "Withdraw this request"), "Withdraw")
         await in_dm(slack, ": withdrawn")
         await bot.idle()
-        assert {record.asker_only for record in app.runs.newest()} == {True}
+        assert all("personal" in record.provenance.marks for record in app.runs.newest())
         home = words(await people.home("UANN"))
     [line] = slack.thread(thread)
     assert ("leave" in line["text"].lower(), waiting["status"]["status"]) == (False, "canceled")

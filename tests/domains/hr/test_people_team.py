@@ -3,6 +3,7 @@
 import asyncio
 from types import SimpleNamespace
 
+from deskmate.runs.request import Button, PlannedCall
 from deskmate_domains.contract import Asker, Exchange
 from deskmate_domains.hr.people_team import ask_hr
 from tests.scripts import LEAVE
@@ -25,7 +26,14 @@ async def test_an_answer_to_the_bots_question_is_sent_with_what_led_to_it(ask, d
         await asyncio.to_thread(deskmate, "handbook", "add", f"{days}.md", "--country", country)
     await ask(LEAVE, thread="t")
     await ask("Germany", thread="t")
-    proposal = (await ask("Germany", thread="t", domain="hr", takes_offer=True)).approval.proposal
+    proposal = (
+        await ask(
+            "Germany",
+            thread="t",
+            domain="hr",
+            trigger=Button(call=PlannedCall(tool="ask_hr", arguments={"message": "Germany"})),
+        )
+    ).approval.proposal
     assert proposal.text == (
         f"Ann Archer asks:\n{LEAVE}\n\nDeskmate replied:\nThat depends on where you work. Which country are you in?\n\n"
         "Ann Archer added:\nGermany\n\nDeskmate only quoted from: Leave"

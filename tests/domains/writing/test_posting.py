@@ -3,6 +3,7 @@ from pydantic import ValidationError
 
 from deskmate_domains.writing.options import WritingOptions
 from tests.scripts import ANNOUNCE, DRAFT, EDIT, EDITED, RESEARCH
+from tests.standins.model import Reply
 from tests.standins.people import AT_BOT
 
 CHANNELS = "announcements=CTEAM, #All-Staff-2027=CASK"
@@ -80,3 +81,13 @@ async def test_it_is_posted_once_on_the_click_of_a_member(bot, people, slack, mo
 def test_a_channel_needs_its_name_and_its_id(value):
     with pytest.raises(ValidationError):
         WritingOptions(post_channels=value)
+
+
+async def test_a_text_that_no_judge_read_is_an_unchecked_draft_and_cannot_be_posted(ask, model, configure):
+    configure(post_channels=CHANNELS)
+    model.judge.script(then=Reply(status=400))
+    model.script(RESEARCH, DRAFT, EDIT, "post")
+    draft = await ask(ANNOUNCE, thread="t")
+    assert "Unchecked draft" in draft.answer
+    assert "18 weeks" in draft.answer
+    assert "never checked" in (await ask("Post it in #announcements", thread="t", domain="writing")).answer

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 from sqlalchemy import Engine, bindparam
 from sqlmodel import Field, Session, SQLModel, col, delete, select
 
+from deskmate_tools.countries import country_name
 from deskmate_tools.people.directory import Directory, EmployeeRow
 from deskmate_tools.people.employee import Employee
 from deskmate_tools.people.sample import EMPLOYEE
@@ -29,6 +30,11 @@ class Person(BaseModel):
     facts: list[str] = []
     """Private sentences about their employment. Only a run in a DM or the terminal is given them."""
 
+    @property
+    def known(self) -> list[str]:
+        """All that an agent or a judge is told of them."""
+        return [*([f"The asker works in {country_name(self.country)}."] if self.country else []), *self.facts]
+
 
 _STORED = select(PersonRow.email, PersonRow.country).where(PersonRow.user_id == bindparam("id"))
 
@@ -43,7 +49,7 @@ class People:
         with self._engine.connect() as connection:
             known_email, country = connection.execute(_STORED, {"id": user_id}).first() or (None, None)
         if email and email != known_email:
-            self._save(user_id, email=email)
+            self.remember(user_id, email=email)
         entry = self.entry(email)
         if not entry:
             return Person(country=country)
@@ -55,10 +61,7 @@ class People:
         """In the sample company, everyone whom the directory lacks is its one employee."""
         return (Directory(self._engine).find(email) if email else None) or (EMPLOYEE if self._sample else None)
 
-    def set_country(self, user_id: str, country: str | None) -> None:
-        self._save(user_id, country=country)
-
-    def _save(self, user_id: str, **values: str | None) -> None:
+    def remember(self, user_id: str, **values: str | None) -> None:
         row = upsert(self._engine, PersonRow).values(user_id=user_id, **values)
         with self._engine.begin() as connection:
             connection.execute(row.on_conflict_do_update(index_elements=["user_id"], set_=values))

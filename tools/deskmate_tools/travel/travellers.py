@@ -137,7 +137,7 @@ class Travellers:
                 session.delete(old)
         for key, profile in profiles.items():
             if "@" not in key:
-                self._people.set_country(key, profile.country)
+                self._people.remember(key, country=profile.country)
 
     def _new(self, user_id: str, name: str) -> Traveller:
         return Traveller(name=name, country=self._people.find(user_id).country)

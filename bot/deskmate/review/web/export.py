@@ -37,7 +37,7 @@ def _pieces(runs: Iterable[Listed]) -> Iterator[list[Listed]]:
 
 
 def _whole(run: Listed) -> dict[str, object]:
-    return run.record.model_dump(mode="json") | {
+    return run.record.as_json() | {
         "handled": run.handled,
         "feedback": [{"good": one.good, "comment": one.comment} for one in run.feedback],
         "review_notes": [note_line(note) for note in run.notes],

@@ -39,7 +39,7 @@ def summary(session: SignedIn, days: str = "30") -> Response:
         attention=overview.attention(review, datetime.now(app.settings.timezone).date()),
         checklist=overview.checklist(review, in_slack=session.gateway.connected),
         topics=topics.most_common(_TOP),
-        gaps=unanswered(app, review.reviewer)[:_TOP],
+        gaps=unanswered(app, review.views)[:_TOP],
     )
 
 

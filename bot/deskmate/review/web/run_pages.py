@@ -95,10 +95,10 @@ def questions(session: SignedIn) -> Response:
 
 @router.post("/unanswered/{run_id}")
 def answer(run_id: str, session: SignedIn, form: Posted) -> Response:
-    """The form names the runs that it showed, and that were left ticked."""
+    """The form names the gaps that it showed, and that were left ticked."""
     shown = " ".join(form.all("runs")).split()[:MOST_SHOWN] if form["once"] else [run_id]
     try:
-        session.review.answer_questions(shown, form["question"], form["answer"], form["group"] or None)
+        session.review.answer_gaps(shown, form["question"], form["answer"], form["group"] or None)
     except NoSuchRunError:
         raise
     except (RefusedError, ToolError) as error:
@@ -110,7 +110,7 @@ def answer(run_id: str, session: SignedIn, form: Posted) -> Response:
 @router.get("/audit")
 async def audit(session: SignedIn, before: str = "") -> Response:
     store, start = Annotations(session.app.engine), int(before) if before.isdecimal() and len(before) < 10 else None
-    lines = await asyncio.to_thread(store.trail, _PAGE + 1, start)
+    lines = await asyncio.to_thread(session.review.audit_trail, _PAGE + 1, start)
     names = await asyncio.to_thread(store.names, people := {line.user_id for line in lines})
     names |= {user_id: await session.gateway.name_of(user_id) or user_id for user_id in people - names.keys()}
     following = lines[_PAGE - 1].id if lines[_PAGE:] else None
@@ -129,7 +129,7 @@ def export(kind: str, request: Request, session: SignedIn) -> Response:
 
 
 def _questions_page(session: ReviewSession, chosen: str = "", typed: Fields | None = None, error: str = "") -> Response:
-    groups = unanswered(session.app, session.review.reviewer)
+    groups = unanswered(session.app, session.review.views)
     return session.page(
         "unanswered.html", 400 if error else 200, groups=groups, chosen=chosen, typed=typed, error=error
     )

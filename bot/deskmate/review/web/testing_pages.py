@@ -33,8 +33,9 @@ async def ask(session: SignedIn, form: Posted, background: InBackground) -> Resp
         record = await background.start(name, partial(try_it, review, typed, once))
     except RefusedError as refusal:
         return await asyncio.to_thread(_trial_page, session, form, refusal)
-    if record.withheld or record.domain not in review.reviewer.domains:  # No page could open it.
-        return await asyncio.to_thread(_trial_page, session, form, None, review.reviewer.view(record))
+    if record.is_report or record.domain not in review.reviewer.domains:  # No page could open it.
+        seen = record if record.is_report else (await asyncio.to_thread(review.views.one, record)).record
+        return await asyncio.to_thread(_trial_page, session, form, None, seen)
     asker = {"country": typed.country, "groups": typed.groups, "domain": typed.domain}
     return session.go_to(f"try?{urlencode(asker | {'after': record.run_id}, doseq=True)}")
 

@@ -2,10 +2,11 @@
 
 import asyncio
 import json
+import re
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from dataclasses import replace
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict
@@ -27,6 +28,8 @@ from deskmate_domains.contract import Outcome
 T = TypeVar("T")
 MODEL = "model"
 JUDGE = "judge"
+_LONGEST_PICK = 5
+"""In words. A longer reply discusses the options."""
 
 
 class ModelFailedError(Exception):
@@ -35,6 +38,15 @@ class ModelFailedError(Exception):
     def __init__(self, failure: Failure) -> None:
         super().__init__(failure.text)
         self.failure = failure
+
+
+@dataclass(frozen=True)
+class Picked:
+    """What a model made of a choice."""
+
+    option: str | None = None
+    """None when it gave no reply, or one that names no single option."""
+    tokens: int = 0
 
 
 class _ModelEntry(BaseModel):
@@ -209,36 +221,37 @@ class Guard:
         """An agent's model call, which needs room for the step that it leads to."""
         self.need_step()
         self.take_fuel(MODEL)
-        response = await self.paid_call(provider, messages, parameters, settings, self.limits.max_tokens, agent)
+        call = ModelCall(messages, parameters, settings, self.limits.max_tokens, self.limits.model_timeout)
+        response = await self._with_fallback(provider, call, agent)
         self.agent_replies += 1
         self._unlogged_tokens += response.usage.total_tokens
         return response
 
-    async def short_call(
-        self, provider: Provider, purpose: str, instructions: str, prompt: str
-    ) -> ModelResponse | None:
-        """A small question to the model. None when a limit or a fault prevents it: the run meets that next."""
-        message = ModelRequest([UserPromptPart(prompt)], instructions=instructions)
-        parameters = ModelRequestParameters(instruction_parts=[InstructionPart(instructions)])
+    async def choose(
+        self, provider: Provider, purpose: str, instructions: str, prompt: str, options: Collection[str]
+    ) -> Picked:
+        """Has the model pick one option. A limit or a fault gives none: the run meets that next."""
         try:
             self.need_step()
-            return await self.paid_call(provider, [message], parameters, {}, self.limits.max_tokens, purpose)
+            response = await self.short_call(provider, purpose, instructions, prompt)
         except (LimitReachedError, ModelFailedError):
-            return None
+            return Picked()
+        words = re.findall(r"[\w-]+", (response.text or "").rpartition("</think>")[2].lower())
+        named = [option for option in options if option.lower() in words]
+        is_clear = len(named) == 1 and len(words) <= _LONGEST_PICK
+        return Picked(named[0] if is_clear else None, response.usage.total_tokens)
 
-    async def paid_call(
-        self,
-        provider: Provider,
-        messages: list[ModelMessage],
-        parameters: ModelRequestParameters,
-        settings: ModelSettings,
-        max_tokens: int,
-        purpose: str,
-    ) -> ModelResponse:
-        """A model call that costs money and time, but no step, fuel or quota. `purpose` names it in the journal."""
-        call = ModelCall(messages, parameters, settings, max_tokens, self.limits.model_timeout)
+    async def short_call(self, provider: Provider, purpose: str, instructions: str, prompt: str) -> ModelResponse:
+        """One question to the model, with no tools and little thinking."""
+        message = ModelRequest([UserPromptPart(prompt)], instructions=instructions)
+        parameters = ModelRequestParameters(instruction_parts=[InstructionPart(instructions)])
+        call = ModelCall([message], parameters, {}, self.limits.max_tokens, self.limits.model_timeout, brief=True)
         if purpose == JUDGE:
-            call = replace(call, max_tokens_setting="DESKMATE_JUDGE_MAX_TOKENS")
+            call = replace(call, max_tokens=provider.judge_max_tokens, max_tokens_setting="DESKMATE_JUDGE_MAX_TOKENS")
+        return await self._with_fallback(provider, call, purpose)
+
+    async def _with_fallback(self, provider: Provider, call: ModelCall, purpose: str) -> ModelResponse:
+        """A model call that costs money and time, but no step, fuel or quota. `purpose` names it in the journal."""
         if not (self.fell_back and provider.fallback):
             try:
                 return await self._paid_call(provider, call, purpose)

@@ -4,15 +4,14 @@ from typing import Any
 
 from deskmate import report
 from deskmate.record import RunRecord
-from deskmate.runs.recall import BORROWED
 from deskmate.slack.context import SlackContext
 from deskmate.slack.outbound.controls import KEEP_PRIVATE, SHOW_REST, SHOW_STEPS
 from deskmate.slack.outbound.delivery import shown_and_rest, step_log
 from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.outbound.splitting import SECTION_LENGTH
 from deskmate.slack.payloads import Click
+from deskmate.store.conversations import groups_needed
 from deskmate.store.retrying import retry_in_thread
-from deskmate.store.sharing import keep_out_of_review
 from deskmate_domains.contract import File
 from deskmate_tools.language import N_, _, speaking
 
@@ -42,14 +41,23 @@ class AnswerButtons:
         with speaking(record.language):
             if click.action == KEEP_PRIVATE:
                 await self._keep_private(click, record, target)
+            elif not await self._may_still_show(record):
+                await self._slack.refuse_click(click, N_("I can no longer show that. Please ask again."))
             elif click.action == SHOW_STEPS:
                 await self._slack.posts.queue(f"log:{target.lane}", step_log(record.run_id, record, target))
             else:
                 await self._show_rest(record, target)
 
+    async def _may_still_show(self, record: RunRecord) -> bool:
+        """Its sources may have been restricted since."""
+        [needed] = await retry_in_thread(groups_needed, self._slack.app.engine, [record.provenance])
+        return record.has_words and (
+            not needed or needed <= (await self._slack.access(record.user, record.channel)).groups
+        )
+
     async def _keep_private(self, click: Click, record: RunRecord, target: Target) -> None:
         if record.in_dm and record.user == click.user:
-            await retry_in_thread(keep_out_of_review, self._slack.app.engine, record, BORROWED)
+            await retry_in_thread(self._slack.app.runs.keep_out_of_review, record)
             text = _("Done. I have removed this question and its answer. Reviewers see only its counts and cost.")
             await self._slack.posts.ephemeral(target, click.user, text)
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from deskmate.record import RunRecord
 from deskmate.runs.approvals import decide
 from deskmate.runs.guard.journal import Journal
-from deskmate.runs.request import PlannedCall, derived_id
+from deskmate.runs.request import Button, PlannedCall, Rerouted, derived_id
 from deskmate.slack.api import OUTAGE_SECONDS, SlackRefusedError
 from deskmate.slack.context import SlackContext, thread_target
 from deskmate.slack.features.proposal_editing import ProposalEditing, why_not
@@ -133,7 +133,7 @@ class Choices:
         click = Click.of(body)
         run_id, domain = click.value.split(":", 1)
         record = await self._slack.run(run_id)
-        if not record or record.words_removed or record.user != click.user or domain not in self._slack.app.domains:
+        if not record or not record.has_words or record.user != click.user or domain not in self._slack.app.domains:
             await self._refuse(click, record.user if record and record.user != click.user else None, record)
             return
         action, *detail = click.action.split(":")
@@ -166,10 +166,13 @@ class Choices:
             message.call = PlannedCall(tool=choice.tool, arguments=choice.arguments)
         if not (request := await self._turns.admit(message, item.new_run_id, journal)):
             return
-        change: dict[str, Any] = {"inherits": request.inherits | record.audience, "takes_offer": item.takes_offer}
-        if not (choice or form or item.takes_offer):
-            change["handed_from"] = record.run_id
-        await self._turns.take(item.new_run_id, thread_target(record), request.model_copy(update=change), journal)
+        origin, offer = record.provenance, self._slack.app.domains[item.domain].offer
+        request.provenance = origin.as_history() if choice or form else origin
+        if item.takes_offer and offer:
+            request.trigger = Button(call=PlannedCall(tool=offer.tool, arguments={offer.argument: record.goal}))
+        elif not (choice or form):
+            request.trigger = Rerouted(from_run=record.run_id)
+        await self._turns.take(item.new_run_id, thread_target(record), request, journal)
 
     async def _give_up_redirection(self, item: Redirection) -> None:
         if record := await self._slack.run(item.run_id):

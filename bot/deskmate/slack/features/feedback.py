@@ -11,7 +11,7 @@ from deskmate.slack.outbound.controls import THUMBS_DOWN, THUMBS_UP, offers
 from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.payloads import Click
 from deskmate.store.retrying import retry_in_thread
-from deskmate.store.sharing import share_with_reviewers
+from deskmate.store.views import Views
 from deskmate_tools.language import N_, _, speaking
 
 COMMENT, COMMENT_FORM = "feedback_comment", "feedback_form"
@@ -36,9 +36,8 @@ class Feedback:
                 more = blocks.row([blocks.button(COMMENT, _("Add a comment"), click.value)])
                 await self._slack.posts.ephemeral(here, click.user, _("Thanks, that's noted."), more)
                 return
-            await self._slack.show(
-                body, _form(click.value, good=False, asks_consent=self._may_share(record, click.user))
-            )
+            may_share = await retry_in_thread(self._may_share, record, click.user)
+            await self._slack.show(body, _form(click.value, good=False, asks_consent=may_share))
             ways = offers(self._slack.app.domains, record.model_copy(update={"status": "not_found"}))
             if ways and record.user == click.user:
                 text = _("Sorry that this didn't help. A person can take it from here.")
@@ -47,27 +46,34 @@ class Feedback:
     async def _on_comment(self, body: dict[str, Any]) -> None:
         if record := await self._slack.run(body["actions"][0]["value"]):
             with speaking(record.language):
-                await self._slack.show(body, _form(record.run_id, good=True))
+                may_share = await retry_in_thread(self._may_share, record, body["user"]["id"])
+                await self._slack.show(body, _form(record.run_id, good=True, asks_consent=may_share))
 
     async def _on_submit(self, body: dict[str, Any]) -> None:
         (run_id, good), values = json.loads(body["view"]["private_metadata"]), blocks.submitted(body)
         if record := await self._slack.run(run_id):
             await retry_in_thread(self._store.rate, run_id, body["user"]["id"], good, values["comment"])
-            if values.get("share") == "yes" and self._may_share(record, body["user"]["id"]):
-                await retry_in_thread(share_with_reviewers, self._slack.app.engine, run_id)
+            if values.get("share") == "yes" and record.user == body["user"]["id"]:
+                await retry_in_thread(self._slack.app.runs.share, record)
 
     def _may_share(self, record: RunRecord, user_id: str) -> bool:
-        """Whether it is theirs, and hidden only because the workspace keeps DMs out of review."""
-        by_default = record.in_dm and record.asker_only and not self._slack.app.settings.review_dms
-        return by_default and record.user == user_id and not record.personal
+        """Whether it is theirs, and hidden only because it is a DM."""
+        app = self._slack.app
+        views = Views(app.engine, app.settings, None, app.handbook.groups() | record.provenance.groups)
+        return record.user == user_id and views.one(record).sight == "steps"
 
 
-def _form(run_id: str, *, good: bool, asks_consent: bool = False) -> blocks.Block:
+def _form(run_id: str, *, good: bool, asks_consent: bool) -> blocks.Block:
     box = blocks.text_box(MAX_NOTE_LENGTH, lines=True)
     label = _("What helped?") if good else _("What was wrong?")
+    readers = (
+        _("Reviewers see this only if you share the exchange.")
+        if asks_consent
+        else _("Reviewers see this without your name.")
+    )
     content = [
         blocks.section(_("Thanks, your rating is saved.")),
-        blocks.field("comment", label, box, hint=_("Reviewers see this without your name.")),
+        blocks.field("comment", label, box, hint=readers),
     ]
     if asks_consent:
         answers = blocks.choice({"no": _("No, keep it private"), "yes": _("Yes, share it")})

@@ -103,8 +103,8 @@ class Editing:
         if not re.search(r"\w", re.sub(r"@\S+", "", text)):
             return True
         if app.provider:
-            reply = await standalone_guard(app, "upload").short_call(app.provider, "upload", _UPLOAD_OR_QUESTION, text)
-            if (said := ((reply and reply.text) or "").strip(" .\n").upper()) in ("UPLOAD", "QUESTION"):
+            guard, options = standalone_guard(app, "upload"), ("UPLOAD", "QUESTION")
+            if said := (await guard.choose(app.provider, "upload", _UPLOAD_OR_QUESTION, text, options)).option:
                 return said == "UPLOAD"
         return not is_question(text)
 

@@ -11,7 +11,6 @@ from deskmate.record import RunRecord
 from deskmate.review.actions import Review
 from deskmate.review.figures import handbook_state, month_spend
 from deskmate.review.listing import Filters
-from deskmate.review.rights import privacy_notice
 from deskmate.review.sign_in import SignIn
 from deskmate.review.unanswered import unanswered
 from deskmate.settings import channel_settings
@@ -20,6 +19,7 @@ from deskmate.slack.context import SlackContext
 from deskmate.slack.outbound.blocks import DIVIDER, Block, button, header, row, section, sections, small_print
 from deskmate.slack.outbound.mrkdwn import escape, to_mrkdwn
 from deskmate.store.retrying import retry_in_thread
+from deskmate.store.views import privacy_notice
 from deskmate_domains.contract import Asker
 from deskmate_tools.language import N_, _, speaking
 from deskmate_tools.text import shorten
@@ -92,7 +92,7 @@ def _for_everyone(app: App, asker: Asker) -> list[Block]:
         for part in domain.home(app.resources[name], asker):
             blocks += [header(part.title), *sections(to_mrkdwn(part.text))]
             blocks += [small_print(to_mrkdwn(part.hint))] if part.hint else []
-    runs = [run_line(record) for record in app.runs.newest(5, user_id=asker.id)]
+    runs = [run_line(record) for record in app.runs.newest(5, user_id=asker.id) if record.has_words]
     blocks += [header(_("Your recent questions")), *sections("\n\n".join(runs) or _("None yet."))]
     return [*blocks, header(_("Who can read them")), section(privacy_notice(app.settings) + _named_reviewers(app))]
 
@@ -130,9 +130,9 @@ def _for_reviewers(app: App, review: Review) -> list[Block]:
 
     blocks.append(header(_("Unanswered questions")))
     blocks += [
-        section(f"*{len(group.runs)} ×* {escape(shorten(group.question, 200))}")
-        | {"accessory": button(ANSWER_GROUP, _("Answer"), group.runs[0].run_id)}
-        for group in unanswered(app, review.reviewer)[:_SHOWN]
+        section(f"*{len(group.gaps)} ×* {escape(shorten(group.question, 200))}")
+        | {"accessory": button(ANSWER_GROUP, _("Answer"), group.gaps[0].id)}
+        for group in unanswered(app, review.views)[:_SHOWN]
     ] or [section(_("None."))]
     state = (escape(shorten(line, 250)) for line in handbook_state(app, review.reviewer.groups))
     return [*blocks, header(_("Handbook")), *sections("\n".join(state))]

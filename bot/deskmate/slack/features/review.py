@@ -6,12 +6,11 @@ from typing import Any, cast
 from pydantic import BaseModel
 
 from deskmate import report
-from deskmate.record import RunRecord
 from deskmate.review.actions import RefusedError, Review, require_text
 from deskmate.review.annotations import MAX_NOTE_LENGTH, NOTE_LABELS, NoteKind, note_line
 from deskmate.review.cases import Cases
 from deskmate.review.listing import Listed
-from deskmate.review.unanswered import MOST_SHOWN, unanswered
+from deskmate.review.unanswered import MOST_SHOWN, Gap, unanswered
 from deskmate.runs.guard.journal import Journal
 from deskmate.runs.request import derived_id
 from deskmate.slack.context import SlackContext
@@ -39,7 +38,7 @@ class GroupAnswer(BaseModel):
     question: str
     answer: str
     others: list[str] = []
-    """The runs of the other questions that the form showed."""
+    """The other gaps, of the questions that the form showed."""
 
 
 class Reviewing:
@@ -67,15 +66,17 @@ class Reviewing:
         action = body["actions"][0]
         try:
             review = await self._review(body)
-            thread = await asyncio.to_thread(review.thread_of, action["value"])
-            [run] = await asyncio.to_thread(review.open_thread, thread, action["value"])
             if action["action_id"] == OPEN_RUN:
+                thread = await asyncio.to_thread(review.thread_of, action["value"])
+                [run] = await asyncio.to_thread(review.open_thread, thread, action["value"])
                 view = _run_view(run)
             else:
                 review.require_editor()
-                groups = await asyncio.to_thread(unanswered, review.app, review.reviewer)
-                alike = next((group.runs for group in groups if run.record in group.runs), [])
-                view = _answer_view([run.record, *(one for one in alike if one != run.record)][:MOST_SHOWN])
+                groups = await asyncio.to_thread(unanswered, review.app, review.views)
+                alike = (group.gaps for group in groups if any(gap.id == action["value"] for gap in group.gaps))
+                if not (gaps := next(alike, None)):
+                    raise RefusedError("That question is no longer open, or it is not yours to review.")
+                view = _answer_view(gaps[:MOST_SHOWN])
         except RefusedError as refusal:
             view = blocks.modal("Review", [blocks.section(escape(str(refusal)))])
         await self._slack.show(body, view)
@@ -103,7 +104,7 @@ class Reviewing:
         try:
             review = await self._review(body)
             question, answer = require_text(values["question"]), require_text(values["answer"])
-            thread = await asyncio.to_thread(review.thread_of, run_id)
+            thread = await asyncio.to_thread(review.thread_of, run_id.partition(".")[0])
         except RefusedError as refusal:
             return {"response_action": "errors", "errors": {"answer": str(refusal)}}
         item = GroupAnswer(user=review.reviewer.id, run_id=run_id, question=question, answer=answer, others=others)
@@ -114,7 +115,7 @@ class Reviewing:
         try:
             if not (review := await self._slack.review_as(item.user, patience=60)):
                 raise RefusedError(_(_NOT_A_REVIEWER))
-            await retry_in_thread(review.answer_questions, [item.run_id, *item.others], item.question, item.answer)
+            await retry_in_thread(review.answer_gaps, [item.run_id, *item.others], item.question, item.answer)
         except (RefusedError, ToolError) as refusal:
             private = Target(await self._slack.workspace.direct_channel(item.user))
             text = f"{escape(f'Your answer was not saved: {refusal}')}\n{quoted(item.answer)}"
@@ -142,20 +143,21 @@ def _run_view(run: Listed) -> Block:
         shown[_MOST_SECTIONS:] = [blocks.small_print(f"The rest is in `deskmate runs show {record.run_id} --full`.")]
     box = blocks.text_box(MAX_NOTE_LENGTH, lines=True)
     kinds = {kind: NOTE_LABELS[kind] for kind in ("note", "good", "wasted")}
-    about_its_words = [
+    remarks = [
         blocks.field("note", "Note", box, hint="Where did it choose well, and where did it waste steps?"),
         blocks.field("kind", "The note is about", blocks.choice(kinds)),
         blocks.field("correction", "Correction", box, hint="This is posted in the run's thread, with your name."),
-        blocks.field("expected", "Add to the test set", box, hint="The answer to expect, or NOT_FOUND."),
     ]
+    if run.readable:
+        remarks.append(blocks.field("expected", "Add to the test set", box, hint="The answer to expect, or NOT_FOUND."))
     handled = blocks.choice({"no": "Not yet", "yes": "Handled"}, "yes" if run.handled else "no")
-    form = [blocks.DIVIDER, *(about_its_words if run.readable else []), blocks.field("handled", "State", handled)]
+    form = [blocks.DIVIDER, *([] if run.view.sight == "counts" else remarks), blocks.field("handled", "State", handled)]
     return blocks.form("Run", [*shown, *form], "Save", RUN_FORM, record.run_id)
 
 
-def _answer_view(runs: list[RunRecord]) -> Block:
-    question = blocks.text_box(200, shorten(runs[0].goal, 200))
-    asked = dict.fromkeys(f"• {escape(shorten(run.goal, 200))}" for run in runs)
+def _answer_view(gaps: list[Gap]) -> Block:
+    question = blocks.text_box(200, shorten(gaps[0].question, 200))
+    asked = dict.fromkeys(f"• {escape(shorten(gap.question, 200))}" for gap in gaps)
     form = [
         *blocks.sections("\n".join(["*Saving marks these questions handled:*", *asked])),
         blocks.field(
@@ -163,4 +165,4 @@ def _answer_view(runs: list[RunRecord]) -> Block:
         ),
         blocks.field("answer", "Answer", blocks.text_box(MAX_NOTE_LENGTH, lines=True), required=True),
     ]
-    return blocks.form("Add to the handbook", form, "Save", ANSWER_FORM, " ".join(run.run_id for run in runs))
+    return blocks.form("Add to the handbook", form, "Save", ANSWER_FORM, " ".join(gap.id for gap in gaps))

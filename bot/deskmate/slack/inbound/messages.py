@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
-from deskmate.record import Audience, Crash, is_dm
+from deskmate.record import Crash, is_dm
 from deskmate.routing.small_talk import is_thanks
 from deskmate.runs.guard.journal import Journal
 from deskmate.slack.api import SlackRefusedError, with_retries
@@ -85,7 +85,7 @@ class Messages:
                         f"{request.run_id}:surroundings", Gathered, lambda: gather(self._slack, message)
                     )
                 request.surroundings = found.surroundings
-                request.inherits |= Audience(asker_only=found.from_elsewhere)
+                request.provenance |= found.provenance
             join = partial(self._join_thread, message) if message.uninvited else None
             await self._turns.take(message.run_id, target, request, journal, message=message, join_thread=join)
 
@@ -141,6 +141,7 @@ class Messages:
             domain=command.domain,
             call=command.call,
             opening=command.opening,
+            provenance=command.provenance,
         )
         await self._join_thread(message)
         await self._slack.queue.put(message.work_id, message.thread, message)

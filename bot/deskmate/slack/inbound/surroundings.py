@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from deskmate.record import READ_FILE
+from deskmate.record import READ_FILE, Provenance
 from deskmate.runs.request import Remark, Surroundings, derived_id
 from deskmate.slack.api import SlackRefusedError, with_retries
 from deskmate.slack.context import SlackContext
@@ -32,12 +32,12 @@ _MESSAGE_LINK = re.compile(r"https://[\w.-]*slack\.com/archives/(\w+)/p(\d{10})(
 
 class Gathered(BaseModel):
     surroundings: Surroundings
-    from_elsewhere: bool = False
-    """It holds a message from another room, which reviewers may have no right to."""
+    provenance: Provenance = Provenance()
+    """Of the linked messages."""
 
 
 async def gather(slack: SlackContext, message: SlackMessage) -> Gathered:
-    thread, caveats, elsewhere = [], [], False
+    thread, caveats, provenance = [], [], Provenance()
     had_files = message.thread_ts != message.ts and await retry_in_thread(_had_files, slack, message.thread)
     if had_files or (message.thread_ts != message.ts and message.mentions_the_bot):
         try:
@@ -51,7 +51,11 @@ async def gather(slack: SlackContext, message: SlackMessage) -> Gathered:
     remarks = await _remarks(slack, thread[-MOST_MESSAGES:])
     for channel, seconds, micros, thread_ts in _MESSAGE_LINK.findall(message.text)[:_MOST_LINKS]:
         linked = await _linked(slack, message, channel, f"{seconds}.{micros}", thread_ts)
-        remarks, elsewhere = remarks + linked, elsewhere or bool(linked and channel != message.channel)
+        remarks += linked
+        if linked and channel == message.channel:
+            provenance |= Provenance(threads=frozenset([f"{channel}:{thread_ts or f'{seconds}.{micros}'}"]))
+        elif linked:  # Reviewers may have no right to another room.
+            provenance |= Provenance(marks=frozenset(["personal"]))
         caveats += [] if linked else [_("I can't read the linked message here.")]
     for remark in message.forwarded:
         remarks += [] if await asyncio.to_thread(slack.app.sensitivity.concern, remark.text) else [remark]
@@ -65,7 +69,7 @@ async def gather(slack: SlackContext, message: SlackMessage) -> Gathered:
         own, caveats = [], [*caveats, _("I need a model to answer from a file, so I left yours out.")]
     passages = await _passages(slack, own, message.text, caveats)
     found = Surroundings(remarks=_latest(remarks), files=passages, caveats=list(dict.fromkeys(caveats)))
-    return Gathered(surroundings=found, from_elsewhere=elsewhere)
+    return Gathered(surroundings=found, provenance=provenance)
 
 
 async def read_message(slack: SlackContext, channel: str, ts: str, thread_ts: str) -> SlackMessage | None:
@@ -99,7 +103,7 @@ async def _remarks(slack: SlackContext, messages: list[SlackMessage], *, answere
         with suppress(SlackRefusedError):
             if colleague := await slack.workspace.colleague(user, team, _PATIENCE):
                 names[user] = colleague.name
-    return [Remark(author=names[one.user], text=one.text) for one in usable if one.user in names]
+    return [Remark(author=names[one.user], text=one.text, author_id=one.user) for one in usable if one.user in names]
 
 
 async def _linked(slack: SlackContext, message: SlackMessage, channel: str, ts: str, thread_ts: str) -> list[Remark]:
@@ -143,6 +147,6 @@ def _latest(remarks: list[Remark]) -> list[Remark]:
     kept, room = [], MOST_CHARACTERS
     for remark in reversed(remarks):
         if room > 0:
-            kept.append(Remark(author=remark.author, text=remark.text[:room]))
+            kept.append(remark.model_copy(update={"text": remark.text[:room]}))
         room -= len(remark.text)
     return kept[::-1]

@@ -21,10 +21,11 @@ def log_is_attached(settings: Settings, channel: str) -> bool:
     return (settings.channel(channel).step_log or settings.step_log) == "attached"
 
 
-def ask_anyway(record: RunRecord, question: SlackMessage) -> Block:
+def ask_anyway(question: SlackMessage) -> Block:
     """Under the reply to what was taken for a personal report."""
-    label = _("That's not what I meant") if record.concern else _("Ask anyway")
-    return row([button(ASK_ANYWAY, label, f"{question.channel}:{question.ts}:{question.thread_ts}")])
+    return row(
+        [button(ASK_ANYWAY, _("That's not what I meant"), f"{question.channel}:{question.ts}:{question.thread_ts}")]
+    )
 
 
 def offers(domains: Domains, record: RunRecord) -> list[Block]:
@@ -34,7 +35,7 @@ def offers(domains: Domains, record: RunRecord) -> list[Block]:
     return [
         button(f"{TAKE_OFFER}:{name}", _(offer.label), f"{record.run_id}:{name}")
         for name, offer in domains.offers().items()
-        if name in record.audience.domains or record.status not in ("answered", "needs_input")
+        if name in record.provenance.domains or record.status not in ("answered", "needs_input")
     ]
 
 
@@ -58,7 +59,7 @@ def controls(domains: Domains, record: RunRecord, *, has_more: bool = False) -> 
     elements += offers(domains, record)
     if not log_is_attached(domains.settings, record.channel):
         elements.append(button(SHOW_STEPS, _("Show steps"), run_id))
-    if record.in_dm and not record.asker_only:
+    if record.in_dm:
         elements.append(button(KEEP_PRIVATE, _("Keep this out of review"), run_id))
     if record.stop_reason in ("thread_steps", "thread_cost"):
         elements.append(button(RAISE_LIMITS, _("Raise this thread's limits (admins)"), run_id))

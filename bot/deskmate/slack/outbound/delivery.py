@@ -10,9 +10,9 @@ from functools import partial
 from pydantic import BaseModel
 
 from deskmate import report
-from deskmate.record import RunRecord
+from deskmate.record import Provenance, RunRecord
 from deskmate.registry import NO_DOMAIN
-from deskmate.review.rights import privacy_notice
+from deskmate.runs.request import Button, Message, Trigger
 from deskmate.slack.api import SlackRefusedError
 from deskmate.slack.context import SlackContext
 from deskmate.slack.outbound.blocks import section
@@ -25,6 +25,7 @@ from deskmate.slack.outbound.splitting import SECTION_LENGTH, split
 from deskmate.slack.payloads import SlackMessage, SlashCommand
 from deskmate.store.retrying import retry_in_thread
 from deskmate.store.revisions import WITHDRAWN, last_change
+from deskmate.store.views import privacy_notice
 from deskmate_tools.language import _, speaking
 
 log = logging.getLogger(__name__)
@@ -44,6 +45,8 @@ class Answer(BaseModel):
     """The run that handed the message on. Its log is attached too."""
     question: SlackMessage | None = None
     """The message that it answers, without its words."""
+    trigger: Trigger = Message()
+    """For a message that moves to the DM, where a form's calls are made again."""
 
 
 class StepLog(BaseModel):
@@ -78,7 +81,7 @@ def answer_mrkdwn(record: RunRecord) -> str:
 def shown_and_rest(record: RunRecord) -> tuple[str, str]:
     """The answer as mrkdwn: what is posted, and what waits behind a button."""
     text = answer_mrkdwn(record)
-    if record.approval or record.withheld or record.domain == NO_DOMAIN:
+    if record.approval or record.is_report or record.domain == NO_DOMAIN:
         return text, ""
     # A written text is wanted whole, and so are the options that buttons choose from.
     length, shown = (SECTION_LENGTH, 2) if record.written or record.choices else (_TWO_SCREENS, 1)
@@ -116,13 +119,16 @@ class Delivery:
         if not place and record.approval:
             await retry_in_thread(self._app.approvals.abandon, record.approval.id)
         if place and record.moved_to_dm:
-            await self._move_to_dm(record)
+            await self._move_to_dm(record, item.trigger)
         elif place and log_is_attached(self._app.settings, record.channel):
             runs = {item.key: item.handed_over, record.run_id: record} if item.handed_over else {item.key: record}
             for key, run in runs.items():
                 if _ran(run):  # In a lane of its own, so that it delays no answer.
                     await self._slack.posts.queue(f"log:{place.lane}", step_log(key, run, place, item.question))
-        if record.withheld and item.question:
+        told_in_private = record.is_report and place != item.target  # A reply under that goes on from the report.
+        if told_in_private and place and (ts := await self._slack.outbox.find(f"{item.key}:answer:1", place)):
+            await retry_in_thread(self._app.runs.join, record.thread, f"{place.channel}:{ts}")
+        if record.is_report and item.question:
             await self._slack.queue.forget(item.question.work_id)
         if record.cost_usd or record.stop_reason == "workspace_cost":
             await self._after_spending()
@@ -131,7 +137,7 @@ class Delivery:
         """Where the answer went: its thread, or else the asker's DM."""
         record = item.record
         try:
-            if record.in_dm or not record.withheld:
+            if record.in_dm or not record.is_report:
                 try:
                     return await self._post_to(item.key, item.target, item)
                 except (SlackRefusedError, _NowSharedError) as obstacle:
@@ -139,7 +145,7 @@ class Delivery:
                         raise
                     log.info("The answer of run %s goes by DM: %r", record.run_id, obstacle)
             private = Target(await self._slack.workspace.direct_channel(record.user))
-            return await self._post_to(item.key if record.withheld else f"{item.key}:dm", private, item)
+            return await self._post_to(item.key if record.is_report else f"{item.key}:dm", private, item)
         except SlackRefusedError as refusal:
             log.error("Slack refused the answer of run %s: %s", record.run_id, refusal.code)
         except _GoneError:
@@ -153,16 +159,16 @@ class Delivery:
         footer += [escape(report.footer(record))] if _ran(record) else []
         if (
             record.in_dm
-            and not record.withheld
+            and not record.is_report
             and await retry_in_thread(self._app.runs.first_in, record.channel) in (key, record.run_id)
         ):
             footer.append(privacy_notice(self._app.settings))
-        staff_only = record.saw_handbook and not record.withheld
+        staff_only = record.saw_handbook and not record.is_report
         await self._check(record.run_id, question, target, staff_only, max_age=0)
         check = partial(self._check, record.run_id, question, target, staff_only, _RECHECK_SECONDS)
         text, rest = shown_and_rest(record)
         actions = controls(self._app.domains, record, has_more=bool(rest))
-        actions = ask_anyway(record, question) if record.withheld and question else actions
+        actions = ask_anyway(question) if record.is_report and question else actions
         await self._slack.outbox.post_long(f"{key}:answer", target, text, "\n".join(footer), actions, check=check)
         if record.private_note:
             note = section(split(to_mrkdwn(record.private_note))[0])
@@ -182,10 +188,18 @@ class Delivery:
         if not await retry_in_thread(is_wanted):
             raise _GoneError
 
-    async def _move_to_dm(self, record: RunRecord) -> None:
+    async def _move_to_dm(self, record: RunRecord, trigger: Trigger) -> None:
         with suppress(SlackRefusedError):
-            channel = await self._slack.workspace.direct_channel(record.user)
-            moved = SlashCommand(id=f"{record.run_id}:moved", channel=channel, user=record.user, goal=record.goal)
+            moved = SlashCommand(
+                id=f"{record.run_id}:moved",
+                channel=await self._slack.workspace.direct_channel(record.user),
+                user=record.user,
+                goal=record.goal,
+                domain=record.domain,
+                call=trigger.call if isinstance(trigger, Button) else None,
+                opening=trigger.opening if isinstance(trigger, Message) else [],
+                provenance=record.provenance | Provenance(threads=frozenset([record.thread])),
+            )
             await self._slack.posts.queue(moved.id, moved)
 
     async def _attach(self, item: StepLog) -> None:
@@ -208,4 +222,4 @@ class Delivery:
 
 def _ran(record: RunRecord) -> bool:
     worked = record.domain != NO_DOMAIN or record.model_calls > 0 or record.abandoned
-    return worked and not (record.withheld or record.moved_to_dm)
+    return worked and not (record.is_report or record.moved_to_dm)

@@ -46,7 +46,8 @@ async def test_the_rest_of_a_long_answer_waits_behind_a_button(bot, people, monk
     assert (len(first) < 600, "14 working days" in first, "If that doesn't settle it" in rest) == (True, True, True)
 
 
-async def test_an_answer_in_a_dm_can_be_kept_out_of_review(bot, people):
+async def test_an_answer_in_a_dm_can_be_kept_out_of_review(bot, people, configure):
+    configure(review_dms=True)
     async with bot() as app:
         thread = await people.say(PREGNANT, channel="DUANN")
         await people.answered(thread)
@@ -59,8 +60,8 @@ async def test_an_answer_in_a_dm_can_be_kept_out_of_review(bot, people):
         assert "baby" not in list(app.runs.newest())[-1].model_dump_json()
 
 
-async def test_dms_can_be_private_by_default_and_shared_on_a_thumbs_down(bot, slack, people, model, configure):
-    configure(review_dms=False, people_channel="CTEAM")
+async def test_dms_are_private_by_default_and_shared_on_a_thumbs_down(bot, slack, people, model, configure):
+    configure(people_channel="CTEAM")
     model.script(LEAVE_ANSWER)
     async with bot() as app:
         thread = await people.say(LEAVE, channel="DUANN")

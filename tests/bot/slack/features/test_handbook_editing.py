@@ -75,7 +75,7 @@ async def test_the_token_goes_to_slacks_file_host_only(bot, people, slack, edito
     assert travel.requests == []
 
 
-async def test_a_restricted_source_is_used_only_in_a_members_dm(bot, people, slack, editor, model, deskmate):
+async def test_a_restricted_source_is_used_only_in_a_members_dm(configure, bot, people, slack, editor, model, deskmate):
     slack.groups["SMGR"] = ["UANN"]
     model.script("The salary bands for managers are codenamed Walrus [1].", then="NOT_FOUND")
     async with bot(sample=False) as app:
@@ -93,6 +93,7 @@ async def test_a_restricted_source_is_used_only_in_a_members_dm(bot, people, sla
         await people.say("What was the salary codename?", channel="DUANN", thread=member)
         await people.answered(member, 2)
     assert "Walrus" not in str(slack.calls) + "".join(request.text for request in model.requests[1:])
+    configure(review_dms=True)
     assert "Walrus" not in deskmate("runs", "show", run_id, "--json").out + deskmate("runs", "list", "--json").out
     assert "Walrus" in deskmate("runs", "show", run_id, "--group", "SMGR").out
 

@@ -53,7 +53,7 @@ async def test_forwarded_linked_and_pasted_text_is_read_where_its_readers_are_th
         answers = [people.texts(thread)[0] for thread in asked]
         runs = {record.slack_thread: record for record in app.runs.newest()}
     assert [runs[thread].goal for thread in asked[:4]] == [LEAVE, "| Sick leave | days |", LEAVE, LEAVE]
-    assert runs[asked[3]].asker_only, "reviewers may not be in that channel"
+    assert "personal" in runs[asked[3]].provenance.marks, "reviewers may not be in that channel"
     assert ["can't read the linked message" in answer for answer in answers[3:]] == [False, True, True]
 
 
