@@ -12,8 +12,8 @@ from deskmate.mcp.tools import mcp_tools
 from deskmate.models.provider import Provider, load_judge, load_provider
 from deskmate.record import DELEGATE, HAND_OFF, PERSONAL_REPORT, REPLY
 from deskmate.registry import Domains, granted_client, load_domains
+from deskmate.routing.reports import Sensitivity
 from deskmate.routing.router import Router
-from deskmate.routing.sensitive import Sensitivity
 from deskmate.settings import Settings, domain_options, suggestion, warn_of_misspelt_variables
 from deskmate.store.approvals import Approvals
 from deskmate.store.database import open_database

@@ -11,7 +11,7 @@ import json
 import re
 from dataclasses import dataclass, field
 
-from deskmate.checks.judge.exam import PAPERS
+from deskmate.checks.exam import PAPERS
 
 
 def is_judging(request):

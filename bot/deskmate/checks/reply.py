@@ -8,7 +8,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from deskmate.checks.language import language_of
+from deskmate.checks.figures import language_of
 from deskmate_tools.text import is_address, sentences
 
 CITATION = re.compile(r"\[(\d{1,4}(?:\s*[,–-]\s*\d{1,4})*)\](?!\()")

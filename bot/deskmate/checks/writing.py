@@ -5,14 +5,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from deskmate.checks.check import choose_quotes, run_layers
 from deskmate.checks.evidence import Evidence
-from deskmate.checks.exact.figures import stated_figures
-from deskmate.checks.exact.rules import exact_problems
-from deskmate.checks.judge.prompt import write_prompt
-from deskmate.checks.judge.rules import judged
-from deskmate.checks.judge.ruling import AskJudge, read_ruling
-from deskmate.checks.layers import run_layers
-from deskmate.checks.quotes import choose_quotes
+from deskmate.checks.exact import exact_problems
+from deskmate.checks.figures import stated_figures
+from deskmate.checks.judge import AskJudge, judged, read_ruling, write_prompt
 from deskmate.checks.reply import Sentence, citations, links, starts_with_not_found, without_citations
 from deskmate.checks.verdict import NO_CITATION, Problem, Verdict
 from deskmate.record import SentenceVerdict

@@ -19,7 +19,7 @@ from deskmate.errors import SetupError
 from deskmate.limits import Limits
 from deskmate.record import Route, RunRecord, Status
 from deskmate.registry import NO_DOMAIN
-from deskmate.routing.sensitive import Reading
+from deskmate.routing.reports import Reading
 from deskmate.runs.approvals import Sender, decide
 from deskmate.runs.guard.journal import Journal
 from deskmate.runs.recall import Context

@@ -2,10 +2,9 @@
 
 import re
 
-from deskmate.checks.exact.figures import stated_figures
-from deskmate.checks.exact.sources import Source
-from deskmate.checks.judge.prompt import Prompt
-from deskmate.checks.judge.ruling import AskJudge, read_ruling
+from deskmate.checks.figures import stated_figures
+from deskmate.checks.judge import AskJudge, Prompt, read_ruling
+from deskmate.checks.sources import Source
 from deskmate.evaluation.cases import Case
 from deskmate_tools.text import fold, keywords, sentences, shorten
 

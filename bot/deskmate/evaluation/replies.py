@@ -6,9 +6,9 @@ from datetime import datetime
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 from deskmate.app import App
+from deskmate.checks.check import check_reply
 from deskmate.checks.evidence import Evidence
-from deskmate.checks.judge.prompt import Prompt
-from deskmate.checks.layers import check_reply
+from deskmate.checks.judge import Prompt
 from deskmate.checks.verdict import Verdict
 from deskmate.errors import SetupError
 from deskmate.models.provider import judge_is_off

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from deskmate.checks.judge.ruling import AskJudge
+from deskmate.checks.judge import AskJudge
 from deskmate.checks.reply import without_citations
 from deskmate.evaluation.cases import Case
 from deskmate.evaluation.matching import has_strings, holds, judge_finds

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Engine
 
-from deskmate.checks.judge.fitness import Fitness, examine
-from deskmate.checks.judge.prompt import Prompt
+from deskmate.checks.exam import Fitness, examine
+from deskmate.checks.judge import Prompt
 from deskmate.limits import LimitReachedError, Limits
 from deskmate.models.provider import Provider
 from deskmate.runs.guard.core import JUDGE, Guard, ModelFailedError

@@ -4,11 +4,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from deskmate.checks.check import check_reply
 from deskmate.checks.evidence import Evidence
-from deskmate.checks.exact.figures import find_figures
-from deskmate.checks.exact.sources import Calculated
-from deskmate.checks.judge.ruling import AskJudge
-from deskmate.checks.layers import check_reply
+from deskmate.checks.figures import find_figures
+from deskmate.checks.judge import AskJudge
+from deskmate.checks.sources import Calculated
 from deskmate.checks.verdict import MENTAL_ARITHMETIC, Problem, Verdict
 from deskmate.checks.writing import Sifted, check_proposal, check_text, sift_facts
 from deskmate.record import Step

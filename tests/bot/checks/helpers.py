@@ -1,8 +1,8 @@
 import asyncio
 from datetime import date
 
+from deskmate.checks.check import check_reply
 from deskmate.checks.evidence import Evidence
-from deskmate.checks.layers import check_reply
 from deskmate_domains.contract import Call, Computed, ToolResult
 from deskmate_tools.calculator import calculate
 from deskmate_tools.handbook import Passage

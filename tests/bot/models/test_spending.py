@@ -11,8 +11,8 @@ from pydantic_ai import RequestUsage
 from deskmate.app import open_app
 from deskmate.errors import SetupError
 from deskmate.limits import LimitReachedError
+from deskmate.models.metering import ReservedMoney
 from deskmate.models.provider import load_provider
-from deskmate.models.reserving import ReservedMoney
 from deskmate.runs.request import Request
 from deskmate.runs.turn import take_turn
 from deskmate.settings import load_settings

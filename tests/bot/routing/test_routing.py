@@ -5,7 +5,7 @@ import pytest
 from deskmate.app import open_app
 from deskmate.limits import Limits
 from deskmate.report import step_log
-from deskmate.routing.small_talk import is_greeting, is_thanks
+from deskmate.routing.router import is_greeting, is_thanks
 from deskmate.settings import load_settings
 from tests.scripts import ANNOUNCE, FORM, LEAVE, LISBON, PETS, SUM
 from tests.standins.model import Reply, call

@@ -2,7 +2,7 @@ import pytest
 
 from deskmate.limits import Limits
 from deskmate.registry import load_domains
-from deskmate.routing.sensitive import Reading, Sensitivity
+from deskmate.routing.reports import Reading, Sensitivity
 from tests.bot.routing.personal_messages import ORDINARY, REPORTS
 from tests.conftest import warm_app
 from tests.scripts import ANNOUNCE, DRAFT, LEAVE, LEAVE_ANSWER, LISBON, RESEARCH

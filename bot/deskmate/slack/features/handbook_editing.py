@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from deskmate.routing.small_talk import is_question
+from deskmate.routing.router import is_question
 from deskmate.runs.guard.journal import Journal
 from deskmate.runs.turn import standalone_guard
 from deskmate.slack.api import SlackRefusedError

@@ -2,7 +2,7 @@
 
 import time
 
-from deskmate.routing.small_talk import is_thanks
+from deskmate.routing.router import is_thanks
 from deskmate.runs.request import MAX_MESSAGE_LENGTH, derived_id
 from deskmate.slack.context import SlackContext
 from deskmate.slack.features.handbook_editing import is_editing

@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 from pydantic import BaseModel
 from slack_bolt.async_app import AsyncAck
 
-from deskmate.routing.small_talk import is_question
+from deskmate.routing.router import is_question
 from deskmate.runs.guard.journal import Journal
 from deskmate.runs.request import MAX_MESSAGE_LENGTH
 from deskmate.slack.context import Listener, SlackContext

@@ -1,4 +1,4 @@
-from deskmate.checks.judge.exam import PAPERS
+from deskmate.checks.exam import PAPERS
 from deskmate.runs.judging import fitness
 from deskmate.runs.turn import standalone_guard
 from tests.conftest import warm_app

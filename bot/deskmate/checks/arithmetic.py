@@ -1,13 +1,16 @@
-"""Says whether a rounding, conversion, sum or product gives a figure from known ones."""
+"""Says whether a figure follows from known ones: by rounding, converting, adding, multiplying or the calendar."""
 
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import date, timedelta
 from decimal import Decimal
-from itertools import chain, combinations, pairwise, product
+from itertools import chain, combinations, pairwise, permutations, product
 
-from deskmate.checks.exact import vocabulary as words
-from deskmate.checks.exact.figures import Figure, find_figures
-from deskmate.checks.exact.sources import Source, rounds_to, same_unit
+from deskmate.checks.figures import CURRENCIES, DURATIONS, MONTH_WORDS, MONTHS, TEMPERATURES, Figure, find_figures
+from deskmate.checks.sources import Source, rounds_to, same_unit
+from deskmate_tools.text import content_words
 
 _FACTORS = {
     ("hour", "minute"): "60",
@@ -21,7 +24,7 @@ _FACTORS = {
     ("year", "month"): "12",
     ("mile", "km"): "1.609344",
     ("inch", "mm"): "25.4",
-} | {(currency, "cent"): "100" for currency in words.CURRENCIES}
+} | {(currency, "cent"): "100" for currency in CURRENCIES}
 _LONGER = {("minute", "hour"): 60, ("day", "week"): 7, ("day", "month"): 30}
 _ROUND_STEPS = tuple(map(Decimal, (1, 5, 10, 50, 100, 500, 1000)))
 _MOST_ROUNDING = Decimal("0.1")
@@ -31,6 +34,14 @@ _LARGEST = 10**12
 _MOST_TERMS = 40
 """Of one unit. Sums of more would give any number by chance."""
 _MOST_SHOWN, _MOST_RESULTS = 6, 4
+
+_NEAR = timedelta(14)
+"""As far as "next Friday" reaches."""
+_DAYS_IN = {"day": 1, "night": 1, "week": 7, "month": 30, "year": 365}
+_DAY = 24 * 60
+_MOST_MOMENTS = 30
+_FIRST_YEAR, _LAST_YEAR = 1900, 2100
+_MINUTES_IN = {"minute": 1, "hour": 60}
 
 
 @dataclass(frozen=True)
@@ -65,7 +76,7 @@ def may_derive(figure: Figure, known: Operands) -> bool:
     for number, unit in product((n for n in figure.numbers if 0 < abs(n) < _LARGEST), units):
         for value, may_be_rough in _candidates(replace(figure, readings=(number,), unit=unit), known):
             close = abs(value - number) <= _MOST_ROUNDING * (abs(value) or 1)
-            if rounds_to(value, number) and (close or unit in words.TEMPERATURES):
+            if rounds_to(value, number) and (close or unit in TEMPERATURES):
                 return True
             if close and may_be_rough and _is_round_for(number, value, unit):
                 return True
@@ -84,7 +95,7 @@ def exchange_rates(results: Sequence[Source], passages: Sequence[Source]) -> Ite
     """From one line of a tool result, such as "CAD 640 (about £320)", or from a passage's "1 GBP = 1.17 EUR"."""
     for source in (*results, *passages):
         for line in source.text.splitlines():
-            money = [own for own in find_figures(line, source.language) if own.unit in words.CURRENCIES]
+            money = [own for own in find_figures(line, source.language) if own.unit in CURRENCIES]
             for old, new in pairwise((own.unit or "", own.numbers[0]) for own in money):
                 if old[0] != new[0] and old[1] and new[1] and (source in results or 1 in (old[1], new[1])):
                     yield from ((old[0], new[0], new[1] / old[1]), (new[0], old[0], old[1] / new[1]))
@@ -92,7 +103,7 @@ def exchange_rates(results: Sequence[Source], passages: Sequence[Source]) -> Ite
 
 def _is_round_for(number: Decimal, value: Decimal, unit: str | None) -> bool:
     """Prices and measures are rounded to tens and hundreds. An allowance of 28 days is not."""
-    if unit in (*words.DURATIONS, "%", None) and value < 100:
+    if unit in (*DURATIONS, "%", None) and value < 100:
         return False
     return any(number % step == 0 and abs(number - value) < step for step in _ROUND_STEPS)
 
@@ -113,12 +124,12 @@ def _candidates(figure: Figure, known: Operands) -> Iterator[tuple[Decimal, bool
         converted,
         (value for a, b in combinations(terms, 2) for value in (a + b, abs(a - b))),
         (value * n for value, n in products),
-        _totals(figure, terms, products, known) if figure.unit in words.CURRENCIES else (),
+        _totals(figure, terms, products, known) if figure.unit in CURRENCIES else (),
         (a.value / n for a in own for n in counts),
     )
     yield from ((value, True) for value in plain)
     yield from ((value, False) for value in _guesses(figure, own, usable, converted[:_MOST_TERMS], counts))
-    if figure.unit in words.CURRENCIES:
+    if figure.unit in CURRENCIES:
         priced = filter(None, (_prices(figure, amounts) for amounts in known.by_result))
         lists = [list(dict.fromkeys(prices))[:_MOST_SHOWN] for prices in priced]
         if 3 <= len(lists) <= _MOST_RESULTS:
@@ -185,8 +196,86 @@ def _guesses(
         yield from (found * n for n in counts)
     if figure.unit == "%":
         yield from (100 * part / whole for part in counts for whole in others if part < whole)
-    elif not own or figure.unit in words.CURRENCIES:  # A table's bare cells, or a rate in another currency.
+    elif not own or figure.unit in CURRENCIES:  # A table's bare cells, or a rate in another currency.
         plain = [a.value for a in known if a.unit is None and a.value][:_MOST_TERMS]
         yield from (a * n for a in plain for n in counts)
-        money = [a.value for a in known if a.unit in words.CURRENCIES and a not in own][:_MOST_TERMS]
+        money = [a.value for a in known if a.unit in CURRENCIES and a not in own][:_MOST_TERMS]
         yield from (value for a in money for n in plain if n % 1 for value in (a * n, a / n))
+
+
+def date_may_follow(figure: Figure, sources: Sequence[Source], asker: Sequence[Source], today: date) -> bool:
+    figures = [own for source in (*sources, *asker) for own in source.figures]
+    text = "\n".join(source.text for source in (*sources, *asker)).lower()
+    if figure.unit and abs(int(figure.unit) - today.year) > 1 and figure.unit not in text:
+        return False
+    spans = [int(own.numbers[0] * _DAYS_IN[own.unit]) for own in figures if own.numbers and own.unit in _DAYS_IN]
+    dated = any(own.kind == "date" for message in asker for own in message.figures)
+    if spans and (dated or any(MONTH_WORDS.intersection(content_words(message.text)) for message in asker)):
+        return True  # Counting from the asker's date needs a calendar of working days.
+    for day in _days(figure, today):
+        month = MONTHS[day.month - 1]
+        whole_month = re.search(rf"(?<!\d )\b{month}[a-z]*\b(?!\.? \d\d?\b)", text)
+        whole_year = day.month in (1, 12) and "year" in text
+        if 1 in (day.day, (day + timedelta(1)).day) and (whole_month or whole_year):
+            return True
+        gaps = [abs((day - start).days) for start in (today, *_dates(figures, today))]
+        if gaps[0] <= _NEAR.days or any(abs(gap - span) <= 1 for gap in gaps for span in (0, *spans)):
+            return True
+        if any(first <= day <= last and last - first <= _NEAR for first, last in _ranges(sources, today)):
+            return True
+        # A month's name in a language that code does not read leaves the day as a plain number.
+        if any(s.language == "other" and any(own.value == day.day for own in s.figures) for s in (*sources, *asker)):
+            return True
+    return False
+
+
+def time_may_follow(figure: Figure, sources: Sequence[Source]) -> bool:
+    """Whether it is a known time, moved by a known number of hours or minutes."""
+    figures = [own for source in sources for own in source.figures]
+    spans = {own.numbers[0] * _MINUTES_IN[own.unit] for own in figures if own.numbers and own.unit in _MINUTES_IN}
+    known = [minutes for own in figures if own.kind == "time" for minutes in _minutes(own)]
+    return any(way * (said - other) % _DAY in spans for said in _minutes(figure) for other in known for way in (1, -1))
+
+
+def distances(sources: Sequence[Source], spoken: Sequence[Figure], today: date) -> set[tuple[Decimal, str]]:
+    """Between any two times, and two dates or years that stand side by side or that the asker or the reply names."""
+    figures = [*spoken, *(own for source in sources for own in source.figures)]
+    clocks = list(dict.fromkeys(minutes for own in figures if own.kind == "time" for minutes in _minutes(own)))
+    found: set[tuple[Decimal | int, str]] = set()
+    for start, end in permutations(clocks[:_MOST_MOMENTS], 2):
+        hours, minutes = divmod(apart := (end - start) % _DAY, 60)
+        found |= {(apart, "minute"), (hours, "hour"), (minutes, "minute")}
+    named = sorted({today, *_dates(spoken, today)[:_MOST_MOMENTS]})
+    for first, last in {*combinations(named, 2), *_ranges(sources, today)}:
+        if (days := (last - first).days) > 0:
+            weekdays = days // 7 * 5 + sum((first.weekday() + day) % 7 < 5 for day in range(days % 7 + 1))
+            found |= {(days, "night"), (days, "day"), (days + 1, "day"), (weekdays, "day")}
+    years = sorted({today.year, *years_in(figures)})[-_MOST_MOMENTS:]
+    found |= {(last - first - short, "year") for first, last in combinations(years, 2) for short in (0, 1)}
+    return {(Decimal(number), unit) for number, unit in found if number}
+
+
+def years_in(figures: Sequence[Figure]) -> set[int]:
+    dated = (int(own.unit) for own in figures if own.kind == "date" and own.unit)
+    return {*dated, *(int(n) for own in figures if not own.unit for n in own.numbers if _FIRST_YEAR <= n <= _LAST_YEAR)}
+
+
+def _ranges(sources: Sequence[Source], today: date) -> Iterator[tuple[date, date]]:
+    for source in sources:
+        yield from pairwise(_dates(source.figures, today))
+
+
+def _dates(figures: Sequence[Figure], today: date) -> list[date]:
+    return [day for own in figures if own.kind == "date" for day in list(_days(own, today))[:1]]
+
+
+def _days(figure: Figure, today: date) -> Iterator[date]:
+    for reading in figure.readings:
+        month, day = map(int, str(reading).split("-"))
+        for year in [int(figure.unit)] if figure.unit else (today.year, today.year + 1):
+            with suppress(ValueError):
+                yield date(min(year, 9998), month, day)
+
+
+def _minutes(figure: Figure) -> list[int]:
+    return [60 * int(hour) + int(minute) for hour, minute in (str(one).split(":") for one in figure.readings)]

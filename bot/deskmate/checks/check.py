@@ -1,22 +1,25 @@
 """Takes a reply through the two layers: code, and then the judge. With no judge given, code decides alone."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from deskmate.checks.evidence import Evidence, may_ask
-from deskmate.checks.exact.rules import exact_problems
-from deskmate.checks.judge.prompt import Genre, write_prompt
-from deskmate.checks.judge.rules import judged
-from deskmate.checks.judge.ruling import AskJudge, read_ruling
-from deskmate.checks.quotes import choose_quotes
-from deskmate.checks.reply import citations, read_sentences
+from deskmate.checks.exact import exact_problems
+from deskmate.checks.figures import find_figures
+from deskmate.checks.judge import AskJudge, Genre, judged, read_ruling, write_prompt
+from deskmate.checks.reply import citations, read_sentences, split_sentences
 from deskmate.checks.verdict import NO_CITATION, Problem, Verdict
 from deskmate.record import Layer, SentenceVerdict
+from deskmate_tools.handbook import Passage
+from deskmate_tools.text import keywords
 
 Rules = Callable[[], Iterable[Problem]]
 """Further exact checks of one reply. They run in a thread."""
 
 _MOST_PROBLEMS = 10
+
+_FIGURE_WEIGHT = 3
 
 
 async def check_reply(
@@ -71,3 +74,22 @@ def _only_asks(reply: str, evidence: Evidence, sentences: Sequence[SentenceVerdi
     """By its shape alone. A reply with tool results to tell of is a question only if it is nothing else."""
     asks = [may_ask(sentence.text) for sentence in sentences]
     return not citations(reply) and (all(asks) if evidence.results else any(asks))
+
+
+def choose_quotes(reply: str, passages: Mapping[int, Passage], judged: Sequence[SentenceVerdict]) -> dict[int, str]:
+    """The first that a judge named, or else the one that shares most with the reply."""
+    named = {sentence.passage: sentence.quote for sentence in reversed(judged)}
+    cited = (number for number in sorted(citations(reply)) if number in passages)
+    return {number: named.get(number) or _closest_sentence(reply, number, passages[number]) for number in cited}
+
+
+def _closest_sentence(reply: str, number: int, passage: Passage) -> str:
+    claim = " ".join(sentence.text for sentence in read_sentences(reply) if number in (sentence.cites or [number]))
+    words, figures = set(keywords(claim)), {figure.value for figure in find_figures(claim)}
+
+    def overlap(candidate: str) -> int:
+        shared_figures = figures & {figure.value for figure in find_figures(candidate)}
+        return len(words & set(keywords(candidate))) + _FIGURE_WEIGHT * len(shared_figures)
+
+    candidates = [part for part in split_sentences(passage.text) if re.search(r"[^\W\d]", part)]
+    return max(candidates or [passage.text], key=overlap).removeprefix("- ")

@@ -1,12 +1,19 @@
-"""What the judge is shown. The same reply and evidence always give the same prompt."""
+"""The judge: what it is shown, and what code takes from its reply. No word of that reply is posted."""
 
-from collections.abc import Iterator, Sequence
+import json
+import re
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from deskmate.checks.evidence import Evidence
-from deskmate.checks.exact.figures import find_figures
+from pydantic import BaseModel, BeforeValidator, ValidationError
+
+from deskmate.checks.evidence import Evidence, may_ask
+from deskmate.checks.figures import find_figures
 from deskmate.checks.reply import Sentence, split_sentences
+from deskmate.checks.verdict import NO_CITATION, NO_SUPPORT, Problem, Verdict
+from deskmate.record import SentenceVerdict, Support
 from deskmate_tools.text import shorten
 
 Genre = Literal["answer", "advice", "facts", "text", "proposal"]
@@ -96,3 +103,74 @@ def _sources(evidence: Evidence, reply: str) -> Iterator[tuple[str, int | None, 
             yield f"Source: the tool {call.tool}{failed}", None, list(filter(str.strip, call.result.text.splitlines()))
     if given := [part for text in dict.fromkeys(evidence.given) for part in split_sentences(text)]:
         yield "Source: given", None, given
+
+
+AskJudge = Callable[[Prompt], Awaitable[str | None]]
+"""Makes the judge's model call. It gives None when there is no fit judge, or the call failed or was refused."""
+
+
+def _line_number(value: object) -> int | None:
+    """Models also write 3 as "S3" or [3, 4]."""
+    digits = re.search(r"\d{1,6}", str(value))
+    return int(digits[0]) if digits else None
+
+
+class SentenceRuling(BaseModel):
+    r: Annotated[int, BeforeValidator(_line_number)]
+    verdict: Annotated[Support, BeforeValidator(lambda value: re.sub(r"[ -]", "_", str(value).strip().lower()))]
+    s: Annotated[int | None, BeforeValidator(_line_number)] = None
+    why: str | None = None
+
+
+class Ruling(BaseModel):
+    sentences: list[SentenceRuling]
+    on_topic: bool
+
+
+def read_ruling(text: str, prompt: Prompt) -> Ruling | None:
+    """None unless the text holds exactly one ruling, with one verdict for each sentence."""
+    rulings = []
+    for value in _json_objects(text.rpartition("</think>")[2]):
+        with suppress(ValidationError):
+            rulings.append(Ruling.model_validate(value))
+    # A second, different one may be a passage's own, which the judge only quoted.
+    if not rulings or any(other != rulings[0] for other in rulings):
+        return None
+    ruling = rulings[0]
+    ruling.sentences.sort(key=lambda sentence: sentence.r)
+    return ruling if [sentence.r for sentence in ruling.sentences] == list(range(1, prompt.sentences + 1)) else None
+
+
+def _json_objects(text: str) -> Iterator[Any]:
+    """Wherever they stand, as in a code fence or after a word of introduction."""
+    for start in re.finditer(r'\{\s*"(?:sentences|on_topic)"', text):
+        with suppress(ValueError, RecursionError):
+            yield json.JSONDecoder(strict=False).raw_decode(text, start.start())[0]
+
+
+def judged(sentences: Sequence[Sentence], prompt: Prompt, ruling: Ruling, genre: Genre) -> Verdict:
+    verdict = Verdict(by="judge")
+    cites = any(sentence.cites for sentence in sentences)
+    states = False
+    for position, (sentence, one) in enumerate(zip(sentences, ruling.sentences, strict=True)):
+        result = SentenceVerdict(text=sentence.text, support=one.verdict)
+        shown = f'"{shorten(sentence.text, 160)}"'
+        if one.verdict == "unsupported":
+            why = shorten(one.why or "", 200).rstrip(".") or "its sources do not say so"
+            detail = f"{shown} is not supported: {why}."
+            verdict.problems.append(Problem(kind=NO_SUPPORT, detail=detail, sentence=position))
+        elif one.verdict == "supported" and one.s and one.s <= len(prompt.sources):
+            source = prompt.sources[one.s - 1]
+            result.passage, result.quote = source.passage, source.text.removeprefix("- ")
+        if one.verdict != "no_claim" and not may_ask(sentence.text):
+            states = True
+            if genre == "answer" and result.passage and not cites:
+                detail = f"{shown} needs the number of its passage."
+                verdict.problems.append(Problem(kind=NO_CITATION, detail=detail, sentence=position))
+        verdict.sentences.append(result)
+    if genre in ("answer", "advice"):
+        verdict.only_asks = not (cites or states) and any(may_ask(sentence.text) for sentence in sentences)
+        if not ruling.on_topic:
+            detail = "The reply is about something other than what was asked."
+            verdict.problems.append(Problem(kind="an answer to another question", detail=detail))
+    return verdict

@@ -1,1 +1,0 @@
-"""The exact layer: traces figures, citations and links, and rejects only what is certainly wrong."""

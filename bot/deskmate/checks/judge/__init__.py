@@ -1,1 +1,0 @@
-"""The judge: a model that says whether each sentence follows from its sources, and its exam."""
