@@ -46,10 +46,10 @@ def evaluate(
         cases = read_cases(file)
     else:
         with open_database(settings := load_settings()) as engine:
-            stored = Annotations(engine).cases()
-            asked_in = frozenset(group for row in stored for group in row.provenance.groups)
-            saved = Views(engine, settings, None, asked_in).cases(stored)
-        if hidden := len(stored) - len(saved):
+            rows = Annotations(engine).cases()
+            asked_in = frozenset(group for row in rows for group in row.provenance.groups)
+            saved = Views(engine, settings, None, asked_in).cases(rows)
+        if hidden := len(rows) - len(saved):
             complain(f"Left out: {hidden} of the cases, whose words reviewers may no longer read.")
         cases = [saved_case(row) for row in saved]
         if not cases:
