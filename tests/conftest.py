@@ -245,7 +245,7 @@ def run_job(monkeypatch):
 
     async def run(name):
         job = started[-1].scheduler.get_job(f":{name}")
-        await job.func(*job.args)
+        await job.func(job.args[0], new_id)  # In a period of its own.
         return job
 
     return run

@@ -10,7 +10,7 @@ from deskmate.errors import SetupError
 from deskmate.limits import Limits
 from deskmate.mcp.tools import mcp_tools
 from deskmate.models.provider import Provider, load_judge, load_provider
-from deskmate.record import DELEGATE, HAND_OFF, PERSONAL_REPORT, REPLY
+from deskmate.record import DELEGATE, HAND_OFF, PERSONAL_REPORT, REPLY, WRITE_BACK
 from deskmate.registry import Domains, granted_client, load_domains
 from deskmate.routing.reports import Sensitivity
 from deskmate.routing.router import Router
@@ -24,6 +24,7 @@ from deskmate_domains.contract import Domain, Messenger, Resources
 from deskmate_tools.embedding import Embedder, load_embedder
 from deskmate_tools.handbook import Handbook, StoredHandbook
 from deskmate_tools.people.person import People
+from deskmate_tools.referrals import Referrals
 from deskmate_tools.working_days import Calendar
 
 
@@ -46,6 +47,7 @@ class App:
     runs: RunStore
     people: People
     approvals: Approvals
+    referrals: Referrals
     messenger: Messenger
 
     def limits(self, domain: str | None, channel: str = "", overrides: Limits | None = None) -> Limits:
@@ -122,10 +124,11 @@ async def open_app(settings: Settings, *, sample: bool | None) -> AsyncIterator[
             runs=RunStore(engine),
             people=People(engine, sample=sample),
             approvals=Approvals(engine),
+            referrals=Referrals(engine),
             messenger=messenger,
         )
         for name, domain in domains.items():
-            taken = [DELEGATE, HAND_OFF, PERSONAL_REPORT, REPLY, *(tool.name for tool in domain.tools)]
+            taken = [DELEGATE, HAND_OFF, PERSONAL_REPORT, REPLY, WRITE_BACK, *(tool.name for tool in domain.tools)]
             app.domains.mcp_tools[name] = await stack.enter_async_context(mcp_tools(settings.domain(name).mcp, taken))
         _check_names(app)
         yield app

@@ -19,7 +19,7 @@ Support = Literal["supported", "unsupported", "no_claim"]
 Concern = Literal["harassment", "crisis"]
 Mark = Literal["dm", "personal", "report", "possible_report", "kept_out", "shared"]
 """A fact that bears on who may read. "personal" is for the asker's own records, and for words from another room."""
-READ_FILE = "read_file"
+READ_FILE, WRITE_BACK = "read_file", "write_back"
 REPLY, DELEGATE, HAND_OFF, PERSONAL_REPORT = "reply", "delegate", "hand_off", "personal_report"
 _TEXTS = frozenset(
     "goal answer gaps caveats gist text quote subject lines notes args result summary parts message arguments data "

@@ -20,9 +20,10 @@ from deskmate.limits import Limits
 from deskmate.record import Route, RunRecord, Status
 from deskmate.registry import NO_DOMAIN
 from deskmate.routing.reports import Reading
-from deskmate.runs.approvals import Sender, decide
+from deskmate.runs.approvals import decide
 from deskmate.runs.guard.journal import Journal
 from deskmate.runs.recall import Context
+from deskmate.runs.referring import Sender
 from deskmate.runs.request import MAX_MESSAGE_LENGTH, Access, PossibleReport, Request, new_id
 from deskmate.runs.turn import Watcher, open_turn, take_turn
 from deskmate.runs.understand import has_fit_model, understand
@@ -131,19 +132,27 @@ def converse(
 
 
 async def _take(app: App, request: Request) -> RunRecord:
-    sender = Sender()
-    if app.settings.slack_bot_token:
-        from deskmate.slack.api import web_client
-        from deskmate.slack.outbound.outbox import Outbox
-        from deskmate.slack.outbound.sender import SlackSender
-
-        sender = SlackSender(Outbox(web_client(app.settings), app.engine), app.engine, settings=app.settings)
     verdict = _VERDICTS.get(request.text.lower().strip(" .!"))
     waiting = await asyncio.to_thread(app.approvals.waiting_in, request.thread, TERMINAL) if verdict else None
     access = Access(groups=request.asker.groups)
-    if verdict and waiting:
-        request = await decide(app.approvals, waiting, TERMINAL, verdict, new_id(), access, Journal()) or request
+    if not (verdict and waiting):
+        return await take_turn(app, request)
+    sender = await _sender(app) if verdict == "approved" else None  # First, so that a wrong token uses no approval up.
+    request = await decide(app.approvals, waiting, TERMINAL, verdict, new_id(), access, Journal()) or request
     return await take_turn(app, request, sender=sender)
+
+
+async def _sender(app: App) -> Sender | None:
+    if not app.settings.slack_bot_token:
+        return None
+    from deskmate.slack.api import web_client
+    from deskmate.slack.outbound.outbox import Outbox
+    from deskmate.slack.referrals.courier import Courier
+    from deskmate.slack.workspace import Workspace, identify
+
+    client = web_client(app.settings)
+    workspace = Workspace(client, await identify(client), app.settings, app.engine)
+    return Courier(app, client, workspace, Outbox(client, app.engine))
 
 
 def _ask_for_approval(thread: str, now: bool) -> str:

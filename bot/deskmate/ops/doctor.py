@@ -129,7 +129,7 @@ async def _judge(app: App, judge: Provider) -> str:
     text = describe_fitness(judge, result).rstrip(".")
     if result.fit:
         return text
-    # The agent's own model has a line above for its faults, and without a judge the word rules still check.
+    # The agent's own model has a line above for its faults, and without a judge staff still get the passages.
     raise _NotSetUpError(text) if result.examined or judge is app.provider else SetupError(text)
 
 

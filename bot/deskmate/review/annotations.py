@@ -11,6 +11,7 @@ from deskmate.runs.request import new_id
 from deskmate.store.review_tables import AuditRow, FeedbackRow, NoteRow, ReviewerNameRow, SavedCaseRow
 from deskmate.store.tables import RunRow
 from deskmate_domains.contract import TERMINAL
+from deskmate_tools.referrals import ReferralMessageRow, ReferralRow
 from deskmate_tools.sql import upsert
 
 NoteKind = Literal["note", "good", "wasted", "correction", "reply", "saved"]
@@ -87,9 +88,13 @@ class Annotations:
             connection.execute(update(NoteRow).where(col(NoteRow.id) == note_id).values(delivery=delivery))
 
     def notes(self, run_ids: Collection[str]) -> list[NoteRow]:
-        query = select(NoteRow).where(col(NoteRow.run_id).in_(run_ids)).order_by(col(NoteRow.created_at))
+        """Oldest first, with the messages of the runs' referrals as notes of the kind "reply"."""
+        passed_on = select(ReferralMessageRow, ReferralRow.run_id).join(ReferralRow)
         with Session(self._engine) as session:
-            return list(session.exec(query))
+            notes = list(session.exec(select(NoteRow).where(col(NoteRow.run_id).in_(run_ids))))
+            for message, run_id in session.exec(passed_on.where(col(ReferralRow.run_id).in_(run_ids))):
+                notes.append(NoteRow(**message.model_dump(exclude={"referral_id"}), run_id=run_id, kind="reply"))
+        return sorted(notes, key=lambda note: note.created_at)
 
     def set_handled(self, run_ids: Collection[str], handled: bool = True) -> bool:
         """Returns whether that changed any."""

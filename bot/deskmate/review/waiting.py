@@ -9,8 +9,8 @@ from sqlmodel import Session, col, func, select
 
 from deskmate.record import RunRecord
 from deskmate.review.actions import Review
-from deskmate.store.referral_tables import ReferralRow
 from deskmate.store.tables import RunRow
+from deskmate_tools.referrals import ReferralRow
 
 MOST_LISTED = 200
 _AWAITED = col(ReferralRow.state) != "closed", col(ReferralRow.expects).in_(("reply", "decision"))
@@ -46,17 +46,17 @@ def waiting(review: Review) -> list[Waiting]:
             row,
             view.record,
             view.show(row.subject) or view.record.goal,
-            now - (row.created_at or view.record.started_at),
+            now - (row.waiting_since or row.created_at or view.record.started_at),
         )
         for (row, _), view in zip(rows, views, strict=True)
     ]
 
 
 def unanswered_referrals(review: Review) -> tuple[int, timedelta]:
-    """How many have had no reply or decision, and the age of the oldest."""
-    query = select(func.count(), func.min(ReferralRow.created_at)).select_from(ReferralRow).join(RunRow)
+    """How many wait for a colleague's word, and the longest that one has."""
+    query = select(func.count(), func.min(ReferralRow.waiting_since)).select_from(ReferralRow).join(RunRow)
     with Session(review.app.engine) as session:
-        unanswered = col(ReferralRow.answered_at).is_(None)
+        unanswered = col(ReferralRow.waiting_since).is_not(None)
         number, oldest = session.exec(query.where(*_AWAITED, *_reviewed(review), unanswered)).one()
     return number, datetime.now(UTC) - oldest if oldest else timedelta()
 
@@ -64,7 +64,9 @@ def unanswered_referrals(review: Review) -> tuple[int, timedelta]:
 def replies(review: Review, since: datetime) -> Replies:
     query = select(ReferralRow.created_at, ReferralRow.answered_at).join(RunRow).where(*_reviewed(review))
     with Session(review.app.engine) as session:
-        rows = session.exec(query.where(ReferralRow.expects == "reply", col(ReferralRow.created_at) >= since)).all()
+        rows = session.exec(
+            query.where(ReferralRow.expects == "reply", ReferralRow.outcome == "", col(ReferralRow.created_at) >= since)
+        ).all()
     seconds = [(answered - sent).total_seconds() for sent, answered in rows if sent and answered]
     return Replies(len(rows), len(seconds), timedelta(seconds=statistics.median(seconds)) if seconds else None)
 

@@ -101,7 +101,8 @@ async def _by_agent(run: DomainRun, provider: Provider) -> Ending:
     if run.domain.opening:
         await run.domain.opening(run)
         findings = await to_thread(run.domain.findings, run)
-        if findings.question and not isinstance(run.turn.request.trigger, PossibleReport):
+        must_be_read = isinstance(run.turn.request.trigger, PossibleReport) or run.turn.context.referrals
+        if findings.question and not must_be_read:
             return replies.question(findings, findings.question)
     conversation = Conversation(run, provider, run.domain.agent)
     if not isinstance(result := await _checked(run, await conversation.open()), Verdict):
@@ -139,6 +140,8 @@ async def _checked(run: DomainRun, said: Draft | Interruption) -> Ending | Verdi
         reply = await to_thread(replies.not_found, run)
     elif (verdict := await verify_reply(run, text)).passed:
         reply = await to_thread(replies.answered, run, text, verdict, cut_short=said.cut_short)
+        if named and reply.status == "answered" and all(one.support == "no_claim" for one in verdict.sentences):
+            reply = replace(reply, status="not_found")
     else:
         return verdict
     return gaps.told(run, reply, shown, some_left_out=len(named) > len(shown))

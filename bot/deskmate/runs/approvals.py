@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from deskmate.app import App
 from deskmate.record import Approval, Step
 from deskmate.runs import replies
 from deskmate.runs.domain_run import ApprovedAct, DomainRun
@@ -14,19 +15,13 @@ from deskmate.runs.endings import Proposed, Reply
 from deskmate.runs.guard.journal import Journal
 from deskmate.runs.guard.toolset import ToolEntry, call_once
 from deskmate.runs.recall import SavedRun
+from deskmate.runs.referring import Sender, refer
 from deskmate.runs.request import Access, Decision, Request
 from deskmate.store.approvals import Approvals, Verdict
 from deskmate.store.retrying import retry_in_thread
-from deskmate_domains.contract import Asker, Call, Expects, Outcome, Proposal, Tool, ToolError, ToolResult
+from deskmate_domains.contract import Call, Outcome, Proposal, Tool, ToolError, ToolResult
 from deskmate_tools.language import _
 from deskmate_tools.text import literal, shorten
-
-
-class Sender:
-    """Posts an approved proposal to its destination in Slack. This base class is for when there is no Slack."""
-
-    async def send(self, run_id: str, asker: Asker, approval: Approval, expects: Expects) -> None:
-        raise ToolError("Nothing was sent: SLACK_BOT_TOKEN is not set.")
 
 
 class _Claim(BaseModel):
@@ -63,7 +58,7 @@ async def decide(
 class Acts:
     """Carries out approved acts."""
 
-    approvals: Approvals
+    app: App
     sender: Sender
 
     async def carry_out(self, run: DomainRun, saved: SavedRun, approval: Approval) -> Reply | Proposed:
@@ -91,7 +86,7 @@ class Acts:
         except (KeyError, ValidationError):
             text = _("Nothing was sent: that action is no longer available here.")
             return ToolEntry(outcome="error", result=ToolResult(text=text))
-        timeout, row = run.timeout_of(tool), await retry_in_thread(self.approvals.find, approval.id)
+        timeout, row = run.timeout_of(tool), await retry_in_thread(self.app.approvals.find, approval.id)
 
         async def propose_again() -> ToolResult:
             return ToolResult(data=(await propose(run, tool, parsed)).model_dump())
@@ -106,12 +101,14 @@ class Acts:
                 return ToolEntry(outcome="refused", result=entry.result)
 
         async def act() -> ToolResult:
-            retrying = not await retry_in_thread(self.approvals.begin, approval.id)
+            retrying = not await retry_in_thread(self.app.approvals.begin, approval.id)
             if retrying and not tool.idempotent:
                 raise ToolError(
                     _("A restart cut this action off, so I don't know whether it happened. I did not try it again.")
                 )
-            run.act = ApprovedAct(approval, retrying, partial(self.sender.send, run.id, run.asker, approval))
+            run.act = ApprovedAct(
+                approval, retrying, partial(refer, self.app, self.sender, run, run.turn.context.referrals, approval)
+            )
             try:
                 return await tool.function(run, **parsed)
             finally:

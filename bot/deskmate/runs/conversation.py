@@ -29,7 +29,7 @@ from pydantic_ai.models import CompletedStreamedResponse, ModelRequestParameters
 from pydantic_ai.models.wrapper import WrapperModel
 
 from deskmate.models.provider import Provider
-from deskmate.record import DELEGATE, PERSONAL_REPORT
+from deskmate.record import DELEGATE, PERSONAL_REPORT, WRITE_BACK
 from deskmate.runs import gaps
 from deskmate.runs.domain_run import DomainRun
 from deskmate.runs.endings import Interruption, PersonalReport, Proposed
@@ -102,6 +102,8 @@ class Conversation:
         run = self._run
         results = [f'<result tool="{step.tool}">\n{step.result}\n</result>' for step in run.steps]
         results += filter(None, [as_context(run.turn.request.surroundings.remarks)])
+        for number, referral in enumerate(run.turn.context.referrals if WRITE_BACK in run.tools else (), 1):
+            results += [f"Referral {number}: {referral.description}\n{as_context(referral.messages)}".strip()]
         nudge = [_ALREADY_SEARCHED] if run.passages else []
         return await self.say("\n\n".join([*results, *([prompt] if prompt else [f"Question: {run.goal}", *nudge])]))
 

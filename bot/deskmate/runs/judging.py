@@ -45,6 +45,8 @@ class GuardedJudge:
             self.obstacle, self.excuse = f"the {stop.reason} limit allowed no call", _NO_ROOM
         except ModelFailedError as error:
             self.obstacle = error.failure.text
+            if error.failure.kind == "max_tokens":  # It did reply, so in the exam this is a mistake and no outage.
+                return ""
         return None
 
     async def choose(self, instructions: str, prompt: str, options: Collection[str]) -> str | None:

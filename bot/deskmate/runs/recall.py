@@ -10,6 +10,7 @@ from pydantic_ai import ModelMessage, ModelMessagesTypeAdapter
 from deskmate.app import App
 from deskmate.record import Provenance, RunRecord
 from deskmate.runs.guard.core import Usage
+from deskmate.runs.referring import OpenReferral, open_referrals
 from deskmate.runs.request import Decision, PlannedCall, Request
 from deskmate.store.conversations import conversations_of, groups_needed
 from deskmate.store.runs import RunStore
@@ -69,6 +70,7 @@ class Context(BaseModel):
     """What the bot's last reply to this person asked of them."""
     after_a_report: bool = False
     """This person made a personal report in the thread, and no model has read a question of theirs since."""
+    referrals: list[OpenReferral] = []
     paused: RunRecord | None = None
     saved: SavedRun | None = None
     """For a decision: the run that waited for it, and what its approval stored."""
@@ -96,6 +98,13 @@ def recall(app: App, request: Request) -> Context:
             context.provenance |= Provenance(threads=runs.threads_of_reports(request.asker.id, *borrow[1:]))
     if threads := {*([request.thread] if first else []), *context.provenance.threads, *request.provenance.threads}:
         context.is_personal = any(one.is_personal for one in conversations_of(app.engine, threads).values())
+    if first or context.paused or context.provenance.threads:
+        # A channel never learns what was sent from another thread.
+        context.referrals = open_referrals(
+            app, request, [request.thread, *(context.provenance.threads if request.private else ())]
+        )
+        writers = frozenset(one.author_id for referral in context.referrals for one in referral.messages)
+        context.provenance |= Provenance(others=writers - {request.asker.id})
     return context
 
 

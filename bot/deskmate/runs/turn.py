@@ -10,13 +10,14 @@ from deskmate.ops.tracing import span
 from deskmate.record import Crash, RunRecord, Step
 from deskmate.registry import NO_DOMAIN
 from deskmate.runs import replies
-from deskmate.runs.approvals import Acts, Sender
+from deskmate.runs.approvals import Acts
 from deskmate.runs.domain_run import Turn
 from deskmate.runs.endings import PersonalReport, Reply
 from deskmate.runs.guard.core import Guard
 from deskmate.runs.guard.journal import Journal
 from deskmate.runs.recall import Context, recall
 from deskmate.runs.recording import Outcome, keep, make_record
+from deskmate.runs.referring import Sender
 from deskmate.runs.request import MAX_MESSAGE_LENGTH, PossibleReport, Request, Rerouted, derived_id, new_id
 from deskmate.runs.screen import screen, too_long
 from deskmate.runs.surroundings import focus
@@ -55,7 +56,7 @@ async def take_turn(
     with speaking(app.settings.language or request.asker.locale), span("run", run_id=name):
         context = await journal.once(f"{name}:context", Context, lambda: retry_in_thread(recall, app, request))
         turn = open_turn(app, request, context, journal, watcher)
-        outcome = await _respond(app, turn, watcher, Acts(app.approvals, sender or Sender()))
+        outcome = await _respond(app, turn, watcher, Acts(app, sender or Sender()))
         record = await journal.once(f"{name}:record", RunRecord, lambda: retry_in_thread(keep, app, outcome))
     if not record.handed_to:
         return record

@@ -64,7 +64,7 @@ async def _route(app: App, turn: Turn) -> Route:
     may_be_a_report = isinstance(request.trigger, PossibleReport)
 
     def locally() -> _LocalRoute:
-        expected = turn.context.pending is not None
+        expected = turn.context.pending is not None or any(one.awaits_asker for one in turn.context.referrals)
         route = router.route(text, pinned=pinned, current=current, expected=expected, has_model=bool(provider))
         return _LocalRoute(route=route, off_topic=route.by == "guess" and not last and router.seems_off_topic(text))
 

@@ -118,13 +118,16 @@ def unused_sums(run: DomainRun, answer: str) -> list[Call]:
 def _evidence(run: DomainRun) -> Evidence:
     done = [call for call in run.calls_that("act") if call.outcome == "ok"]
     names = (name for call in run.calls for name in call.result.names)
+    written = (
+        f"{one.author} wrote: {one.text}" for referral in run.turn.context.referrals for one in referral.messages
+    )
     return Evidence(
         today=run.today,
         passages=run.passages,
         calls=[*run.calls_that("read"), *done, *run.team_calls],
         asked=[*(earlier.question for earlier in run.history), run.turn.request.text],
         last_reply=run.history[-1].reply if run.history else "",
-        given=[run.contact, run.house_rules, *names, *([] if run.domain.pipeline else run.person.known)],
+        given=[run.contact, run.house_rules, *names, *written, *([] if run.domain.pipeline else run.person.known)],
         must_cite=run.domain.needs_handbook,
     )
 

@@ -19,7 +19,8 @@ from deskmate.runs.domain_run import DomainRun, Turn
 from deskmate.runs.endings import EndedError, Ending, Proposed, Reply, Reroute
 from deskmate.runs.guard.toolset import adopted_tools
 from deskmate.runs.recall import SavedRun
-from deskmate.runs.request import Button, Decision
+from deskmate.runs.referring import write_back_choices, write_back_tool
+from deskmate.runs.request import Button, Decision, Message
 from deskmate.runs.verify import verify_proposal
 from deskmate.store.retrying import retry_in_thread
 from deskmate_domains.contract import Tool, ToolResult
@@ -59,7 +60,11 @@ async def work(turn: Turn, route: Route, domains: Domains, acts: Acts) -> Work:
                 mode, ending = paused.mode, await agents.resume(request.trigger, paused, saved, acts)
             else:
                 mode, ending = await agents.answer(route)
-            return Work(mode, agents.with_helpers(ending), agents.runs)
+            ending = agents.with_helpers(ending)
+            if isinstance(ending, Reply) and isinstance(request.trigger, Message) and request.may_act:
+                more = write_back_choices(turn.context.referrals, request.text)
+                ending = replace(ending, choices=[*more, *ending.choices])
+            return Work(mode, ending, agents.runs)
         except Exception as error:
             return Work(mode, replies.crashed(request.run_id, error), agents.runs)
 
@@ -135,10 +140,11 @@ class _Agents:
         domain, resources, settings = self._domains[name], self._domains.resources[name], self._domains.settings
         model = turn.provider.model if turn.provider else None
         attached = await self._stack.enter_async_context(adopted_tools(domain.agent, model))
-        team = self._team_tools(chain)
+        team, referrals = self._team_tools(chain), turn.context.referrals
+        writing_back = [write_back_tool(referrals)] if referrals else []
         tools = [
             tool
-            for tool in [*attached, *domain.tools, *self._domains.mcp_tools.get(name, ()), *team]
+            for tool in [*attached, *domain.tools, *self._domains.mcp_tools.get(name, ()), *writing_back, *team]
             if tool.offered(resources.options)
             and not (tool.uses_handbook and request.outsiders_can_read)
             and (tool.effect != "act" or (request.may_act and len(chain) == 1))

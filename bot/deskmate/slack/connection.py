@@ -22,14 +22,13 @@ from deskmate.ops.metrics import Metrics
 from deskmate.runtime.jobs import Jobs
 from deskmate.runtime.queue import WorkQueue
 from deskmate.settings import Settings
+from deskmate.slack.actions import Actions
 from deskmate.slack.api import SlackRefusedError, calls_keep_failing, web_client, with_retries
 from deskmate.slack.context import SlackContext
 from deskmate.slack.features.answer_buttons import AnswerButtons
 from deskmate.slack.features.choices import Choices
 from deskmate.slack.features.corrections import Corrections
-from deskmate.slack.features.decisions import Decisions
 from deskmate.slack.features.feedback import Feedback
-from deskmate.slack.features.handoffs import HandOffs
 from deskmate.slack.features.home import Home
 from deskmate.slack.features.notices import Notices
 from deskmate.slack.features.review import Reviewing
@@ -42,6 +41,7 @@ from deskmate.slack.outbound.outbox import Outbox
 from deskmate.slack.outbound.posts import Posts
 from deskmate.slack.outbound.progress import ProgressRegistry
 from deskmate.slack.payloads import Click
+from deskmate.slack.referrals import SlackReferrals
 from deskmate.slack.turns import Turns
 from deskmate.slack.workspace import Identity, Workspace, identify
 
@@ -146,7 +146,8 @@ async def connect_slack(
     """Runs the queue and receives events. In HTTP mode they arrive through `web`."""
     client = web_client(app.settings)
     outbox, workspace = Outbox(client, app.engine), Workspace(client, identity, app.settings, app.engine)
-    slack = SlackContext(app, client, workspace, outbox, Posts(client, outbox, queue), queue, metrics)
+    posts = Posts(client, outbox, queue)
+    slack = SlackContext(app, client, workspace, outbox, posts, queue, metrics, Actions(client, posts, workspace))
     registry, corrections = ProgressRegistry(slack), Corrections(slack)
     bolt = _with_features(slack, registry, corrections, jobs).bolt_app()
 
@@ -173,17 +174,17 @@ async def connect_slack(
 
 def _with_features(slack: SlackContext, registry: ProgressRegistry, corrections: Corrections, jobs: Jobs) -> Intake:
     """Each adds its own listeners and queue handlers to the context."""
-    notices = Notices(slack)
+    referrals = SlackReferrals(slack, jobs)
+    notices = Notices(slack, referrals.upkeep)
     Delivery(slack, notices.warn_if_budget_is_low)
-    turns = Turns(slack, registry)
+    turns = Turns(slack, registry, referrals.upkeep)
     Messages(slack, turns)
     choices = Choices(slack, turns)
-    Decisions(slack)
     Feedback(slack)
     AnswerButtons(slack)
-    home = Home(slack)
-    Reviewing(slack, home, corrections)
+    Home(slack, referrals.lists)
+    Reviewing(slack, corrections)
     slack.queue.handle(Click, slack.do_click)
     jobs.every(600, "approvals", choices.expire_approvals)
     jobs.once_a_day("digest", notices.send_digest, weekday="mon", hour=9)
-    return Intake(slack, registry, HandOffs(slack, jobs, home))
+    return Intake(slack, registry, referrals.talk)

@@ -125,6 +125,10 @@ class SlashCommand(BaseModel):
     provenance: Provenance = Provenance()
 
 
+class HomeView(BaseModel):
+    user: str
+
+
 class Click(BaseModel):
     """A click on a button of a message or of the App Home."""
 

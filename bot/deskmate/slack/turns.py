@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from deskmate.record import Crash, RunRecord
 from deskmate.registry import NO_DOMAIN
 from deskmate.runs.guard.journal import Journal
+from deskmate.runs.referring import Sender
 from deskmate.runs.request import Access, Message, Request, derived_id
 from deskmate.runs.turn import give_up, take_turn
 from deskmate.slack.api import OUTAGE_SECONDS, SlackRefusedError
@@ -20,7 +21,6 @@ from deskmate.slack.outbound.delivery import Answer, LeftProgress
 from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.outbound.posts import Ephemeral
 from deskmate.slack.outbound.progress import Progress, ProgressRegistry
-from deskmate.slack.outbound.sender import SlackSender
 from deskmate.slack.payloads import SlackMessage
 from deskmate.slack.workspace import GROUP_SECONDS, unidentified
 from deskmate.store.retrying import retry_in_thread
@@ -46,11 +46,11 @@ class Admission(BaseModel):
 
 
 class Turns:
-    def __init__(self, slack: SlackContext, registry: ProgressRegistry) -> None:
+    def __init__(self, slack: SlackContext, registry: ProgressRegistry, sender: Sender) -> None:
         self._slack = slack
         self._app = slack.app
         self._registry = registry
-        self._sender = SlackSender(slack.outbox, slack.app.engine, slack.workspace, slack.app.settings)
+        self._sender = sender
 
     async def admit(self, message: SlackMessage, run_id: str, journal: Journal) -> Request | None:
         """The message as a request. A refusal is posted here."""

@@ -6,7 +6,7 @@ import math
 import re
 import time
 from collections.abc import Collection, Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -23,7 +23,7 @@ from deskmate.slack.outbound.mrkdwn import escape
 from deskmate.store.retrying import retry_in_thread
 from deskmate.store.revisions import USER_GROUPS, last_change
 from deskmate_domains.contract import Asker
-from deskmate_tools.language import _
+from deskmate_tools.language import _, speaking
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +83,7 @@ class Workspace:
 
     def __init__(self, client: AsyncWebClient, identity: Identity, settings: Settings, engine: Engine) -> None:
         self.bot_user = identity.bot_user
-        self.locales: dict[str, str | None] = {}
+        self._locales: dict[str, str | None] = {}
         self._engine = engine
         self._groups: dict[str, _Group] = {}
         self._client = client
@@ -108,7 +108,7 @@ class Workspace:
         if not self._is_ours(user) or gone or (guest and not self._settings.allow_guests):
             return None
         name = user.get("real_name") or user.get("profile", {}).get("real_name") or user.get("name") or user_id
-        self.locales[user_id] = user.get("locale")
+        self._locales[user_id] = user.get("locale")
         email = user.get("profile", {}).get("email")
         try:
             zone = ZoneInfo(user.get("tz") or "")
@@ -118,6 +118,10 @@ class Workspace:
             Asker(id=user_id, name=name, timezone=zone.key, email=email, locale=user.get("locale")),
             self._is_admin(user),
         )
+
+    def in_language_of(self, user_id: str, otherwise: str | None = None) -> AbstractContextManager[None]:
+        """For words to someone outside a run. Their own is known once Slack has been asked about them."""
+        return speaking(self._settings.language or self._locales.get(user_id) or otherwise)
 
     async def is_editor(self, user_id: str, patience: float = 60) -> bool:
         if user_id in self._settings.handbook_editors:
@@ -164,13 +168,24 @@ class Workspace:
                     text = re.sub(rf"@{user_id}\b", f"@{colleague.name}".replace("\\", ""), text)
         return text
 
-    async def member_with_email(self, email: str) -> str | None:
-        """The member ID of a colleague, if Slack knows the address."""
+    async def member_with_email(self, email: str, patience: float) -> Asker | None:
+        """None only when it is certain that no colleague has the address. Raises when Slack will not say."""
         try:
-            found = await with_retries(lambda: self._client.users_lookupByEmail(email=email), patience=5)
-            return found["user"]["id"] if await self.colleague(found["user"]["id"], patience=5) else None
-        except SlackRefusedError:
-            return None
+            found = await with_retries(lambda: self._client.users_lookupByEmail(email=email), patience=patience)
+        except SlackRefusedError as refusal:
+            if refusal.code in ("users_not_found", "missing_scope"):
+                return None
+            raise
+        return await self.colleague(found["user"]["id"], patience=patience)
+
+    async def has_left(self, user_id: str, patience: float) -> bool:
+        """Raises when Slack will not say."""
+        try:
+            return await self.member(user_id, patience) is None
+        except SlackRefusedError as refusal:
+            if refusal.code == "user_not_found":
+                return True
+            raise
 
     async def channels_of(self, user_id: str, channels: Iterable[str]) -> frozenset[str]:
         """Which of these they are in. A channel that Slack will not list has no members."""
@@ -185,8 +200,9 @@ class Workspace:
                 found |= {channel} if await with_retries(partial(is_in, channel), patience=5) else set()
         return frozenset(found)
 
-    async def direct_channel(self, user_id: str) -> str:
-        return str((await with_retries(lambda: self._client.conversations_open(users=user_id)))["channel"]["id"])
+    async def direct_channel(self, user_id: str, patience: float = 60) -> str:
+        opened = await with_retries(lambda: self._client.conversations_open(users=user_id), patience=patience)
+        return str(opened["channel"]["id"])
 
     async def outsiders_can_read(self, channel_id: str, by_its_event: bool | None = None, max_age: float = 0) -> bool:
         """Whether the channel is shared. When neither the event nor Slack says, the answer is yes.

@@ -13,7 +13,6 @@ from sqlmodel import Session, col, delete, func, select, update
 from deskmate.record import EVAL, RunRecord
 from deskmate.store import conversations, queue_history
 from deskmate.store.database import write_first
-from deskmate.store.referral_tables import ReferralRow
 from deskmate.store.retention import compact, delete_runs, has_replicas
 from deskmate.store.review_tables import (
     AuditRow,
@@ -28,6 +27,7 @@ from deskmate.store.runs import remove_words, rewrite
 from deskmate.store.tables import ApprovalRow, BudgetRow, InboxRow, RunRow, SlackPostRow, SlackThreadRow, ThreadFactRow
 from deskmate_domains.contract import Domain
 from deskmate_tools.people import person
+from deskmate_tools.referrals import ReferralMessageRow, ReferralRow
 from deskmate_tools.text import count, fold
 
 _ERASED = "(erased)"
@@ -59,8 +59,8 @@ def erase_person(engine: Engine, user_id: str, domains: Iterable[Domain]) -> Era
         write_first(session.connection())
         _erase_runs(session, user_id, threads, report)
         _erase_from_review(session, user_id, report)
-        session.exec(update(ReferralRow).where(col(ReferralRow.handled_by) == user_id).values(handled_by=""))
         email = person.known_email(session, user_id)
+        _erase_from_referrals(session, user_id, email, report)
         for erase in [*(domain.storage.erase for domain in domains), person.erase]:
             report.removed += erase(session, user_id, email)
         for other in (ApprovalRow, SlackThreadRow, SignInRow, ReviewerNameRow):
@@ -94,7 +94,9 @@ def _erase_runs(session: Session, user_id: str, threads: set[str], report: Erase
     theirs = select(RunRow.id).where(RunRow.user_id == user_id)
     saved = session.exec(select(NoteRow.text).where(NoteRow.kind == "saved", col(NoteRow.run_id).in_(theirs)))
     report.kept += [f'The handbook source "{name}". `deskmate handbook remove` removes it.' for name in set(saved)]
-    if sent := session.exec(select(func.count()).where(col(ReferralRow.run_id).in_(theirs))).one():
+    if sent := session.exec(
+        select(func.count()).where(col(ReferralRow.run_id).in_(theirs), ReferralRow.ts != "")
+    ).one():
         report.kept.append(f"{count(sent, 'message')} that they had the bot send to a team's channel.")
     doomed = [*(row.id for row in own), *(run_id for run_id, words in replays if words in questions)]
     logs = {row.id for row in own}
@@ -121,7 +123,9 @@ def _erase_from_a_colleagues_run(session: Session, record: RunRecord, user_id: s
     if origin.author == user_id:  # The question itself was theirs.
         _drop_case(session, record.run_id)
         remove_words(session.connection(), record)
-        session.exec(update(ReferralRow).where(col(ReferralRow.run_id) == record.run_id).values(subject="", text=""))
+        session.exec(
+            update(ReferralRow).where(col(ReferralRow.run_id) == record.run_id).values(subject="", draft="", text="")
+        )
         if waiting:
             session.delete(waiting)
         return
@@ -148,9 +152,8 @@ def _erase_from_review(session: Session, user_id: str, report: Erased) -> None:
     for case_id in cases:
         _drop_case(session, case_id)
     ratings = session.exec(delete(FeedbackRow).where(col(FeedbackRow.user_id) == user_id)).rowcount
-    replies = session.exec(delete(NoteRow).filter_by(author=user_id, kind="reply")).rowcount
+    session.exec(delete(NoteRow).filter_by(author=user_id, kind="reply"))
     report.removed += [count(ratings, "rating"), count(len(cases), "test question")]
-    report.removed += [f"{count(replies, 'message')} to colleagues"] if replies else []
     if notes := session.exec(
         update(NoteRow).filter_by(author=user_id).values(author="", author_name="erased")
     ).rowcount:
@@ -158,6 +161,19 @@ def _erase_from_review(session: Session, user_id: str, report: Erased) -> None:
     session.exec(update(EvaluationRow).where(col(EvaluationRow.user_id) == user_id).values(user_id=""))
     if audited := session.exec(select(func.count()).where(AuditRow.user_id == user_id)).one():
         report.kept.append(f"{count(audited, 'line')} of the audit trail, on what they did as a reviewer.")
+
+
+def _erase_from_referrals(session: Session, user_id: str, email: str | None, report: Erased) -> None:
+    """Those that they sent have gone with their runs."""
+    session.exec(delete(ReferralRow).filter_by(about=user_id))
+    if written := session.exec(delete(ReferralMessageRow).filter_by(author=user_id)).rowcount:
+        report.removed.append(f"{count(written, 'message')} to colleagues")
+    for column, theirs in (
+        ("handled_by", user_id),
+        ("recipient", user_id),
+        ("recipient_email", (email or user_id).lower()),
+    ):
+        session.exec(update(ReferralRow).filter_by(**{column: theirs}).values({column: ""}))
 
 
 def _drop_case(session: Session, run_id: str) -> None:

@@ -3,7 +3,7 @@
 from deskmate_domains.contract.capabilities import Command, HomeSection, Job, Offer, Storage, Terminal
 from deskmate_domains.contract.domain import Choice, Domain, Findings
 from deskmate_domains.contract.form import Form, FormField, Submission
-from deskmate_domains.contract.messages import File, Message, Messenger, TeamDecision
+from deskmate_domains.contract.messages import Decider, File, Message, Messenger, TeamDecision
 from deskmate_domains.contract.roles import Composition, Roles
 from deskmate_domains.contract.run import (
     COMMA_SEPARATED,
@@ -39,6 +39,7 @@ __all__ = [
     "Command",
     "Composition",
     "Computed",
+    "Decider",
     "Domain",
     "Exchange",
     "Expects",

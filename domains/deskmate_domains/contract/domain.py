@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Any
 
 from pydantic import BaseModel
@@ -12,7 +13,7 @@ from typer import Typer
 
 from deskmate_domains.contract.capabilities import Command, HomeSection, Job, Offer, Storage, Terminal
 from deskmate_domains.contract.form import Form
-from deskmate_domains.contract.messages import Message, TeamDecision
+from deskmate_domains.contract.messages import Decider, Message, TeamDecision
 from deskmate_domains.contract.roles import Roles
 from deskmate_domains.contract.run import Asker, Resources, Run
 from deskmate_domains.contract.tool import Tool
@@ -124,6 +125,10 @@ class Interfaces:
     """Its part of this person's App Home. It runs in a thread."""
     on_decision: Callable[[Resources, TeamDecision], Awaitable[Message]] | None = None
     """Gives what the asker is told of an approver's verdict. It may run twice. `ToolError` refuses the verdict."""
+    decider: Callable[[Resources, str], Decider | None] = lambda _resources, _approval_id: None
+    """Asked in a thread at each click, and while a request waits. None leaves it where it is. `ToolError` ends it."""
+    remind_after: Callable[[Any], timedelta] | None = None
+    """Given the options: how long a request waits before its approver is reminded, once."""
 
 
 @dataclass(frozen=True, kw_only=True)

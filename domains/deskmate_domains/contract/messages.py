@@ -29,6 +29,15 @@ class TeamDecision(BaseModel):
     reason: str = ""
 
 
+@dataclass(frozen=True)
+class Decider:
+    """Who should decide a request today."""
+
+    channel: str
+    email: str | None = None
+    """One colleague, who gets it as a DM. The channel gets it when Slack does not know them."""
+
+
 class Notice(BaseModel):
     key: str
     kind: Literal["admins", "person", "reminder", "withdrawal"]

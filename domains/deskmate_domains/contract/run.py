@@ -81,6 +81,8 @@ class Proposal(BaseModel):
     """The text's own question, without the asker's name. An answer is filed under it."""
     recipient_email: str | None = None
     """A colleague who gets it as a DM. `where` is then the channel for when Slack does not know them."""
+    about: str = ""
+    """The member ID of a colleague whose matter it is. Like the asker, they cannot decide it."""
     button: str = ""
     """What the asker's button says, such as "Request leave". By default it is Send, or Confirm outside Slack."""
     editable: bool = False

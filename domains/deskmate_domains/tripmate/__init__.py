@@ -1,5 +1,7 @@
 """TripMate: from a pitch to a chosen, costed and approved trip."""
 
+from datetime import timedelta
+
 from deskmate_domains.common.tools import calculate, search_documents
 from deskmate_domains.contract import Command, Domain
 from deskmate_domains.tripmate import cards, commands, decisions, forms, plan, providers, review
@@ -56,7 +58,8 @@ DOMAIN = Domain(
     private_note=cards.private_note,
     review=review.problems,
     on_decision=decisions.record,
-    jobs=[decisions.REMINDERS],
+    decider=decisions.decider,
+    remind_after=lambda options: timedelta(hours=options.trip_reminder_hours),
     not_found=plan.not_found,
     options=providers.TravelOptions,
     hosts=providers.TravelOptions.hosts,

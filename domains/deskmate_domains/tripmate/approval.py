@@ -8,6 +8,7 @@ from pydantic import Field
 
 from deskmate_domains.contract import Proposal, Run, ToolError, ToolResult, tool
 from deskmate_domains.tripmate import party, policy, trip_wording, trips
+from deskmate_domains.tripmate.decisions import deciding_manager
 from deskmate_domains.tripmate.tools import Number
 from deskmate_tools.errors import BadInputError
 from deskmate_tools.language import _
@@ -44,7 +45,14 @@ async def _propose(run: Run, summary: str | None, purpose: str | None, trip: int
     text = _request_text(run, meant, await asyncio.to_thread(policy.for_the_approver, run))
     manager = await asyncio.to_thread(_manager, run, meant)
     channel, data = run.resources.options.approvers_channel, {"trip": meant.model_dump(mode="json")}
-    return Proposal(where=channel, text=text, subject=trip_wording.where(meant), recipient_email=manager, data=data)
+    return Proposal(
+        where=channel,
+        text=text,
+        subject=trip_wording.where(meant),
+        recipient_email=manager,
+        about=meant.traveller_id,
+        data=data,
+    )
 
 
 def _require_unsent(trip: Trip) -> None:
@@ -53,11 +61,10 @@ def _require_unsent(trip: Trip) -> None:
 
 
 def _manager(run: Run, trip: Trip) -> str | None:
+    people = People(run.resources.database)
     own = trip.traveller_id == run.asker.id
-    email = (run.person if own else People(run.resources.database).find(trip.traveller_id)).manager_email
-    # Nobody decides on what they sent themselves.
-    is_asker = (email or "").lower() == (run.asker.email or "").lower()
-    return email.lower() if email and run.resources.options.trips_to_manager and not is_asker else None
+    traveller = run.person if own else people.find(trip.traveller_id, people.email_of(trip.traveller_id))
+    return deciding_manager(run.resources, traveller.manager_email, run.asker.email)
 
 
 def _request_text(run: Run, trip: Trip, clauses: list[str]) -> str:
@@ -109,13 +116,7 @@ async def request_trip_approval(
     waiting = await asyncio.to_thread(store.sent_as, run.approval_id) if run.retrying else None
     if not waiting:
         waiting = await asyncio.to_thread(lambda: store.change(draft.id, sent) if draft.id else store.add(sent(draft)))
-    try:
-        await run.send_approved("decision")
-    except ToolError:
-        await asyncio.to_thread(
-            store.change, waiting.id, lambda stored: stored.model_copy(update={"status": "planned"})
-        )
-        raise
+    await run.send_approved("decision")
     return ToolResult(
         text=_("I sent trip {n} for approval. The decision will appear in this thread.").format(n=waiting.id)
     )

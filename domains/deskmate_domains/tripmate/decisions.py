@@ -1,12 +1,11 @@
-"""What follows a request for approval: one reminder, and the approver's decision."""
+"""What follows a request for approval: who decides it, and their decision."""
 
 import asyncio
-from datetime import UTC, datetime, timedelta
-from functools import partial
 
-from deskmate_domains.contract import File, Job, Message, Resources, TeamDecision, ToolError
+from deskmate_domains.contract import Decider, File, Message, Resources, TeamDecision, ToolError
 from deskmate_domains.tripmate import trip_wording
 from deskmate_tools.language import _
+from deskmate_tools.people.person import People
 from deskmate_tools.text import literal
 from deskmate_tools.travel.trips import Trip, Trips
 
@@ -47,20 +46,22 @@ def _decided(trip: Trip, decision: TeamDecision) -> Trip:
     return trip.model_copy(update={"status": status})
 
 
-async def _remind(resources: Resources) -> None:
-    store, now = Trips(resources.database), datetime.now(UTC)
-    for trip in await asyncio.to_thread(store.listed, "waiting"):
-        request = trip.requests[-1]
-        if not request.reminded and now - request.sent_at >= timedelta(hours=resources.options.trip_reminder_hours):
-            text = _("A reminder: {name}'s trip is still waiting for a decision.").format(name=trip.traveller_name)
-            await resources.messenger.remind(request.approval_id, literal(text))
-            await asyncio.to_thread(store.change, trip.id, partial(_reminded, request.approval_id))
+def decider(resources: Resources, approval_id: str) -> Decider | None:
+    """The traveller's manager, as the directory has it today, or else the approvers."""
+    if not (trip := Trips(resources.database).sent_as(approval_id)):
+        return None
+    if not trip.request or trip.request.approval_id != approval_id or trip.status == "cancelled":
+        raise ToolError(_("That request no longer stands: the trip was changed or withdrawn."))
+    people, channel = People(resources.database), resources.options.approvers_channel or ""
+    email = people.email_of(trip.traveller_id)
+    entry = people.entry(email)
+    if email and trip.request.manager_email and not entry:
+        raise ToolError(_("That request no longer stands: {name} has left.").format(name=trip.traveller_name))
+    manager = entry.manager_email if entry else trip.request.manager_email
+    return Decider(channel, deciding_manager(resources, manager, people.email_of(trip.user_id)))
 
 
-def _reminded(approval_id: str, trip: Trip) -> Trip:
-    for request in trip.requests:
-        request.reminded |= request.approval_id == approval_id
-    return trip
-
-
-REMINDERS = Job("reminders", every=lambda _options: timedelta(hours=1), run=_remind)
+def deciding_manager(resources: Resources, manager: str | None, asker_email: str | None) -> str | None:
+    """Nobody decides on what they sent themselves."""
+    is_asker = (manager or "").lower() == (asker_email or "").lower()
+    return manager.lower() if manager and resources.options.trips_to_manager and not is_asker else None

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from deskmate_domains.common.tools import search_documents
 from deskmate_domains.contract import Asker, Form, FormField, HomeSection, Resources, Submission, ToolError
-from deskmate_domains.tripmate import cards, policy, trips
+from deskmate_domains.tripmate import cards, policy
 from deskmate_domains.tripmate.providers import TravelProviders
 from deskmate_domains.tripmate.tools import date_arguments, get_flights, get_weather, lookup_traveller
 from deskmate_tools.language import N_, _
@@ -25,7 +25,6 @@ def home(resources: Resources, asker: Asker) -> list[HomeSection]:
         f"**{_(field.label)}:** {literal(values[field.name])}" for field in PROFILE.fields if values.get(field.name)
     ]
     lists = {
-        _("Trips waiting for your decision"): trips.waiting_for(resources, asker),
         _("Your trips"): Trips(resources.database).of(asker.id),
     }
     sections = [HomeSection(title, cards.trip_list(found[:_MOST_TRIPS])) for title, found in lists.items() if found]

@@ -11,7 +11,7 @@ from sqlmodel import Session
 from deskmate.review.annotations import Annotations
 from deskmate.review.sign_in import SignIn
 from deskmate.review.unanswered import save_answer
-from deskmate.store.referral_tables import ReferralRow
+from deskmate_tools.referrals import ReferralRow
 from tests.history import busy_months, past_run
 from tests.scripts import LEAVE_ANSWER
 from tests.standins.model import call

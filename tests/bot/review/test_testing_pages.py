@@ -10,8 +10,8 @@ from sqlmodel import Session
 from deskmate.review.annotations import Annotations
 from deskmate.review.figures import daily_totals, month_spend
 from deskmate.store.erasure import erase_person
-from deskmate.store.referral_tables import ReferralRow
 from deskmate_tools.handbook import Sources, Tags
+from deskmate_tools.referrals import ReferralRow
 from tests.history import past_run, words_of
 from tests.scripts import LEAVE, LEAVE_ANSWER, PETS
 from tests.standins.model import Reply, citing, hung
@@ -43,7 +43,7 @@ async def test_try_it_shows_each_verdict_costs_money_and_counts_for_nothing(page
         assert (len(await browser.ids(show="trials")), await browser.ids()) == (2, [])
         assert "No question is waiting" in await browser.words("/unanswered")
         assert daily_totals(app, datetime.now(UTC).date()) == []
-        assert month_spend(app).used == model.billed_micros > 0
+        assert month_spend(app).used == model.billed_micros + model.exam_micros > 0
         assert "personal report" in words_of(await browser.send_form("/try", question="My manager is harassing me"))
 
 
@@ -139,6 +139,7 @@ async def test_the_overview_and_what_is_waiting(pages):
         with Session(app.engine) as session, session.begin():
             for run_id, expects, subject, age, more in referrals:
                 sent = {"channel": "CTEAM", "ts": "1.1", "created_at": now - timedelta(minutes=age)}
+                sent["waiting_since"] = None if "answered_at" in more else sent["created_at"]
                 session.add(ReferralRow(id=run_id, run_id=run_id, expects=expects, subject=subject, **sent, **more))
         await browser.sign_in(app)
         await browser.upload("leave.md", "# Leave\n\nYou get 14 working days.")

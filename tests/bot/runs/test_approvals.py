@@ -1,5 +1,7 @@
 """An approval stores its exact call, so it outlasts whatever changes during the pause."""
 
+import asyncio
+
 import pytest
 from pydantic import BaseModel
 
@@ -99,3 +101,13 @@ async def test_the_rest_of_a_message_is_answered_with_the_proposal(ask, model, c
     assert (paused.status, tools_of(paused)) == ("awaiting_approval", ["search_documents", "ask_hr", "reply"])
     assert paused.answer.index("14 working days") < paused.answer.index("With your approval")
     assert [source.section for source in paused.sources] == ["Annual leave"]
+
+
+async def test_an_act_that_times_out_is_reported_as_in_doubt(ask, model, install, click):
+    @tool("act", timeout=0.05)
+    async def ring(run: Run) -> ToolResult:
+        await asyncio.Event().wait()
+
+    install(ring)
+    model.script(call("ring"))
+    assert "I don't know whether it happened" in (await click(await ask("Ring the bell", domain="extra"))).answer

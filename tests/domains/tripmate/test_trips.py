@@ -92,7 +92,7 @@ async def test_a_trip_is_approved_and_a_change_needs_approval_again(bot, ann, pe
         for expected in ("Thu 12 Mar 2099 to", "Purpose: =workshop", "person: £142", "£42 above the £100"):
             assert expected in request["text"]
         assert "budget" not in request["text"]
-        assert "waiting for approval" in words(await people.home("UBOB"))
+        assert "Waiting for your decision\nLisbon" in words(await people.home("UBOB"))
         assert "waiting for approval" in await ann.say("Send it for approval")
         assert "Send for approval" not in controls(people.last(ann.thread))
 
@@ -112,13 +112,13 @@ async def test_a_trip_is_approved_and_a_change_needs_approval_again(bot, ann, pe
     assert (row["status"], row["total"], row["purpose"]) == ("approved", "142", "'=workshop")
 
 
-async def test_a_request_is_reminded_of_once_and_its_decision_is_for_one_revision(bot, ann, slack, configure):
+async def test_a_request_is_reminded_of_once_and_its_decision_is_for_one_revision(bot, ann, slack, configure, run_job):
     configure(trip_reminder_hours=0)
     async with bot() as app:
         await ann.send_a_trip()
         for _ in range(2):
-            await DOMAIN.jobs[0].run(app.resources["travel"])
-        await bot.idle()
+            await run_job("referrals")
+            await bot.idle()
         assert ["still waiting" in message["text"] for message in slack.thread(requests(slack)[0]["ts"])] == [True]
         with pytest.raises(ToolError, match="your own trip"):
             await decide(app, by="UANN")

@@ -61,6 +61,10 @@ class People:
         """In the sample company, everyone whom the directory lacks is its one employee."""
         return (Directory(self._engine).find(email) if email else None) or (EMPLOYEE if self._sample else None)
 
+    def email_of(self, user_id: str) -> str | None:
+        with Session(self._engine) as session:
+            return known_email(session, user_id)
+
     def remember(self, user_id: str, **values: str | None) -> None:
         row = upsert(self._engine, PersonRow).values(user_id=user_id, **values)
         with self._engine.begin() as connection:

@@ -1,6 +1,6 @@
 """A trip as a record: what was chosen, what it costs, and what became of its approval."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -10,6 +10,7 @@ from sqlmodel import Session, col, delete, select, update
 
 from deskmate_tools.errors import ToolError
 from deskmate_tools.language import _
+from deskmate_tools.referrals import ReferralRow, Referrals
 from deskmate_tools.travel.costs import Costing
 from deskmate_tools.travel.itinerary import Itinerary
 from deskmate_tools.travel.options import Scope
@@ -24,7 +25,6 @@ class Request(BaseModel):
     approval_id: str
     sent_at: datetime
     manager_email: str | None = None
-    reminded: bool = False
     decided_by: str = ""
     decided_by_name: str = ""
     reason: str = ""
@@ -72,7 +72,7 @@ class Trips:
                 row = session.get(TripRow, number)
             if row is None:
                 raise ToolError(_("That trip is no longer on record."))
-            trip = changed(_trip(row))
+            trip = changed(self._as_they_stand([row])[0])
             unchanged = update(TripRow).where(col(TripRow.id) == number, col(TripRow.writes) == row.writes)
             with self._engine.begin() as connection:
                 if connection.execute(unchanged.values(writes=row.writes + 1, **_columns(trip))).rowcount:
@@ -88,7 +88,8 @@ class Trips:
         return next((trip for trip in [*(one for one in own if one.thread == scope.thread), *earlier]), None)
 
     def listed(self, status: Status | None = None) -> list[Trip]:
-        return self._where(col(TripRow.status) == status) if status else self._where()
+        stored = self._where(col(TripRow.status).in_([status, "waiting"])) if status else self._where()
+        return [trip for trip in stored if status in (None, trip.status)]
 
     def sent_as(self, approval_id: str) -> Trip | None:
         """The trip that this approval sent, even if it has changed since."""
@@ -100,7 +101,17 @@ class Trips:
     def _where(self, *conditions: Any) -> list[Trip]:
         query = select(TripRow).where(*conditions).order_by(col(TripRow.changed_at).desc())
         with Session(self._engine) as session:
-            return [_trip(row) for row in session.exec(query)]
+            rows = session.exec(query).all()
+        return self._as_they_stand(rows)
+
+    def _as_they_stand(self, rows: Sequence[TripRow]) -> list[Trip]:
+        """A trip waits for only as long as its referral does. The decision is kept here, as it outlives that."""
+        trips = list(map(_trip, rows))
+        if sent := {trip.requests[-1].approval_id: trip for trip in trips if trip.status == "waiting"}:
+            is_live = col(ReferralRow.id).in_(sent), col(ReferralRow.state) != "closed"
+            for ended in sent.keys() - {referral.id for referral in Referrals(self._engine).where(*is_live)}:
+                sent[ended].status = "planned"
+        return trips
 
 
 def erase(session: Session, user_id: str, email: str | None) -> int:

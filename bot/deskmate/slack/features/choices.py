@@ -1,7 +1,6 @@
 """The asker's clicks: approve or cancel an act, pick a choice, take an offer, or try another domain."""
 
 import time
-from typing import Any
 
 from pydantic import BaseModel
 
@@ -9,19 +8,17 @@ from deskmate.record import RunRecord
 from deskmate.runs.approvals import decide
 from deskmate.runs.guard.journal import Journal
 from deskmate.runs.request import Button, PlannedCall, Rerouted, derived_id
+from deskmate.slack.actions import GONE, Action, RefusedActionError, its_asker
 from deskmate.slack.api import OUTAGE_SECONDS, SlackRefusedError
 from deskmate.slack.context import SlackContext, thread_target
-from deskmate.slack.features.proposal_editing import ProposalEditing, why_not
-from deskmate.slack.outbound.controls import APPROVE, CANCEL, CHOOSE, HAND_OFF, MOST_CHOICES, TAKE_OFFER
+from deskmate.slack.features.proposal_editing import NO_LONGER_WAITING, ProposalEditing
+from deskmate.slack.outbound.controls import APPROVE, CANCEL, CHOOSE, HAND_OFF, TAKE_OFFER
 from deskmate.slack.outbound.outbox import Target
-from deskmate.slack.payloads import Click, SlackMessage, SlashCommand
+from deskmate.slack.payloads import SlackMessage, SlashCommand
 from deskmate.slack.turns import Turns
 from deskmate.store.approvals import EDITED, Verdict
 from deskmate.store.retrying import retry_in_thread
 from deskmate_tools.language import _, speaking
-
-_OLD_CLOSING = "\n\nNothing has been sent. This expires in a day."
-"""Ends the proposals that release 521f162 posted."""
 
 
 class ApprovalVerdict(BaseModel):
@@ -51,24 +48,22 @@ class Redirection(BaseModel):
     domain: str
     takes_offer: bool
     choice: int | None = None
+    attempt: int = 0
     submitted: SlashCommand | None = None
     """What came of the form that a choice opened."""
 
     @property
     def new_run_id(self) -> str:
         how = "offer" if self.takes_offer else "click" if self.choice is None else f"choice {self.choice}"
-        return derived_id(self.run_id, self.domain, self.submitted.id if self.submitted else how)
+        return derived_id(self.run_id, self.domain, self.submitted.id if self.submitted else how + "+" * self.attempt)
 
 
 class Choices:
     def __init__(self, slack: SlackContext, turns: Turns) -> None:
         self._slack = slack
         self._turns = turns
-        slack.on_action.update(dict.fromkeys((APPROVE, CANCEL), self._on_verdict))
-        slack.on_action.update(
-            dict.fromkeys((HAND_OFF, *(f"{TAKE_OFFER}:{n}" for n in slack.app.domains)), self._on_redirect)
-        )
-        slack.on_action.update({f"{CHOOSE}:{number}": self._on_redirect for number in range(MOST_CHOICES)})
+        slack.actions.on(APPROVE, CANCEL, do=self._on_verdict, load=slack.its_run, allow=its_asker)
+        slack.actions.on(HAND_OFF, TAKE_OFFER, CHOOSE, do=self._on_redirect, load=slack.its_run, allow=its_asker)
         ProposalEditing(slack)
         slack.queue.handle(ApprovalVerdict, self._resume, self._give_up)
         slack.queue.handle(Redirection, self._redirect, self._give_up_redirection)
@@ -82,14 +77,11 @@ class Choices:
                 )
                 await self._slack.queue.put(f"{row.created_at.timestamp():.6f}:{row.id}:expiry", row.thread, late)
 
-    async def _on_verdict(self, body: dict[str, Any]) -> None:
-        click = Click.of(body, with_text=True)
+    async def _on_verdict(self, action: Action, _record: RunRecord) -> None:
+        click = action.opening_click
         row = await retry_in_thread(self._slack.app.approvals.find, click.value)
-        if not row or row.user_id != click.user or row.verdict == EDITED:
-            await self._refuse(
-                click, row.user_id if row else None, await self._slack.run(click.value.partition("-")[0])
-            )
-            return
+        if not row or row.verdict == EDITED:
+            raise RefusedActionError(_(NO_LONGER_WAITING))
         verdict = ApprovalVerdict(
             approval=row.id,
             user=click.user,
@@ -112,12 +104,8 @@ class Choices:
         if item.message_ts and row and row.verdict and row.verdict != EDITED:
             with speaking(record.language if record else None):
                 outcome = _outcome(row.verdict, item.approval, record)
-            text = f"{item.message_text.removesuffix(_OLD_CLOSING)}\n\n*{outcome}*".strip()
+            text = f"{item.message_text}\n\n*{outcome}*".strip()
             await slack.posts.update(item.message_channel or item.target.channel, item.message_ts, text)
-
-    async def _refuse(self, click: Click, owner: str | None, record: RunRecord | None) -> None:
-        with speaking(record.language if record else self._slack.app.settings.language):
-            await self._slack.refuse_click(click, why_not(click.user, owner))
 
     async def _is_staff(self, user_id: str) -> bool:
         """Asked again on the click: they may have left since."""
@@ -129,23 +117,38 @@ class Choices:
     async def _give_up(self, item: ApprovalVerdict) -> None:
         await self._turns.give_up(item.approval, item.target, item.run_id, item.user)
 
-    async def _on_redirect(self, body: dict[str, Any]) -> None:
-        click = Click.of(body)
-        run_id, domain = click.value.split(":", 1)
-        record = await self._slack.run(run_id)
-        if not record or not record.has_words or record.user != click.user or domain not in self._slack.app.domains:
-            await self._refuse(click, record.user if record and record.user != click.user else None, record)
-            return
-        action, *detail = click.action.split(":")
+    async def _on_redirect(self, action: Action, record: RunRecord) -> None:
+        domain, (kind, *detail) = action.value.partition(":")[2], action.id.split(":")
+        if not record.has_words or domain not in self._slack.app.domains:
+            raise RefusedActionError(_(GONE))
         item = Redirection(
-            run_id=run_id,
-            user=click.user,
+            run_id=record.run_id,
+            user=action.user,
             ts=f"{time.time():.6f}",
             domain=domain,
-            takes_offer=action == TAKE_OFFER,
-            choice=int(detail[0]) if action == CHOOSE else None,
+            takes_offer=kind == TAKE_OFFER,
+            choice=int(detail[0]) if kind == CHOOSE else None,
         )
-        await self._slack.queue.put(f"{click.work_id}:{click.action}:{domain}", record.thread, item)
+        await retry_in_thread(self._count_earlier_attempts, item, record.thread)
+        await self._slack.queue.put(f"{record.started_at.timestamp():.6f}:{item.new_run_id}", record.thread, item)
+
+    def _count_earlier_attempts(self, item: Redirection, thread: str) -> None:
+        """A button works again once what it began has failed, been cancelled, or been followed by something else.
+
+        Until then a click finds the same run, so a double click counts once.
+        """
+        runs = self._slack.app.runs
+        while earlier := runs.get(item.new_run_id):
+            if earlier.approval:
+                raise RefusedActionError(_("That is waiting for you below: choose Send or Cancel."))
+            if earlier.status not in ("stopped", "failed"):
+                if item.takes_offer:
+                    raise RefusedActionError(
+                        _("You have sent that already. To add to it, use Write back in my App Home.")
+                    )
+                if next(iter(list(runs.newest(1, thread)))).run_id == earlier.run_id:
+                    return
+            item.attempt += 1
 
     async def _redirect(self, item: Redirection, journal: Journal) -> None:
         if not (record := await self._slack.run(item.run_id)) or not record.slack_thread:

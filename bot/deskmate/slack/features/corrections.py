@@ -2,23 +2,24 @@
 
 import asyncio
 from contextlib import suppress
-from typing import Any
 
 from pydantic import BaseModel
 
 from deskmate.limits import dollars, micros
+from deskmate.record import RunRecord
 from deskmate.review.actions import Review
 from deskmate.review.annotations import Annotations
 from deskmate.review.web.gateway import SlackGateway
 from deskmate.runs.guard.journal import Journal
+from deskmate.slack.actions import Action, RefusedActionError
 from deskmate.slack.api import SlackRefusedError
-from deskmate.slack.context import SlackContext, thread_target
+from deskmate.slack.context import SlackContext, staff_only_target, thread_target
 from deskmate.slack.outbound.controls import RAISE_LIMITS
 from deskmate.slack.outbound.mrkdwn import escape, quoted
 from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.payloads import Click
 from deskmate.store.retrying import retry_in_thread
-from deskmate_tools.language import N_, _, ngettext, speaking
+from deskmate_tools.language import _, ngettext, speaking
 from deskmate_tools.text import shorten
 
 
@@ -35,7 +36,7 @@ class Corrections(SlackGateway):
 
     def __init__(self, slack: SlackContext) -> None:
         self._slack = slack
-        slack.on_action[RAISE_LIMITS] = self._on_raise
+        slack.actions.on(RAISE_LIMITS, do=self._on_raise, load=slack.its_run, allow=self._is_admin)
         slack.queued_clicks[RAISE_LIMITS] = self._raise
         slack.queue.handle_delivery(Correction, self._post)
 
@@ -61,7 +62,7 @@ class Corrections(SlackGateway):
             heading = _("*Correction from {name}* to my answer on “{question}”")
         heading = heading.format(name=escape(item.author), question=escape(shorten(record.goal, 80)))
         try:
-            target = await self._slack.staff_only_target(record)
+            target = await staff_only_target(self._slack.workspace, record)
             await self._slack.outbox.post_long(item.key, target, f"{heading}\n{quoted(item.text)}")
             delivery = "posted"
         except SlackRefusedError as refusal:
@@ -73,13 +74,12 @@ class Corrections(SlackGateway):
                 text = f"Slack refused your correction ({escape(delivery)}), so it was not posted:\n{quoted(item.text)}"
                 await self._slack.posts.post(f"{item.key}:refused", private, text)
 
-    async def _on_raise(self, body: dict[str, Any]) -> None:
-        click = Click.of(body)
-        member, record = await self._slack.workspace.member(click.user, patience=0), await self._slack.run(click.value)
-        if member and member.is_admin and record:
-            await self._slack.queue.put(click.work_id, record.thread, click)
-        else:
-            await self._slack.refuse_click(click, N_("Only a workspace admin can raise a thread's limits."))
+    async def _is_admin(self, action: Action, _record: RunRecord) -> None:
+        if not ((member := await self._slack.workspace.member(action.user, patience=0)) and member.is_admin):
+            raise RefusedActionError(_("Only a workspace admin can raise a thread's limits."))
+
+    async def _on_raise(self, action: Action, record: RunRecord) -> None:
+        await self._slack.queue.put(action.click.work_id, record.thread, action.click)
 
     async def _raise(self, click: Click, _journal: Journal) -> None:
         app = self._slack.app

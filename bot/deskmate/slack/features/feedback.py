@@ -1,18 +1,19 @@
 """Thumbs up and down under an answer, with an optional comment."""
 
 import json
-from typing import Any
+from contextlib import suppress
+from functools import partial
 
 from deskmate.record import RunRecord
 from deskmate.review.annotations import MAX_NOTE_LENGTH, Annotations
+from deskmate.slack.actions import Action, anyone
+from deskmate.slack.api import SlackRefusedError
 from deskmate.slack.context import SlackContext
 from deskmate.slack.outbound import blocks
 from deskmate.slack.outbound.controls import THUMBS_DOWN, THUMBS_UP, offers
-from deskmate.slack.outbound.outbox import Target
-from deskmate.slack.payloads import Click
 from deskmate.store.retrying import retry_in_thread
 from deskmate.store.views import Views
-from deskmate_tools.language import N_, _, speaking
+from deskmate_tools.language import _
 
 COMMENT, COMMENT_FORM = "feedback_comment", "feedback_form"
 
@@ -21,40 +22,35 @@ class Feedback:
     def __init__(self, slack: SlackContext) -> None:
         self._slack = slack
         self._store = Annotations(slack.app.engine)
-        slack.on_action.update({THUMBS_UP: self._on_thumb, THUMBS_DOWN: self._on_thumb, COMMENT: self._on_comment})
-        slack.on_submit[COMMENT_FORM] = self._on_submit
+        slack.actions.on(THUMBS_UP, THUMBS_DOWN, do=self._on_thumb, load=slack.its_run, allow=anyone)
+        slack.actions.on(COMMENT, do=partial(self._show_form, good=True), load=slack.its_run, allow=anyone)
+        slack.actions.on(COMMENT_FORM, do=self._on_form, load=lambda a: slack.run(json.loads(a.value)[0]), allow=anyone)
 
-    async def _on_thumb(self, body: dict[str, Any]) -> None:
-        click = Click.of(body)
-        good, here = click.action == THUMBS_UP, Target(click.channel, click.thread_ts)
-        if not (record := await self._slack.run(click.value)):
-            await self._slack.refuse_click(click, N_("I no longer have that run. Please ask again."))
+    async def _on_thumb(self, action: Action, record: RunRecord) -> None:
+        good, tell = action.id == THUMBS_UP, partial(self._slack.actions.tell, action.click)
+        await retry_in_thread(self._store.rate, record.run_id, action.user, good)
+        if good:
+            await tell(
+                _("Thanks, that's noted."), blocks.row([blocks.button(COMMENT, _("Add a comment"), record.run_id)])
+            )
             return
-        await retry_in_thread(self._store.rate, click.value, click.user, good)
-        with speaking(record.language):
-            if good:
-                more = blocks.row([blocks.button(COMMENT, _("Add a comment"), click.value)])
-                await self._slack.posts.ephemeral(here, click.user, _("Thanks, that's noted."), more)
-                return
-            may_share = await retry_in_thread(self._may_share, record, click.user)
-            await self._slack.show(body, _form(click.value, good=False, asks_consent=may_share))
-            ways = offers(self._slack.app.domains, record.model_copy(update={"status": "not_found"}))
-            if ways and record.user == click.user:
-                text = _("Sorry that this didn't help. A person can take it from here.")
-                await self._slack.posts.ephemeral(here, click.user, text, blocks.row(ways))
+        with suppress(SlackRefusedError):  # The rating stands without a comment.
+            await self._show_form(action, record, good=False)
+        ways = offers(self._slack.app.domains, record.model_copy(update={"status": "not_found"}))
+        if ways and record.user == action.user:
+            await tell(_("Sorry that this didn't help. A person can take it from here."), blocks.row(ways))
 
-    async def _on_comment(self, body: dict[str, Any]) -> None:
-        if record := await self._slack.run(body["actions"][0]["value"]):
-            with speaking(record.language):
-                may_share = await retry_in_thread(self._may_share, record, body["user"]["id"])
-                await self._slack.show(body, _form(record.run_id, good=True, asks_consent=may_share))
+    async def _show_form(self, action: Action, record: RunRecord, *, good: bool) -> None:
+        may_share = await retry_in_thread(self._may_share, record, action.user)
+        await self._slack.actions.show(action.body, _form(record.run_id, good=good, asks_consent=may_share))
 
-    async def _on_submit(self, body: dict[str, Any]) -> None:
-        (run_id, good), values = json.loads(body["view"]["private_metadata"]), blocks.submitted(body)
-        if record := await self._slack.run(run_id):
-            await retry_in_thread(self._store.rate, run_id, body["user"]["id"], good, values["comment"])
-            if values.get("share") == "yes" and record.user == body["user"]["id"]:
-                await retry_in_thread(self._slack.app.runs.share, record)
+    async def _on_form(self, action: Action, record: RunRecord) -> None:
+        values, good = action.values, json.loads(action.value)[1]
+        await retry_in_thread(
+            self._store.rate, record.run_id, action.user, good, values["comment"] if record.has_words else ""
+        )
+        if values.get("share") == "yes" and record.user == action.user:
+            await retry_in_thread(self._slack.app.runs.share, record)
 
     def _may_share(self, record: RunRecord, user_id: str) -> bool:
         """Whether it is theirs, and hidden only because it is a DM."""

@@ -7,14 +7,14 @@ from typing import Any
 
 from deskmate.record import RunRecord
 from deskmate.runs.request import PlannedCall
-from deskmate.slack.api import SlackRefusedError, with_retries
+from deskmate.slack.actions import GONE, Acknowledgement, Action, RefusedActionError, its_asker
+from deskmate.slack.api import SlackRefusedError
 from deskmate.slack.context import SlackContext
 from deskmate.slack.features.choices import Redirection
-from deskmate.slack.features.proposal_editing import why_not
 from deskmate.slack.outbound import blocks
-from deskmate.slack.outbound.controls import MOST_CHOICES, OPEN_FORM
-from deskmate.slack.payloads import Click, SlashCommand
-from deskmate_domains.contract import Choice, Form, FormField
+from deskmate.slack.outbound.controls import OPEN_FORM
+from deskmate.slack.payloads import SlashCommand
+from deskmate_domains.contract import Asker, Choice, Form, FormField
 from deskmate_tools.language import N_, _
 from deskmate_tools.text import shorten
 
@@ -30,8 +30,14 @@ class Forms:
     def __init__(self, slack: SlackContext) -> None:
         self._slack = slack
         self._app = slack.app
-        slack.on_submit.update({CALLBACK: self._on_command_form, CHOICE_CALLBACK: self._on_choice_form})
-        slack.on_action.update({f"{OPEN_FORM}:{number}": self._on_choice for number in range(MOST_CHOICES)})
+        slack.actions.on(CALLBACK, do=self._on_command_form, load=self._command_form, allow=slack.actions.staff)
+        slack.actions.on(OPEN_FORM, do=self._on_choice, load=slack.its_run, allow=its_asker)
+        slack.actions.on(
+            CHOICE_CALLBACK,
+            do=self._on_choice_form,
+            load=lambda a: slack.run(json.loads(a.value)["run"]),
+            allow=its_asker,
+        )
         self._forms = {
             f"{command.name} {word}": (domain.name, form)
             for domain in slack.app.domains.values()
@@ -42,73 +48,61 @@ class Forms:
     async def open(self, key: str, body: dict[str, Any]) -> str:
         """A command's form. Returns what to tell the person, if it did not open."""
         origin = {"form": key, "channel": body["channel_id"], "response_url": body["response_url"]}
-        return await self._show(*self._forms[key], _NO_CHOICE, body["user_id"], body["trigger_id"], CALLBACK, origin)
+        try:
+            if asker := await self._slack.workspace.colleague(body["user_id"], patience=0):
+                await self._show(body, asker, *self._forms[key], _NO_CHOICE, CALLBACK, origin)
+        except SlackRefusedError:
+            asker = None
+        return "" if asker else _(_UNAVAILABLE)
 
-    async def _on_command_form(self, body: dict[str, Any]) -> dict[str, Any]:
-        origin = json.loads(body["view"]["private_metadata"])
-        result = await self._submit(*self._forms[origin["form"]], _NO_CHOICE, body, origin["channel"])
-        if not isinstance(result, SlashCommand):
+    async def _command_form(self, action: Action) -> tuple[str, Form] | None:
+        return self._forms.get(json.loads(action.value)["form"])
+
+    async def _on_command_form(self, action: Action, found: tuple[str, Form]) -> Acknowledgement:
+        origin = json.loads(action.value)
+        if not isinstance(result := await self._submit(action, *found, _NO_CHOICE, origin["channel"]), SlashCommand):
             return result
         result.response_url = origin["response_url"]
         await self._slack.queue.deliver(result.id, result, once_as=result.id)
-        return {}
+        return None
 
-    async def _on_choice(self, body: dict[str, Any]) -> None:
-        click = Click.of(body)
-        run_id, number = click.value.partition(":")[0], int(click.action.partition(":")[2])
-        record = await self._slack.run(run_id)
-        if record and (found := self._form_of(record, number, click.user)):
-            origin = {"run": run_id, "choice": number}
-            refusal = await self._show(record.domain, *found, click.user, body["trigger_id"], CHOICE_CALLBACK, origin)
-        else:
-            refusal = why_not(click.user, record.user if record and record.user != click.user else None)
-        if refusal:
-            await self._slack.refuse_click(click, refusal)
+    async def _on_choice(self, action: Action, record: RunRecord) -> None:
+        origin = {"run": record.run_id, "choice": (number := int(action.id.partition(":")[2]))}
+        asker = await self._slack.actions.staff(action)
+        await self._show(action.body, asker, record.domain, *self._form_of(record, number), CHOICE_CALLBACK, origin)
 
-    async def _on_choice_form(self, body: dict[str, Any]) -> dict[str, Any]:
-        origin, user = json.loads(body["view"]["private_metadata"]), body["user"]["id"]
-        record = await self._slack.run(origin["run"])
-        if not (record and (found := self._form_of(record, origin["choice"], user))):
-            return _told(body["view"]["title"]["text"], _(why_not(user, None)))
-        result = await self._submit(record.domain, *found, body, record.channel)
-        if not isinstance(result, SlashCommand):
+    async def _on_choice_form(self, action: Action, record: RunRecord) -> Acknowledgement:
+        found = self._form_of(record, json.loads(action.value)["choice"])
+        if not isinstance(result := await self._submit(action, record.domain, *found, record.channel), SlashCommand):
             return result
         now = f"{time.time():.6f}"
         item = Redirection(
-            run_id=record.run_id, user=user, ts=now, domain=record.domain, takes_offer=False, submitted=result
+            run_id=record.run_id, user=action.user, ts=now, domain=record.domain, takes_offer=False, submitted=result
         )
         await self._slack.queue.put(f"{record.started_at.timestamp():.6f}:{result.id}", record.thread, item)
-        return {}
+        return None
 
-    def _form_of(self, record: RunRecord, number: int, user: str) -> tuple[Form, Choice] | None:
-        """None unless it is this person's, and still there."""
-        if record.user != user or number >= len(record.choices) or record.domain not in self._app.domains:
-            return None
-        choice = record.choices[number]
-        form = self._app.domains[record.domain].forms.get(choice.form or "")
-        return (form, choice) if form else None
+    def _form_of(self, record: RunRecord, number: int) -> tuple[Form, Choice]:
+        choice, domain = next(iter(record.choices[number:]), _NO_CHOICE), self._app.domains.get(record.domain)
+        if not (domain and (form := domain.forms.get(choice.form or ""))):
+            raise RefusedActionError(_(GONE))
+        return form, choice
 
     async def _show(
-        self, domain: str, form: Form, choice: Choice, user: str, trigger: str, callback: str, origin: dict[str, Any]
-    ) -> str:
-        try:
-            if not (asker := await self._slack.workspace.colleague(user, patience=0)):
-                return _(_UNAVAILABLE)
-            values = {**await asyncio.to_thread(form.initial, self._app.resources[domain], asker), **choice.values}
-            inputs = [_input(one, values.get(one.name), choice.options.get(one.name)) for one in form.fields]
-            view = blocks.form(_(form.title), inputs, _(form.button), callback, json.dumps(origin))
-            await with_retries(lambda: self._slack.client.views_open(trigger_id=trigger, view=view), patience=0)
-        except SlackRefusedError:
-            return _(_UNAVAILABLE)
-        return ""
+        self, body: dict[str, Any], asker: Asker, domain: str, form: Form, choice: Choice, callback: str, origin: object
+    ) -> None:
+        values = {**await asyncio.to_thread(form.initial, self._app.resources[domain], asker), **choice.values}
+        inputs = [_input(one, values.get(one.name), choice.options.get(one.name)) for one in form.fields]
+        await self._slack.actions.show(
+            body, blocks.form(_(form.title), inputs, _(form.button), callback, json.dumps(origin))
+        )
 
     async def _submit(
-        self, domain: str, form: Form, choice: Choice, body: dict[str, Any], channel: str
-    ) -> SlashCommand | dict[str, Any]:
-        """The work that the form asks for, or else the acknowledgement's body."""
-        if not (asker := await self._slack.workspace.colleague(body["user"]["id"], patience=0)):
-            return {"response_action": "errors", "errors": {form.fields[0].name: _(_UNAVAILABLE)}}
-        values = choice.values | {field.name: "" for field in form.fields} | blocks.submitted(body)
+        self, action: Action, domain: str, form: Form, choice: Choice, channel: str
+    ) -> SlashCommand | Acknowledgement:
+        """The work that the form asks for, or else what keeps it open."""
+        asker = await self._slack.actions.staff(action)
+        values = choice.values | {field.name: "" for field in form.fields} | action.values
         result = await asyncio.to_thread(form.submit, self._app.resources[domain], asker, values)
         if result.errors:
             errors = {name: shorten(error[:1].upper() + error[1:], 150) for name, error in result.errors.items()}
@@ -116,7 +110,7 @@ class Forms:
         if not (result.goal or result.tool or result.opening):
             return _told(_(form.title), result.message)
         return SlashCommand(
-            id=f"form:{body['view']['id']}",
+            id=f"form:{action.form_id}",
             channel=channel,
             user=asker.id,
             domain=domain,

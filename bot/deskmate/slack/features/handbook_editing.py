@@ -3,13 +3,13 @@
 import asyncio
 import logging
 import re
-from typing import Any
 
 from pydantic import BaseModel
 
 from deskmate.routing.router import is_question
 from deskmate.runs.guard.journal import Journal
 from deskmate.runs.turn import standalone_guard
+from deskmate.slack.actions import Action, anyone, its_value
 from deskmate.slack.api import SlackRefusedError
 from deskmate.slack.context import SlackContext
 from deskmate.slack.files import download
@@ -64,7 +64,8 @@ class Editing:
         self._slack = slack
         self._workspace = slack.workspace
         self._sources = Sources(slack.app.engine, slack.app.embedder)
-        slack.on_action.update(dict.fromkeys((CONFIRM, CANCEL), self._on_click))
+        slack.actions.on(CONFIRM, do=self._on_click, load=its_value, allow=slack.actions.editor)
+        slack.actions.on(CANCEL, do=self._on_click, load=its_value, allow=anyone)
         slack.queued_clicks.update(dict.fromkeys((CONFIRM, CANCEL), self._decide))
 
     async def handle(self, message: SlackMessage, target: Target) -> bool:
@@ -79,7 +80,7 @@ class Editing:
         if not is_editor:
             if message.text and not command:
                 return False
-            with self._slack.in_language_of(message.user):
+            with self._slack.workspace.in_language_of(message.user):
                 await self._slack.posts.post(key, target, _(_NOT_AN_EDITOR))
         elif message.files:
             if not await self._is_upload(message):
@@ -108,8 +109,8 @@ class Editing:
                 return said == "UPLOAD"
         return not is_question(text)
 
-    async def _on_click(self, body: dict[str, Any]) -> None:
-        click = Click.of(body)
+    async def _on_click(self, action: Action, _value: str) -> None:
+        click = action.click
         await self._slack.queue.put(click.work_id, "handbook", click)
 
     async def _decide(self, click: Click, _journal: Journal) -> None:

@@ -1,10 +1,7 @@
 """The App Home: what to ask, one's own profile and runs, and for reviewers what needs them."""
 
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
-
-from pydantic import BaseModel
 
 from deskmate.app import App
 from deskmate.record import RunRecord
@@ -14,10 +11,13 @@ from deskmate.review.listing import Filters
 from deskmate.review.sign_in import SignIn
 from deskmate.review.unanswered import unanswered
 from deskmate.settings import channel_settings
+from deskmate.slack.actions import anyone, its_value
 from deskmate.slack.api import SlackRefusedError, with_retries
 from deskmate.slack.context import SlackContext
 from deskmate.slack.outbound.blocks import DIVIDER, Block, button, header, row, section, sections, small_print
 from deskmate.slack.outbound.mrkdwn import escape, to_mrkdwn
+from deskmate.slack.payloads import HomeView
+from deskmate.slack.referrals.lists import Lists
 from deskmate.store.retrying import retry_in_thread
 from deskmate.store.views import privacy_notice
 from deskmate_domains.contract import Asker
@@ -39,26 +39,20 @@ _STATUSES = {
 }
 
 
-class HomeView(BaseModel):
-    user: str
-
-
 class Home:
-    def __init__(self, slack: SlackContext) -> None:
+    def __init__(self, slack: SlackContext, referrals: Lists) -> None:
         self._slack = slack
-        self.parts: list[Callable[[Asker], Awaitable[list[Block]]]] = []
-        """What other features show a person, above the rest."""
+        self._referrals = referrals
         slack.on_event["app_home_opened"] = self._on_opened
         # The link in that button is now used up.
-        slack.on_action[OPEN_BROWSER] = lambda body: self.refresh(body["user"]["id"])
+        slack.actions.on(
+            OPEN_BROWSER, do=lambda action, _: slack.refresh_home(action.user), load=its_value, allow=anyone
+        )
         slack.queue.handle_delivery(HomeView, self._publish)
-
-    async def refresh(self, user_id: str) -> None:
-        await self._slack.queue.deliver(f"home:{user_id}", HomeView(user=user_id))
 
     async def _on_opened(self, body: dict[str, Any]) -> None:
         if body["event"].get("tab", "home") == "home":
-            await self.refresh(body["event"]["user"])
+            await self._slack.refresh_home(body["event"]["user"])
 
     async def _publish(self, item: HomeView) -> None:
         app = self._slack.app
@@ -72,7 +66,7 @@ class Home:
                 }
                 asker.channels = await self._slack.workspace.channels_of(item.user, named)
                 with speaking(app.settings.language or asker.locale):
-                    blocks = [block for part in self.parts for block in await part(asker)]
+                    blocks = await self._referrals.of(asker)
                     blocks += await retry_in_thread(_for_everyone, app, asker)
                     blocks += await retry_in_thread(_for_reviewers, app, review) if review else []
             view = {"type": "home", "blocks": blocks[:_MOST_BLOCKS]}

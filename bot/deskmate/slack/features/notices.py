@@ -10,7 +10,7 @@ from deskmate.slack.api import SlackRefusedError
 from deskmate.slack.context import SlackContext
 from deskmate.slack.outbound.mrkdwn import escape, to_mrkdwn
 from deskmate.slack.outbound.outbox import Target
-from deskmate.slack.outbound.sender import close_referral, find_referral
+from deskmate.slack.referrals.upkeep import Upkeep
 from deskmate.store.retrying import retry_in_thread
 from deskmate_domains.contract.messages import Notice
 
@@ -18,7 +18,8 @@ log = logging.getLogger(__name__)
 
 
 class Notices:
-    def __init__(self, slack: SlackContext) -> None:
+    def __init__(self, slack: SlackContext, referrals: Upkeep) -> None:
+        self._referrals = referrals
         self._slack = slack
         self._told: set[str] = set()
         slack.queue.handle_delivery(Notice, self._post)
@@ -55,12 +56,10 @@ class Notices:
         elif notice.kind == "person":
             with suppress(SlackRefusedError):
                 await slack.posts.post(key, Target(await slack.workspace.direct_channel(notice.to)), text)
-        elif row := await retry_in_thread(find_referral, slack.app.engine, id=notice.to):
-            if notice.kind == "reminder":
-                await slack.posts.post(key, Target(row.channel, row.ts), text)
-            else:
-                await retry_in_thread(close_referral, slack.app.engine, row.id, answered=False)
-                await slack.posts.update(row.channel, row.ts, text)
+        elif notice.kind == "reminder":
+            await self._referrals.remind(notice.to, text)
+        else:
+            await self._referrals.withdraw(notice.to, text)
 
     async def _tell_admins(self, key: str, mrkdwn: str) -> bool:
         """Each gets it once, whichever replica sends it."""

@@ -1,7 +1,9 @@
 """Review inside Slack: a thread's runs, one run with its form, and an answer for the handbook."""
 
 import asyncio
-from typing import Any, cast
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import cast
 
 from pydantic import BaseModel
 
@@ -13,9 +15,10 @@ from deskmate.review.listing import Listed
 from deskmate.review.unanswered import MOST_SHOWN, Gap, unanswered
 from deskmate.runs.guard.journal import Journal
 from deskmate.runs.request import derived_id
+from deskmate.slack.actions import Action, RefusedActionError, anyone
 from deskmate.slack.context import SlackContext
 from deskmate.slack.features.corrections import Corrections
-from deskmate.slack.features.home import ANSWER_GROUP, OPEN_RUN, Home, run_line
+from deskmate.slack.features.home import ANSWER_GROUP, OPEN_RUN, run_line
 from deskmate.slack.manifest import REVIEW_SHORTCUT
 from deskmate.slack.outbound import blocks
 from deskmate.slack.outbound.blocks import Block
@@ -38,78 +41,70 @@ class GroupAnswer(BaseModel):
     question: str
     answer: str
     others: list[str] = []
-    """The other gaps, of the questions that the form showed."""
+    """With `run_id`, the gaps that the form showed."""
 
 
 class Reviewing:
-    def __init__(self, slack: SlackContext, home: Home, corrections: Corrections) -> None:
+    def __init__(self, slack: SlackContext, corrections: Corrections) -> None:
         self._slack = slack
-        self._home = home
         self._corrections = corrections
-        slack.on_shortcut[REVIEW_SHORTCUT] = self._on_shortcut
-        slack.on_action.update({OPEN_RUN: self._on_open, ANSWER_GROUP: self._on_open})
-        slack.on_submit.update({RUN_FORM: self._on_run_form, ANSWER_FORM: self._on_answer_form})
+        for name, do in (
+            (REVIEW_SHORTCUT, self._on_shortcut),
+            (OPEN_RUN, self._on_open),
+            (ANSWER_GROUP, self._on_gap),
+            (RUN_FORM, self._on_run_form),
+            (ANSWER_FORM, self._on_answer_form),
+        ):  # A `Review` exists only for a reviewer, and checks their right to each run itself.
+            slack.actions.on(name, do=do, load=lambda a: slack.review_as(a.user), allow=anyone, gone=_NOT_A_REVIEWER)
         slack.queue.handle(GroupAnswer, self._save_answer)
 
-    async def _on_shortcut(self, body: dict[str, Any]) -> None:
-        message, content = body["message"], [blocks.section(_(_NOT_A_REVIEWER))]
-        if review := await self._slack.review_as(body["user"]["id"]):
-            thread = f"{body['channel']['id']}:{message.get('thread_ts') or message['ts']}"
-            content = [
-                blocks.section(run_line(one.record, ", ".join(one.concerns)))
-                | {"accessory": blocks.button(OPEN_RUN, "Open", one.record.run_id)}
-                for one in await asyncio.to_thread(review.listing.thread, thread, _MOST_SECTIONS)
-            ] or [blocks.section("This thread has no run that you review.")]
-        await self._slack.show(body, blocks.modal("This thread's runs", content))
+    async def _on_shortcut(self, action: Action, review: Review) -> None:
+        message = action.body["message"]
+        thread = f"{action.body['channel']['id']}:{message.get('thread_ts') or message['ts']}"
+        content = [
+            blocks.section(run_line(one.record, ", ".join(one.concerns)))
+            | {"accessory": blocks.button(OPEN_RUN, "Open", one.record.run_id)}
+            for one in await asyncio.to_thread(review.listing.thread, thread, _MOST_SECTIONS)
+        ] or [blocks.section("This thread has no run that you review.")]
+        await self._slack.actions.show(action.body, blocks.modal("This thread's runs", content))
 
-    async def _on_open(self, body: dict[str, Any]) -> None:
-        action = body["actions"][0]
-        try:
-            review = await self._review(body)
-            if action["action_id"] == OPEN_RUN:
-                thread = await asyncio.to_thread(review.thread_of, action["value"])
-                [run] = await asyncio.to_thread(review.open_thread, thread, action["value"])
-                view = _run_view(run)
-            else:
-                review.require_editor()
-                groups = await asyncio.to_thread(unanswered, review.app, review.views)
-                alike = (group.gaps for group in groups if any(gap.id == action["value"] for gap in group.gaps))
-                if not (gaps := next(alike, None)):
-                    raise RefusedError("That question is no longer open, or it is not yours to review.")
-                view = _answer_view(gaps[:MOST_SHOWN])
-        except RefusedError as refusal:
-            view = blocks.modal("Review", [blocks.section(escape(str(refusal)))])
-        await self._slack.show(body, view)
+    async def _on_open(self, action: Action, review: Review) -> None:
+        with _refusing():
+            thread = await asyncio.to_thread(review.thread_of, action.value)
+        [run] = await asyncio.to_thread(review.open_thread, thread, action.value)
+        await self._slack.actions.show(action.body, _run_view(run))
 
-    async def _on_run_form(self, body: dict[str, Any]) -> dict[str, Any] | None:
-        run_id, values, at = body["view"]["private_metadata"], blocks.submitted(body), "handled"
-        once = body["view"]["id"]
-        try:
-            review = await self._review(body)
-            # What can be refused comes first, so that sending the form again adds no note twice.
-            if values.get(at := "expected", "").strip():
-                await asyncio.to_thread(Cases(review).add_run, run_id, values[at])
-            if values.get(at := "correction", "").strip():
-                await self._corrections.correct(review, run_id, values[at], once)
-            if values.get(at := "note", "").strip():
-                await asyncio.to_thread(review.note, run_id, values[at], cast(NoteKind, values["kind"]), None, once)
-            await asyncio.to_thread(review.set_handled, run_id, values[at := "handled"] == "yes")
-        except RefusedError as refusal:
-            return {"response_action": "errors", "errors": {at: str(refusal)}}
-        await self._home.refresh(review.reviewer.id)
-        return None
+    async def _on_gap(self, action: Action, review: Review) -> None:
+        with _refusing():
+            review.require_editor()
+        groups = await asyncio.to_thread(unanswered, review.app, review.views)
+        if not (group := next((one for one in groups if any(gap.id == action.value for gap in one.gaps)), None)):
+            raise RefusedActionError("That question is no longer open, or it is not yours to review.")
+        await self._slack.actions.show(action.body, _answer_view(group.gaps[:MOST_SHOWN]))
 
-    async def _on_answer_form(self, body: dict[str, Any]) -> dict[str, Any] | None:
-        values, (run_id, *others) = blocks.submitted(body), body["view"]["private_metadata"].split()
-        try:
-            review = await self._review(body)
+    async def _on_run_form(self, action: Action, review: Review) -> None:
+        run_id, values, once = action.value, action.values, action.form_id
+        # What can be refused comes first, so that sending the form again adds no note twice.
+        with _refusing("expected"):
+            if values.get("expected", "").strip():
+                await asyncio.to_thread(Cases(review).add_run, run_id, values["expected"])
+        with _refusing("correction"):
+            if values.get("correction", "").strip():
+                await self._corrections.correct(review, run_id, values["correction"], once)
+        with _refusing("note"):
+            if values.get("note", "").strip():
+                await asyncio.to_thread(review.note, run_id, values["note"], cast(NoteKind, values["kind"]), None, once)
+        with _refusing("handled"):
+            await asyncio.to_thread(review.set_handled, run_id, values["handled"] == "yes")
+        await self._slack.refresh_home(action.user)
+
+    async def _on_answer_form(self, action: Action, review: Review) -> None:
+        values, (gap, *others) = action.values, action.value.split()
+        with _refusing("answer"):
             question, answer = require_text(values["question"]), require_text(values["answer"])
-            thread = await asyncio.to_thread(review.thread_of, run_id.partition(".")[0])
-        except RefusedError as refusal:
-            return {"response_action": "errors", "errors": {"answer": str(refusal)}}
-        item = GroupAnswer(user=review.reviewer.id, run_id=run_id, question=question, answer=answer, others=others)
-        await self._slack.queue.put(f"answer:{body['view']['id']}", thread, item)
-        return None
+            thread = await asyncio.to_thread(review.thread_of, gap.partition(".")[0])
+        item = GroupAnswer(user=action.user, run_id=gap, question=question, answer=answer, others=others)
+        await self._slack.queue.put(f"answer:{action.form_id}", thread, item)
 
     async def _save_answer(self, item: GroupAnswer, _journal: Journal) -> None:
         try:
@@ -120,13 +115,16 @@ class Reviewing:
             private = Target(await self._slack.workspace.direct_channel(item.user))
             text = f"{escape(f'Your answer was not saved: {refusal}')}\n{quoted(item.answer)}"
             await self._slack.posts.post(f"{item.run_id}:unsaved:{derived_id(item.user, text)}", private, text)
-        await self._home.refresh(item.user)
+        await self._slack.refresh_home(item.user)
         await retry_in_thread(self._slack.app.handbook.index)
 
-    async def _review(self, body: dict[str, Any]) -> Review:
-        if not (review := await self._slack.review_as(body["user"]["id"])):
-            raise RefusedError(_(_NOT_A_REVIEWER))
-        return review
+
+@contextmanager
+def _refusing(field: str | None = None) -> Iterator[None]:
+    try:
+        yield
+    except RefusedError as refusal:
+        raise RefusedActionError(str(refusal), field) from None
 
 
 def _run_view(run: Listed) -> Block:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import re
 import time
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -16,7 +17,6 @@ from deskmate.runs.guard.journal import Journal
 from deskmate.runs.request import MAX_MESSAGE_LENGTH
 from deskmate.slack.context import Listener, SlackContext
 from deskmate.slack.features.forms import Forms
-from deskmate.slack.features.handoffs import HandOffs
 from deskmate.slack.inbound.acknowledging import Acknowledger
 from deskmate.slack.inbound.changes import Changes
 from deskmate.slack.inbound.flood import FloodGate
@@ -24,6 +24,7 @@ from deskmate.slack.manifest import GROUP_EVENTS
 from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.outbound.progress import ProgressRegistry
 from deskmate.slack.payloads import SlackMessage, SlashCommand, bounded, is_from_a_person, mentions, plain_text
+from deskmate.slack.referrals.talk import Talk
 from deskmate.slack.threads import Threads
 from deskmate.store.revisions import USER_GROUPS, WITHDRAWN, last_change, note_change
 from deskmate_domains.contract import Command
@@ -37,10 +38,10 @@ class Flooded(BaseModel):
 
 
 class Intake:
-    def __init__(self, slack: SlackContext, registry: ProgressRegistry, handoffs: HandOffs) -> None:
+    def __init__(self, slack: SlackContext, registry: ProgressRegistry, referrals: Talk) -> None:
         self._slack = slack
         self._forms = Forms(slack)
-        self._handoffs = handoffs
+        self._referrals = referrals
         self._changes = Changes(slack, registry)
         self._app = slack.app
         self._bot_user = slack.workspace.bot_user
@@ -68,17 +69,15 @@ class Intake:
         for domain in self._app.domains.values():
             for command in domain.commands:
                 bolt.command(f"/{command.name}")(self._command_listener(domain.name, command))
-        slack = self._slack
-        for listen, listeners in (
-            (bolt.action, slack.on_action),
-            (bolt.view, slack.on_submit),
-            (bolt.shortcut, slack.on_shortcut),
-            (bolt.event, slack.on_event),
-        ):
-            for name, listener in listeners.items():
-                listen(name)(_acknowledging(slack, listener))
+        for name, listener in self._slack.on_event.items():
+            bolt.event(name)(_on_event(listener))
+        for listen in (bolt.action, bolt.view, bolt.shortcut):
+            listen(re.compile(""))(self._on_action)
         bolt.error(_log_failure)
         return bolt
+
+    async def _on_action(self, ack: AsyncAck, body: dict[str, Any]) -> None:
+        await ack(**(await self._slack.actions.dispatch(body) or {}))
 
     async def on_message(self, body: dict[str, Any]) -> None:
         event, subtype = body["event"], body["event"].get("subtype")
@@ -125,7 +124,7 @@ class Intake:
     async def _refuse(self, item: Flooded, _journal: Journal) -> None:
         message = item.message
         self._slack.metrics.floods.inc()
-        with self._slack.in_language_of(message.user):
+        with self._slack.workspace.in_language_of(message.user):
             refusal = self._gate.refusal
         if message.in_dm:
             target = Target(message.channel, message.thread_ts)
@@ -143,7 +142,7 @@ class Intake:
             return message.model_copy(update={"uninvited": unasked})
         if message.by_an_app and not (message.in_dm or message.mentions_the_bot):
             return None
-        if not message.mentions_the_bot and await self._handoffs.takes(message):
+        if not message.mentions_the_bot and await self._referrals.takes(message):
             return None
         if message.in_dm:
             return message
@@ -161,7 +160,7 @@ class Intake:
 
     def _command_listener(self, domain: str, command: Command) -> Callable[..., Awaitable[None]]:
         async def in_their_language(ack: AsyncAck, body: dict[str, Any]) -> None:
-            with self._slack.in_language_of(body["user_id"]):
+            with self._slack.workspace.in_language_of(body["user_id"]):
                 await on_command(ack, body)
 
         async def on_command(ack: AsyncAck, body: dict[str, Any]) -> None:
@@ -193,10 +192,11 @@ class Intake:
         return in_their_language
 
 
-def _acknowledging(slack: SlackContext, listener: Listener) -> Callable[..., Awaitable[None]]:
-    async def on_payload(ack: AsyncAck, body: dict[str, Any]) -> None:
-        with slack.in_language_of(body.get("user", {}).get("id", "")):
-            await ack(**(await listener(body) or {}))
+def _on_event(listener: Listener) -> Callable[..., Awaitable[None]]:
+    """Bolt passes a listener what its parameters are named after."""
+
+    async def on_payload(body: dict[str, Any]) -> None:
+        await listener(body)
 
     return on_payload
 

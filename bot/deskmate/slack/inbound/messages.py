@@ -4,7 +4,6 @@ import asyncio
 import logging
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 from pydantic import BaseModel
 from slack_sdk.webhook.async_client import AsyncWebhookClient
@@ -12,6 +11,7 @@ from slack_sdk.webhook.async_client import AsyncWebhookClient
 from deskmate.record import Crash, is_dm
 from deskmate.routing.router import is_thanks
 from deskmate.runs.guard.journal import Journal
+from deskmate.slack.actions import Action, anyone, its_value
 from deskmate.slack.api import SlackRefusedError, with_retries
 from deskmate.slack.context import SlackContext
 from deskmate.slack.features.handbook_editing import Editing, is_editing
@@ -48,11 +48,11 @@ class Messages:
         slack.queue.handle_delivery(SlashCommand, self._start_thread)
         slack.queue.handle_delivery(Reaction, self._react)
         slack.queue.handle_delivery(AskAnyway, self._ask_anyway)
-        slack.on_action[ASK_ANYWAY] = self._on_ask_anyway
+        slack.actions.on(ASK_ANYWAY, do=self._on_ask_anyway, load=its_value, allow=anyone)  # It is only ever in a DM.
 
     async def _answer(self, message: SlackMessage, journal: Journal) -> None:
         try:
-            with self._slack.in_language_of(message.user):
+            with self._slack.workspace.in_language_of(message.user):
                 await self._reply(message, Target(message.channel, message.thread_ts), journal)
         except Exception as error:
             log.exception("Run %s could not be answered", message.run_id)
@@ -89,8 +89,8 @@ class Messages:
             join = partial(self._join_thread, message) if message.uninvited else None
             await self._turns.take(message.run_id, target, request, journal, message=message, join_thread=join)
 
-    async def _on_ask_anyway(self, body: dict[str, Any]) -> None:
-        click = Click.of(body)
+    async def _on_ask_anyway(self, action: Action, _value: str) -> None:
+        click = action.click
         await self._slack.queue.deliver(f"again:{click.user}", AskAnyway(click=click), once_as=click.work_id)
 
     async def _ask_anyway(self, item: AskAnyway) -> None:
@@ -98,7 +98,7 @@ class Messages:
         click, message = item.click, None
         with suppress(SlackRefusedError):
             message = await read_message(self._slack, *click.value.split(":"))
-        with self._slack.in_language_of(click.user):
+        with self._slack.workspace.in_language_of(click.user):
             text = _("I can't find that message any more. Please send it again.")
             if message and message.user == click.user:
                 message.not_a_report, text = True, _("Sorry about that. I'm answering it where you asked.")
@@ -116,7 +116,7 @@ class Messages:
 
     async def _start_thread(self, command: SlashCommand) -> None:
         """A slash command has no message to reply under, so the bot posts one."""
-        with self._slack.in_language_of(command.user):
+        with self._slack.workspace.in_language_of(command.user):
             opening = _("{person} asked: {text}").format(
                 person=f"<@{command.user}>", text=escape(shorten(command.goal, 300))
             )

@@ -11,7 +11,6 @@ from deskmate_tools.text import shorten
 APPROVE, CANCEL, STOP = "act_approve", "act_cancel", "run_stop"
 THUMBS_UP, THUMBS_DOWN = "thumbs_up", "thumbs_down"
 TAKE_OFFER, HAND_OFF, RAISE_LIMITS, CHOOSE = "take_offer", "hand_off", "raise_limits", "choose"
-AGREE, DECLINE, GIVE_REASON = "referral_agree", "referral_decline", "referral_reason"
 EDIT, ASK_ANYWAY, OPEN_FORM = "act_edit", "ask_anyway", "open_form"
 SHOW_REST, SHOW_STEPS, KEEP_PRIVATE = "show_rest", "show_steps", "keep_private"
 MOST_CHOICES = 16

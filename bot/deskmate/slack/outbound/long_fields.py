@@ -25,8 +25,3 @@ def long_value(values: Mapping[str, str], name: str) -> str:
     """The field's text, from a form's submitted values. Each box starts a new line."""
     boxes = [name, *(f"{name}:{number}" for number in range(1, len(values)))]
     return "\n".join(filter(None, (values.get(box, "").strip() for box in boxes)))
-
-
-def form_error(name: str, why: str) -> Block:
-    """The acknowledgement that keeps a form open, with what was typed."""
-    return {"response_action": "errors", "errors": {name: why}}

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 
 from pydantic import BaseModel
@@ -89,22 +90,30 @@ class Posts:
             patience=patience,
         )
 
-    async def update_now(self, channel: str, ts: str, mrkdwn: str, *more: Block) -> None:
-        """For a task that holds no worker."""
-        blocks = [*sections(mrkdwn), *more]
-        with suppress(SlackRefusedError):
-            await with_retries(
-                lambda: self._client.chat_update(channel=channel, ts=ts, text=preview(mrkdwn), blocks=blocks),
-                patience=_PATIENCE,
-            )
+    async def upload(self, key: str, target: Target, files: Sequence[File]) -> None:
+        """For a handler on the delivery queue."""
+        try:
+            for number, file in enumerate(files):
+                await self._outbox.upload(f"{key}:file:{number}", target, file.name, file.name, file.content)
+        except SlackRefusedError as refusal:
+            log.error("Slack refused a file of %s: %s", key, refusal.code)
 
     async def _post(self, item: Post) -> None:
         try:
             await self._outbox.post_long(item.key, item.target, item.mrkdwn, item.footer, item.actions)
-            for number, file in enumerate(item.files):
-                await self._outbox.upload(f"{item.key}:file:{number}", item.target, file.name, file.name, file.content)
         except SlackRefusedError as refusal:
             log.error("Slack refused the message %s: %s", item.key, refusal.code)
+        else:
+            await self.upload(item.key, item.target, item.files)
 
     async def _update(self, item: Update) -> None:
-        await self.update_now(item.channel, item.ts, item.mrkdwn, *item.more)
+        await update_message(self._client, item.channel, item.ts, item.mrkdwn, *item.more)
+
+
+async def update_message(client: AsyncWebClient, channel: str, ts: str, mrkdwn: str, *more: Block) -> None:
+    """For a task that holds no worker."""
+    blocks = [*sections(mrkdwn), *more]
+    with suppress(SlackRefusedError):
+        await with_retries(
+            lambda: client.chat_update(channel=channel, ts=ts, text=preview(mrkdwn), blocks=blocks), patience=_PATIENCE
+        )

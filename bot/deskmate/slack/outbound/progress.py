@@ -6,20 +6,20 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any
 
 from sqlmodel import Session, col, select
 
 from deskmate.record import REPLY, Step
 from deskmate.report import call_text
 from deskmate.runs.turn import Watcher
+from deskmate.slack.actions import Action, RefusedActionError, its_value
 from deskmate.slack.api import SlackRefusedError, with_retries
 from deskmate.slack.context import SlackContext
 from deskmate.slack.outbound.blocks import button, row
 from deskmate.slack.outbound.controls import STOP
 from deskmate.slack.outbound.mrkdwn import escape
 from deskmate.slack.outbound.outbox import Target
-from deskmate.slack.payloads import Click
+from deskmate.slack.outbound.posts import update_message
 from deskmate.store.retrying import DATABASE_ERRORS
 from deskmate.store.tables import StopRow
 from deskmate_tools.language import N_, _
@@ -38,6 +38,11 @@ _CROWDED_SECONDS = 20
 _STEPS_SHOWN = 6
 
 
+async def _is_its_asker(action: Action, value: str) -> None:
+    if action.user != value.rpartition(":")[2]:
+        raise RefusedActionError(_("Only the person who asked can stop this."))
+
+
 class ProgressRegistry:
     """What all progress messages share: Slack's allowances, and the news of a click on Stop."""
 
@@ -47,7 +52,7 @@ class ProgressRegistry:
         self._next = 0.0
         self.room = asyncio.Semaphore(_MOST_AT_ONCE)
         self.running: dict[str, asyncio.Event] = {}
-        slack.on_action[STOP] = self._on_stop
+        slack.actions.on(STOP, do=self._on_stop, load=its_value, allow=_is_its_asker)
 
     async def wait_for_an_update(self) -> None:
         async with self._turn:
@@ -62,13 +67,8 @@ class ProgressRegistry:
                 for key in await asyncio.to_thread(self._stopped, list(self.running)) if self.running else ():
                     self._stop(key)
 
-    async def _on_stop(self, body: dict[str, Any]) -> None:
-        click = Click.of(body)
-        key, asker = click.value.rsplit(":", 1)
-        if click.user != asker:
-            await self._slack.refuse_click(click, N_("Only the person who asked can stop this."))
-            return
-        await self.stop(key)
+    async def _on_stop(self, _action: Action, value: str) -> None:
+        await self.stop(value.rpartition(":")[0])
 
     async def stop(self, key: str) -> None:
         """Stops a run, on whichever replica it is, or will be."""
@@ -140,7 +140,7 @@ class Progress(Watcher):
                 await self._registry.wait_for_an_update()
                 self._changed.clear()
                 text = "\n".join([_(_WORKING), *map(_line, self._steps[-_STEPS_SHOWN:])])
-                await self._slack.posts.update_now(channel, self._ts, text, stop_button)
+                await update_message(self._slack.client, channel, self._ts, text, stop_button)
                 await asyncio.sleep(_BETWEEN_UPDATES)
 
 

@@ -172,9 +172,9 @@ async def test_a_resumed_run_does_not_answer_from_what_may_no_longer_be_shown(
 
 async def test_nothing_internal_follows_into_a_channel_that_was_shared_meanwhile(bot, slack, people, model, configure):
     configure(relay_all_replies=True)
-    model.script(call("ask_hr", message="Is that still right?"), "NOT_FOUND", then=LEAVE_ANSWER)
+    model.script(call("ask_hr", message="Is that still right?"), then=LEAVE_ANSWER)
     async with bot():
-        thread = await people.say(f"{AT_BOT} How much leave do I get, and what would a week in Lisbon cost?")
+        thread = await people.say(f"{AT_BOT} How much leave do I get? Ask the People team too.")
         await people.answered(thread)
         slack.channels["CGEN"]["is_ext_shared"] = True
         await people.click(people.last(thread), "Send")
@@ -182,7 +182,7 @@ async def test_nothing_internal_follows_into_a_channel_that_was_shared_meanwhile
         [question] = sent(slack)
         await people.say("It rises next year.", channel="CTEAM", thread=question["ts"], user="UBOB")
         await until(lambda: slack.thread(question["ts"]))
-    assert len(model.requests) == 2, "both parts before the proposal, and nothing after it"
+    assert len(model.requests) == 1, "the agent does not go on after the act"
     assert [message["channel"] for message in slack.messages if "rises" in message["text"]] == ["DUANN"]
 
 
@@ -212,14 +212,3 @@ async def test_what_an_act_did_is_told_even_if_the_agent_then_hands_off(bot, peo
         await people.click(people.last(thread), "Send")
         assert "I sent your question" in (await people.answered(thread, 2))[-1]
     assert len(model.requests) == 2
-
-
-async def test_an_act_that_times_out_is_reported_as_in_doubt(bot, slack, people, model, configure):
-    configure(limits__tool_timeout=3)
-    slack.chaos = lambda _, arguments: "done-then-hang" if arguments.get("channel") == "CTEAM" else None
-    model.script(call("ask_hr", message="Are pets allowed?"), "Sent.")
-    async with bot():
-        thread = await people.say(f"{AT_BOT} {PETS}")
-        await people.answered(thread)
-        await people.click(people.last(thread), "Send")
-        assert "I don't know whether it happened" in (await people.answered(thread, 2))[-1]

@@ -54,7 +54,8 @@ async def test_only_admins_and_named_editors_may_edit(bot, people, slack, editor
         assert "Only workspace admins" in (await editor("handbook list", user="UBOB"))["text"]
         preview = await editor(b_md=b"Not any more.")
         slack.users["UANN"]["is_admin"] = False
-        assert "Only workspace admins" in await people.click(preview, "Apply")
+        await people.press(preview, "Apply")
+        assert "Only workspace admins" in slack.calls_of("chat.postEphemeral")[-1]["text"]
         await people.click(await editor(user="UCAT", c_md=b"Yes."), "Apply", user="UCAT")
         assert texts(app) == ["Yes."]
 

@@ -1,18 +1,17 @@
 """A question on its way to a team and back: editing, states, private talk, reminders and saving."""
 
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import pytest
 from sqlmodel import update
 
-from deskmate.slack.features.handoffs.reminders import reminder_day
-from deskmate.slack.features.handoffs.saving import without_name
-from deskmate.slack.outbound.handoff_message import with_links
 from deskmate.slack.outbound.long_fields import long_field, long_value
-from deskmate.slack.outbound.sender import find_referral
-from deskmate.store.referral_tables import ReferralRow
+from deskmate.slack.referrals.cards import with_links
+from deskmate.slack.referrals.saving import without_name
+from deskmate.slack.referrals.upkeep import reminder_time
+from deskmate_tools.referrals import ReferralRow
 from tests.scripts import PETS
 from tests.standins.model import call
 from tests.standins.people import AT_BOT, controls, words
@@ -66,7 +65,7 @@ async def test_only_the_edited_text_can_be_sent_and_only_by_its_own_button(bot, 
         assert "Are cats allowed?" in people.last(thread)["text"]
 
         question = await send(people, thread)
-        assert "Biscuit" not in find_referral(app.engine, ts=question["ts"]).model_dump_json()
+        assert "Biscuit" not in app.referrals.find(ts=question["ts"]).model_dump_json()
     assert question["text"].startswith("Bob Baker asks:\nAre cats allowed? &lt;!here&gt;\n*Open* · Asked by Ann Archer")
     assert not pings(question)
 
@@ -86,13 +85,13 @@ async def test_a_handoff_is_taken_answered_closed_and_written_back_to(bot, slack
         assert whisper(slack)["text"] == "That has changed meanwhile: Taken by Bob Baker."
         assert (list(controls(question)), "Taken by Bob Baker" in words(question)) == (["Reply", "Close"], True)
         assert people.texts(thread).count("Bob Baker has taken your question.") == 1
-        assert find_referral(app.engine, ts=question["ts"]).answered_at is None
+        assert app.referrals.find(ts=question["ts"]).answered_at is None
 
         await people.press(question, "Reply", user="UBOB")
         assert "others there can read it too" in words(slack.modals[-1])
         await people.submit({"text": "Dogs are.", "then": "close"}, user="UBOB")
         await bot.idle()
-        answered = find_referral(app.engine, ts=question["ts"])
+        answered = app.referrals.find(ts=question["ts"])
         assert (answered.state, answered.answered_at > answered.created_at) == ("closed", True)
         assert people.texts(thread)[-2] == "*Bob Baker replied:*\n> Dogs are."
         assert "Closed by Bob Baker" in words(await people.home("UANN"))
@@ -110,8 +109,9 @@ async def test_a_handoff_is_taken_answered_closed_and_written_back_to(bot, slack
         slack.channels["CTEAM"]["members"] = []
         await people.press(home, "Close", user="UBOB")
         await bot.idle()
-        reopened = find_referral(app.engine, ts=question["ts"])
+        reopened = app.referrals.find(ts=question["ts"])
     assert (reopened.state, reopened.answered_at) == ("taken", answered.answered_at)
+    assert reopened.waiting_since > answered.answered_at, "it waits for the team again"
 
 
 async def test_the_teams_talk_is_private_until_it_is_sent_and_an_editor_confirms_what_is_saved(bot, slack, people):
@@ -134,7 +134,7 @@ async def test_the_teams_talk_is_private_until_it_is_sent_and_an_editor_confirms
 
         await people.press(people.last(question["ts"]), "Save to the handbook", user="UADMIN")
         assert "Ann" not in str(slack.modals[-1]["blocks"])
-        assert "Only workspace admins" in (await people.submit({}, user="UBOB"))["errors"]["answer"]
+        assert "Only workspace admins" in (await people.submit({}, user="UBOB"))["errors"]["question"]
         await people.submit({"question": "Are pets allowed?", "answer": "Calm dogs are."}, user="UADMIN")
         await bot.idle()
         assert people.texts(question["ts"])[-1] == "Saved to the handbook as Answer - Are pets allowed.md."
@@ -146,15 +146,15 @@ async def test_an_old_handoff_relays_every_reply_and_a_late_one_is_reminded_of_o
     async with bot() as app:
         thread = await propose(people)
         question = await send(people, thread)
-        await run_job("handoffs")
+        await run_job("referrals")
         await bot.idle()
         assert in_team_channel(slack) == [question]
 
     with app.engine.begin() as connection:
         long_ago = datetime.now(UTC) - timedelta(days=14)
-        connection.execute(update(ReferralRow).values(created_at=long_ago, private_talk=False, text=""))
+        connection.execute(update(ReferralRow).values(waiting_since=long_ago, private_talk=False, text=""))
     async with bot():
-        job = await run_job("handoffs")
+        job = await run_job("referrals")
         for day in ("tomorrow", "the day after"):
             await job.func(job.args[0], lambda day=day: day)
             await bot.idle()
@@ -166,7 +166,8 @@ async def test_an_old_handoff_relays_every_reply_and_a_late_one_is_reminded_of_o
 
 def test_a_reminder_waits_over_weekends_and_holidays_in_the_companys_time_zone():
     settings = SimpleNamespace(country="DE", timezone=ZoneInfo("Europe/Berlin"), handoff_reminder_days=2)
-    assert reminder_day(datetime(2027, 3, 24, 23, 30, tzinfo=UTC), settings) == date(2027, 3, 31)  # Easter.
+    after_easter = datetime(2027, 3, 31, 9, tzinfo=settings.timezone)
+    assert reminder_time(datetime(2027, 3, 24, 23, 30, tzinfo=UTC), settings) == after_easter
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,16 @@
-"""How a hand-off looks in Slack: its state, its buttons, and people's words as they are relayed."""
+"""How a referral looks in Slack: its state, its buttons, and people's words as they are passed on."""
 
 import re
 
 from deskmate.slack.outbound.blocks import Block, buttons
 from deskmate.slack.outbound.mrkdwn import escape, to_mrkdwn
-from deskmate.store.referral_tables import ReferralRow
 from deskmate_tools.language import _
+from deskmate_tools.referrals import ReferralRow
 from deskmate_tools.text import literal
 
 TAKE, CLOSE, REOPEN = "referral_take", "referral_close", "referral_reopen"
 REPLY, SEND, WRITE_BACK, SAVE = "referral_reply", "referral_send", "referral_write_back", "referral_save"
-
+AGREE, DECLINE, GIVE_REASON = "referral_agree", "referral_decline", "referral_reason"
 _ADDRESS = re.compile(r"(https?://[^\s<>]+)")
 _CHANNEL = re.compile(r"(?<![\w&])#([CG](?=[A-Z]*\d)[A-Z0-9]{8,})\b")
 
@@ -37,7 +37,11 @@ def state_text(row: ReferralRow, handler_name: str) -> str:
 
 
 def footer(row: ReferralRow, asker_name: str, handler_name: str = "") -> str:
-    """It names the asker, because they can edit their name out of the text, or another's into it."""
+    """A hand-off's names the asker, because they can edit their name out of the text, or another's into it."""
+    if row.expects == "nothing":
+        return _("Posted for {name}").format(name=escape(asker_name))
+    if row.expects == "decision":
+        return _("Your decision, and every reply in this thread, is passed on to the asker with your name.")
     talk = (
         _("This thread stays with the team. The asker sees only what you send them.")
         if row.private_talk
@@ -48,6 +52,8 @@ def footer(row: ReferralRow, asker_name: str, handler_name: str = "") -> str:
 
 
 def team_buttons(row: ReferralRow) -> Block:
+    if row.expects == "decision":
+        return buttons({AGREE: _("Approve"), DECLINE: _("Decline"), GIVE_REASON: _("Decide with a reason")}, row.id)
     if row.state == "closed":
         return buttons({REOPEN: _("Reopen")}, row.id)
     take = {TAKE: _("Take it")} if row.state == "open" else {}
@@ -55,7 +61,12 @@ def team_buttons(row: ReferralRow) -> Block:
 
 
 def asker_buttons(row: ReferralRow) -> Block | None:
-    return buttons({WRITE_BACK: _("Write back")}, row.id) if row.expects == "reply" else None
+    return buttons({WRITE_BACK: _("Write back")}, row.id) if takes_messages(row) else None
+
+
+def takes_messages(row: ReferralRow) -> bool:
+    """A hand-off that is closed opens again. A decision is final."""
+    return not row.outcome and row.expects != "nothing"
 
 
 def message_link(row: ReferralRow) -> str:

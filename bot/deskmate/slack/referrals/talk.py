@@ -1,0 +1,249 @@
+"""Words between a team and an asker, and taking, closing and reopening a hand-off."""
+
+from pydantic import BaseModel
+
+from deskmate.runs.request import MAX_MESSAGE_LENGTH
+from deskmate.slack.actions import Action, RefusedActionError
+from deskmate.slack.context import SlackContext
+from deskmate.slack.outbound import blocks
+from deskmate.slack.outbound.long_fields import long_field, long_value
+from deskmate.slack.outbound.mrkdwn import escape
+from deskmate.slack.outbound.posts import Ephemeral
+from deskmate.slack.payloads import SlackMessage
+from deskmate.slack.referrals import cards
+from deskmate.slack.referrals.cards import CLOSE, REOPEN, REPLY, SAVE, SEND, TAKE, WRITE_BACK, quote
+from deskmate.slack.referrals.courier import GONE, Courier, Referral
+from deskmate.store.retrying import retry_in_thread
+from deskmate_domains.contract import Asker
+from deskmate_tools.language import N_, _, speaking
+from deskmate_tools.referrals import ReferralMessageRow, State
+from deskmate_tools.text import shorten
+
+REPLY_FORM, WRITE_BACK_FORM = "referral_reply_form", "referral_write_back_form"
+_MOVES: dict[str, tuple[list[State], State, str]] = {
+    TAKE: (["open"], "taken", N_("{name} has taken your question.")),
+    CLOSE: (["open", "taken"], "closed", N_("{name} has closed your question. Write back if you need more.")),
+    REOPEN: (["closed"], "taken", N_("{name} has reopened your question.")),
+}
+"""By action: the states that it applies to, the state that follows, and what the asker is told."""
+
+
+class TeamReply(BaseModel):
+    """A message in the team's thread. Where that talk is private, its text is left out."""
+
+    referral: str
+    message: SlackMessage
+
+
+class ChosenReply(BaseModel):
+    """A message in the team's private thread, which its author chose to send."""
+
+    referral: str
+    user: str
+    ts: str
+
+
+class FormReply(BaseModel):
+    referral: str
+    user: str
+    form: str
+    text: str
+    to_team: bool
+    close: bool
+
+
+class StateChange(BaseModel):
+    referral: str
+    action: str
+    user: str
+    name: str
+
+
+class Talk:
+    def __init__(self, slack: SlackContext, courier: Courier) -> None:
+        self._slack = slack
+        self._courier = courier
+        self._store = slack.app.referrals
+        for ids, do, allow in (
+            ((SEND,), self._on_send, courier.with_its_team),
+            ((REPLY,), self._on_reply, courier.with_its_team),
+            ((REPLY_FORM,), self._on_form, courier.with_its_team),
+            (_MOVES, self._on_move, courier.with_its_team),
+            ((WRITE_BACK,), self._on_write_back, self._its_asker),
+            ((WRITE_BACK_FORM,), self._on_form, self._its_asker),
+        ):
+            slack.actions.on(*ids, do=do, load=courier.of, allow=allow, gone=GONE)
+        slack.queue.handle_delivery(TeamReply, self._relay_or_offer)
+        slack.queue.handle_delivery(ChosenReply, self._send_chosen)
+        slack.queue.handle_delivery(FormReply, self._send_form)
+        slack.queue.handle_delivery(StateChange, self._change)
+
+    async def takes(self, message: SlackMessage) -> bool:
+        """Whether the message is a reply under a referral's card. If so, it is queued."""
+        if message.thread_ts == message.ts:
+            return False
+        if not (found := await self._courier.find(channel=message.channel, ts=message.thread_ts)):
+            return False
+        kept = message.model_copy(update={"text": ""}) if found.row.private_talk else message
+        await self._slack.queue.deliver(found.lane, TeamReply(referral=found.row.id, message=kept), message.work_id)
+        return True
+
+    async def _its_asker(self, action: Action, found: Referral) -> None:
+        if found.run.user != action.user:
+            raise RefusedActionError(_("Only the person who asked can write back."))
+        if not cards.takes_messages(found.row):
+            raise RefusedActionError(_("That is no longer open, so I cannot add to it."))
+
+    async def _on_send(self, action: Action, found: Referral) -> None:
+        item = ChosenReply(referral=found.row.id, user=action.user, ts=action.value.split()[1])
+        await self._slack.queue.deliver(found.lane, item)
+
+    async def _on_reply(self, action: Action, found: Referral) -> None:
+        in_private = found.run.in_dm or not found.run.slack_thread
+        readers = _("The asker gets this with your name.")
+        readers += "" if in_private else " " + _("They asked in a channel, so others there can read it too.")
+        then = blocks.choice({"keep": _("Keep it open"), "close": _("Close it")})
+        fields = [*long_field("text", _("Your reply"), "", readers), blocks.field("then", _("Afterwards"), then)]
+        await self._show(action, found, _("Reply"), fields, _("Send to asker"), REPLY_FORM)
+
+    async def _on_write_back(self, action: Action, found: Referral) -> None:
+        hint = _("The team gets this with your name, and a copy goes in the thread where you asked.")
+        fields = long_field("text", _("Your message"), "", hint)
+        await self._show(action, found, _("Write back"), fields, _("Send"), WRITE_BACK_FORM)
+
+    async def _show(
+        self, action: Action, found: Referral, title: str, fields: list[blocks.Block], submit: str, form: str
+    ) -> None:
+        question = blocks.sections(quote(shorten(found.row.subject, 500))) if found.row.subject else []
+        await self._slack.actions.show(
+            action.body, blocks.form(title, [*question, *fields], submit, form, found.row.id)
+        )
+
+    async def _on_form(self, action: Action, found: Referral) -> None:
+        if not (text := long_value(action.values, "text")):
+            raise RefusedActionError(_("Please write something."), "text")
+        how = {"to_team": action.id == WRITE_BACK_FORM, "close": action.values.get("then") == "close"}
+        item = FormReply(referral=found.row.id, user=action.user, form=action.form_id, text=text, **how)
+        await self._slack.queue.deliver(found.lane, item)
+
+    async def _on_move(self, action: Action, found: Referral) -> None:
+        row = found.row
+        if row.state in _MOVES[action.id][0]:
+            name = (await self._slack.actions.staff(action)).name
+            await self._slack.queue.deliver(
+                found.lane, StateChange(referral=row.id, action=action.id, user=action.user, name=name)
+            )
+            return
+        await self._slack.refresh_home(action.user)
+        if row.handled_by != action.user:
+            state = cards.state_text(row, await self._courier.handler_name(row))
+            raise RefusedActionError(_("That has changed meanwhile: {state}.").format(state=state))
+
+    async def _relay_or_offer(self, item: TeamReply) -> None:
+        message = item.message
+        if not (found := await self._courier.find(id=item.referral)):
+            return
+        author = await self._courier.colleague(message.user, message.user_team)
+        if not found.row.private_talk:
+            await self._to_asker(found, f"{message.run_id}:relay", author, message.text, has_files=message.has_files)
+        elif author:
+            with self._slack.workspace.in_language_of(author.id):
+                offer = [
+                    blocks.section(_("The asker cannot see the message that you just wrote.")),
+                    blocks.buttons({SEND: _("Send to asker")}, f"{found.row.id} {message.ts}"),
+                ]
+            await self._slack.posts.ephemeral_now(Ephemeral(target=found.team_thread, user=author.id, blocks=offer))
+
+    async def _send_chosen(self, item: ChosenReply) -> None:
+        """The message is read now, so that an edit counts and a deleted message stays unsent."""
+        if not (found := await self._courier.find(id=item.referral)):
+            return
+        author, message = await self._courier.colleague(item.user), await self._courier.read(found.row, item.ts)
+        if message.get("user") != item.user:
+            with self._slack.workspace.in_language_of(item.user):
+                why = _("Nothing was sent: I cannot read that message of yours. Use the Reply button instead.")
+            await self._slack.posts.ephemeral(found.team_thread, item.user, why)
+            return
+        key = f"{found.row.id}:relay:{item.ts}:{message.get('edited', {}).get('ts', '')}"
+        chosen = SlackMessage.of(message, found.row.channel, self._slack.workspace.bot_user)
+        await self._to_asker(found, key, author, chosen.text, has_files=chosen.has_files)
+
+    async def _send_form(self, item: FormReply) -> None:
+        if not (found := await self._courier.find(id=item.referral)):
+            return
+        key = f"{found.row.id}:form:{item.form}"
+        if not item.to_team:
+            author = await self._courier.colleague(item.user)
+            await self._to_asker(found, key, author, item.text, from_a_form=True, close=item.close)
+            return
+        arrived = await self._courier.write_back(
+            ReferralMessageRow(
+                id=key, referral_id=found.row.id, author=item.user, author_name=found.run.user_name, text=item.text
+            )
+        )
+        with speaking(found.run.language):
+            receipt = _("Sent to the team:") if arrived else _("I could not reach the team, so this was not sent.")
+            words = quote(await self._slack.workspace.with_names(item.text))
+            await self._courier.tell_asker(found, f"{key}:receipt", f"{receipt}\n{words}")
+        await self._slack.refresh_home(item.user)
+
+    async def _to_asker(
+        self,
+        found: Referral,
+        key: str,
+        author: Asker | None,
+        text: str,
+        *,
+        has_files: bool = False,
+        from_a_form: bool = False,
+        close: bool = False,
+    ) -> None:
+        """Passes a reply on, and shows the team what came of it. Without an `author`, it is not from our staff."""
+        row, courier = found.row, self._courier
+        with courier.in_the_teams_language():
+            if not author or not 0 < len(text) <= MAX_MESSAGE_LENGTH:
+                why = _("Not passed on: I only pass on text from our own staff, of up to {length} characters.")
+                await courier.tell_team(found, f"{key}:receipt", why.format(length=f"{MAX_MESSAGE_LENGTH:,}"))
+                return
+            text, name = await self._slack.workspace.with_names(text), escape(author.name)
+            await retry_in_thread(
+                self._store.add,
+                ReferralMessageRow(id=key, referral_id=row.id, author=author.id, author_name=author.name, text=text),
+            )
+            with speaking(found.run.language):
+                lines = [_("*{name} replied:*").format(name=name), quote(text)]
+                lines += [_("_A file came with this reply, and I cannot pass files on._")] if has_files else []
+                arrived = await courier.tell_asker(found, key, "\n".join(lines)) or not found.run.slack_thread
+            if arrived:
+                await self._replied(found, author, close=close)
+            lines = [_("Passed on to the asker.") if arrived else _("I could not reach the asker.")]
+            lines += [_("The file was left behind: send it to them yourself.")] if has_files else []
+            # Among private talk, or after a form, the thread would not show which words went.
+            lines += [_("*{name} replied:*").format(name=name), quote(text)] if row.private_talk or from_a_form else []
+            save = (
+                blocks.buttons({SAVE: _("Save to the handbook")}, f"{row.id} {key}") if row.expects == "reply" else None
+            )
+            await courier.tell_team(found, f"{key}:receipt", "\n".join(lines), save)
+
+    async def _replied(self, found: Referral, member: Asker, *, close: bool) -> None:
+        """The author of a hand-off's first reply takes it."""
+        row = found.row
+        await retry_in_thread(self._store.note_reply, row.id)
+        if close:
+            await self._change(StateChange(referral=row.id, action=CLOSE, user=member.id, name=member.name))
+        elif row.expects == "reply" and row.state == "open":
+            await retry_in_thread(self._store.move, row.id, ["open"], "taken", handled_by=member.id)
+            await self._courier.show_state(row.id)
+            await self._slack.refresh_home(member.id)
+
+    async def _change(self, item: StateChange) -> None:
+        sources, state, news = _MOVES[item.action]
+        await retry_in_thread(self._store.move, item.referral, sources, state, handled_by=item.user)
+        await self._courier.show_state(item.referral)
+        found = await self._courier.find(id=item.referral)
+        if found and found.row.changed_at and (found.row.state, found.row.handled_by) == (state, item.user):
+            # Named by the change, so that a second click or a replay says nothing again.
+            key = f"{found.row.id}:{state}:{found.row.changed_at.timestamp():.6f}"
+            with speaking(found.run.language):
+                await self._courier.tell_asker(found, key, _(news).format(name=escape(item.name)))
+        await self._slack.refresh_home(item.user)
