@@ -1,4 +1,4 @@
-"""Real `deskmate serve` processes."""
+"""Real `deskmate` processes."""
 
 import os
 import subprocess
@@ -9,6 +9,11 @@ from contextlib import contextmanager
 def start(stderr=None, sample=True, **variables):
     command = [sys.executable, "-m", "deskmate", "serve", *(["--sample"] if sample else [])]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, text=True, env=os.environ | variables)
+
+
+def run(*arguments):
+    """Any other command."""
+    return subprocess.Popen([sys.executable, "-m", "deskmate", *arguments], stdout=subprocess.PIPE, text=True)
 
 
 def address(process):

@@ -1,5 +1,6 @@
 """`deskmate eval`."""
 
+from contextlib import nullcontext
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated
@@ -72,11 +73,15 @@ def evaluate(
             Evaluations(app.engine).add(stored)
 
         async def ask_all() -> None:
-            coming = run_evaluation(app, stored.id, saved, cap, domain) if stored else replay(app, cases, cap, domain)
+            if stored:
+                coming = run_evaluation(app, stored.id, [row.run_id for row in saved])
+            else:
+                coming = replay(app, cases, cap, domain)
             progress(0, len(cases))
-            async for result in coming:
-                results.append(result)
-                progress(len(results), len(cases))
+            async with Evaluations(app.engine).unqueued(stored.id) if stored else nullcontext():
+                async for result in coming:
+                    results.append(result)
+                    progress(len(results), len(cases))
 
         if search_only:
             for case in cases:

@@ -16,17 +16,19 @@ from deskmate.store.ledger import Account
 from deskmate.store.retrying import retry_in_thread
 
 
-async def replay(app: App, cases: Sequence[Case], cap: Decimal, domain: str | None = None) -> AsyncIterator[Result]:
+async def replay(
+    app: App, cases: Sequence[Case], cap: Decimal, domain: str | None = None, askers: Sequence[str] = ()
+) -> AsyncIterator[Result]:
     """Gives each case's result, and ends early when money runs out. The month's budget applies too."""
     left = cap
-    for case in cases:
+    for case, asker in zip(cases, askers or [made_up_id() for _ in cases], strict=True):
         # Each case has an asker of its own, so none learns from another. Their day's budget is the rest of the cap.
-        asker, limits = made_up_id(), Limits(user_cost=left)
+        thread, limits = made_up_id(), Limits(user_cost=left)
         context = case.context.model_copy(update={"domain": domain or case.context.domain})
         record = await try_question(
-            app, case.question, context, asker_id=asker, thread=asker, provenance=case.provenance, limits=limits
+            app, case.question, context, asker_id=asker, thread=thread, provenance=case.provenance, limits=limits
         )
-        account = Account(f"{asker}-score", f"{asker}-score", asker, datetime.now(app.settings.timezone).date())
+        account = Account(f"{thread}-score", f"{thread}-score", asker, datetime.now(app.settings.timezone).date())
         guard = Guard(app.limits(None, "", limits), account, app.ledger, Journal())
         judge = GuardedJudge(app.judge, guard, app.engine) if app.judge else None
         result = await score_run(case, record, judge)

@@ -12,7 +12,7 @@ from deskmate.runs.request import new_id
 from deskmate.store.review_tables import SavedAnswerRow
 from deskmate.store.saved_answers import SavedAnswers
 from deskmate_tools.errors import ToolError
-from deskmate_tools.handbook import Changes, Passage, Sources, Tags, sync_sources
+from deskmate_tools.handbook import Changes, Passage, Sources, Tags
 from deskmate_tools.handbook.catalogue import read_passages
 from deskmate_tools.handbook.corpus import DocumentKey
 from deskmate_tools.handbook.files import require_size
@@ -42,7 +42,7 @@ class AnswerForm:
 
 
 class HandbookReview:
-    """A restricted source's name, files and problems are restricted too. The methods block, except `sync`."""
+    """A restricted source's name, files and problems are restricted too. The methods block."""
 
     def __init__(self, review: Review) -> None:
         self._review, self._app, self._in_group = review, review.app, review.reviewer.in_group
@@ -105,11 +105,6 @@ class HandbookReview:
         self._sources.apply(changes)
         self._changed("uploaded", changes.source.name, changes.source.user_group)
         return changes
-
-    async def sync(self, source: SourceRow) -> list[Changes]:
-        """The caller has found the source, and checked that the reviewer is an editor."""
-        settings = self._app.settings.for_connectors()
-        return await sync_sources(self._sources, settings, lambda row: row.name == source.name)
 
     def audit(self, did: str, name: str, group: str | None) -> None:
         self._review.audit(f"{did} {'a restricted source' if group else shorten(name, 120)}")

@@ -1,12 +1,11 @@
-"""Runs a reviewer's cases in the background, and sets two such runs side by side."""
+"""Starts and stops a run of a reviewer's cases, and sets two such runs side by side."""
 
-import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 
-from deskmate.evaluation.evaluations import UNDER_WAY, Evaluations, new_evaluation, run_evaluation
+from deskmate.evaluation.evaluations import UNDER_WAY, Evaluations, new_evaluation
 from deskmate.evaluation.scoring import change
 from deskmate.limits import dollars, micros
 from deskmate.review.actions import NotFoundError, RefusedError, Review
@@ -96,25 +95,19 @@ class Proving:
 
         return sorted(lines, key=order)
 
-    def start(self, label: str, typed_cap: str, once: str) -> tuple[str, Callable[[], Awaitable[None]] | None]:
-        """The evaluation's id, and the work to do, unless this form has started it before."""
+    def start(self, label: str, typed_cap: str, once: str) -> tuple[str, list[str]]:
+        """Stores the evaluation, unless this form has before. Returns its id and its cases' ids, to be queued."""
         app, reviewer, cases = self._review.app, self._review.reviewer, Cases(self._review).all()
         cap = _read_cap(typed_cap, app.settings.limits.workspace_cost)
         evaluation_id = derived_id(reviewer.id, once, label, typed_cap)
         if not cases:
             raise RefusedError("There is no case to run.")
-        if any(row.state in UNDER_WAY and row.id != evaluation_id for row in self._store.latest(_LISTED)):
+        if any(row.id != evaluation_id for row in self._store.queued()):
             raise RefusedError("The tests are running already. Wait for them, or stop them.")
         row = new_evaluation(app, evaluation_id, reviewer.id, shorten(label, 80), len(cases), cap)
-        if not self._store.add(row):
-            return evaluation_id, None
-        self._review.audit(f"ran the tests, for at most {dollars(micros(cap))}")
-
-        async def work() -> None:
-            async for _result in run_evaluation(app, evaluation_id, cases, cap):
-                await asyncio.sleep(0)
-
-        return evaluation_id, work
+        if self._store.add(row):
+            self._review.audit(f"ran the tests, for at most {dollars(micros(cap))}")
+        return evaluation_id, [case.run_id for case in cases]
 
     def stop(self, evaluation_id: str) -> None:
         if self._store.move(self.get(evaluation_id).row.id, ["running"], "stopping"):

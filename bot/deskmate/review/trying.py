@@ -32,14 +32,25 @@ def trial_thread(review: Review, run_id: str) -> str:
     return record.thread
 
 
-async def try_it(review: Review, form: TrialForm, once: str) -> RunRecord:
-    """`once` names the form that was shown, so that sending it again asks nothing more."""
+class Trials:
+    def __init__(self) -> None:
+        self._under_way: dict[str, asyncio.Task[RunRecord]] = {}
+
+    async def ask(self, review: Review, form: TrialForm, once: str) -> RunRecord:
+        """`once` names the form that was shown, so that sending it again asks nothing more."""
+        run_id = derived_id(review.reviewer.id, once, repr(form))
+        if run_id not in self._under_way:
+            self._under_way[run_id] = asyncio.create_task(_try_it(review, form, run_id))
+            self._under_way[run_id].add_done_callback(lambda _: self._under_way.pop(run_id))
+        return await asyncio.shield(self._under_way[run_id])
+
+
+async def _try_it(review: Review, form: TrialForm, run_id: str) -> RunRecord:
     app, question = review.app, require_text(form.question, MAX_MESSAGE_LENGTH)
     review.require_groups(form.groups)
     if form.domain or not may_route(review):
         review.require_domain(form.domain)
     context = Circumstances(country=require_country(form.country), groups=list(form.groups), domain=form.domain or None)
-    run_id = derived_id(review.reviewer.id, once, repr(form))
     if asked := await asyncio.to_thread(app.runs.get, run_id):
         return asked
     thread = await asyncio.to_thread(trial_thread, review, form.after) if form.after else f"{EVAL}-{run_id}"

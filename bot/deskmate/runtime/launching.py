@@ -12,7 +12,7 @@ from sqlalchemy import Engine
 
 from deskmate.runtime.replicas import Replica
 from deskmate.store.database import queue_engine
-from deskmate.store.queue_history import unfinished
+from deskmate.store.queue_history import TASKS, unfinished
 from deskmate.store.retrying import DATABASE_ERRORS
 
 # Pinned, because DBOS never resumes work that was queued under another version.
@@ -37,6 +37,8 @@ async def launched(engine: Engine, replica: Replica) -> AsyncIterator[None]:
             "notification_listener_polling_interval_sec": 0.05,  # Its thread only sleeps, and stopping waits for it.
         }
     )
+    if replica.tasks_only:
+        DBOS.listen_queues([TASKS])
     try:
         await replica.join()
         with _one_replica_at_a_time(engine):

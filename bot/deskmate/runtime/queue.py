@@ -1,6 +1,7 @@
 """The durable queues: work is stored before it is acknowledged, runs in order, and survives a crash.
 
 Turns have a fixed number of workers. Deliveries have a queue of their own with no such bound, because they only wait.
+Tasks, which the review pages start, have a third, because a process with no Slack must take up those and nothing else.
 """
 
 import asyncio
@@ -25,12 +26,11 @@ from deskmate.runtime.replicas import Replica
 from deskmate.runtime.suspects import Suspects
 from deskmate.runtime.sweep import Sweep
 from deskmate.store.inbox import Inbox
-from deskmate.store.queue_history import tries, unfinished
+from deskmate.store.queue_history import DELIVERIES, TASKS, TURNS, tries, unfinished
 from deskmate.store.retrying import DATABASE_ERRORS, retry_in_thread, retry_on_outage, work_waits_for_the_database
 
 log = logging.getLogger(__name__)
 
-_TURNS, _DELIVERIES = "turns", "deliveries"
 _CONCURRENT = 250
 _DELIVERING_SECONDS = 10
 _UNFINISHED = ["ENQUEUED", "PENDING"]
@@ -39,7 +39,7 @@ _SOMEONE_WAITS = re.compile(r"[CDG]\w+:\d|command:")
 _TIMESTAMP = re.compile(r"\d{10}\.\d+")
 _turn_queued_at = contextvars.ContextVar[float]("turn_queued_at")
 
-Handler = Callable[[M, Journal], Awaitable[None]]
+Handler = Callable[[M, Journal], Awaitable[str | None]]
 
 
 @dataclass(frozen=True)
@@ -66,12 +66,14 @@ async def _outside_any_work(call: Coroutine[Any, Any, None]) -> None:
 
 
 class WorkQueue:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, *, tasks_only: bool = False) -> None:
         self._engine = engine
         self._inbox = Inbox(engine)
         self._kinds: dict[str, _Kind] = {}
         self._deliveries: dict[str, tuple[type[BaseModel], Callable[[Any], Awaitable[None]]]] = {}
-        self._replica = Replica(engine)
+        self._replica = Replica(engine, tasks_only=tasks_only)
+        self._tasks: set[asyncio.Task[str | None]] = set()
+        self._stopping = False
         self._suspects = Suspects(engine)
         self._sweep = Sweep(engine, self._replica.id)
 
@@ -86,7 +88,17 @@ class WorkQueue:
             with self._sweep.working_on(str(DBOS.workflow_id)):
                 await retry_on_outage(lambda: handler(model.model_validate_json(payload)))
 
-        self._workflows = {_TURNS: work, _DELIVERIES: deliver}
+        @DBOS.workflow(name="task")
+        async def task(kind_name: str, payload: str) -> str | None:
+            with self._sweep.working_on(work_id := str(DBOS.workflow_id)):
+                self._tasks.add(doing := asyncio.create_task(self._do(work_id, self._kinds[kind_name], payload)))
+                doing.add_done_callback(self._tasks.discard)
+                if self._stopping:
+                    doing.cancel()
+                return await doing
+
+        self._workflows: dict[str, Callable[[str, str], Coroutine[Any, Any, str | None]]]
+        self._workflows = {TURNS: work, DELIVERIES: deliver, TASKS: task}
 
     def handle(self, kind: type[M], handler: Handler[M], give_up: Callable[[M], Awaitable[None]] | None = None) -> None:
         """Sets what does the work of this kind. The class's name is stored with queued work, so it must not change.
@@ -104,7 +116,7 @@ class WorkQueue:
         """Queues a delivery, behind those of its lane. With `once_as` for an id, a second copy is dropped."""
         # The second time is for `backlog`: an answer has been waiting since its question was queued.
         work_id = once_as or f"{time.time():.6f}:{new_id()}:{_turn_queued_at.get(time.time()):.1f}"
-        await self._enqueue(work_id, lane, type(item).__name__, item.model_dump_json(), _DELIVERIES)
+        await self._enqueue(work_id, lane, type(item).__name__, item.model_dump_json(), DELIVERIES)
 
     async def put(self, work_id: str, lane: str, item: BaseModel) -> None:
         """Queues work. An id runs once, however often it is put. A lane's work runs one item at a time.
@@ -112,6 +124,21 @@ class WorkQueue:
         Older SQLite orders work from the same second by its id, so an id should start with a timestamp.
         """
         await self._enqueue(work_id, lane, type(item).__name__, item.model_dump_json())
+
+    async def put_task(self, work_id: str, lane: str, item: BaseModel) -> None:
+        """Like `put`, for long work that needs no Slack. Stopping does not wait for it: the next process goes on."""
+        await self._enqueue(work_id, lane, type(item).__name__, item.model_dump_json(), TASKS)
+
+    async def result(self, work_id: str, patience: float) -> str | None:
+        """What a task's handler returned, if it ends within that many seconds."""
+        latest = time.monotonic() + patience
+        while (work := await DBOS.get_workflow_status_async(work_id)) and time.monotonic() < latest:
+            if work.status not in _UNFINISHED:
+                if work.error:
+                    raise work.error
+                return work.output
+            await asyncio.sleep(0.05)
+        return None
 
     async def put_soon(self, work_id: str, lane: str, item: BaseModel) -> None:
         """As durable as `put`, and far quicker when many come at once."""
@@ -147,7 +174,7 @@ class WorkQueue:
             return False
         return not work_waits_for_the_database()
 
-    async def _enqueue(self, work_id: str, lane: str, kind: str, payload: str, queue: str = _TURNS) -> None:
+    async def _enqueue(self, work_id: str, lane: str, kind: str, payload: str, queue: str = TURNS) -> None:
         async def enqueue() -> None:
             with SetWorkflowID(work_id), SetEnqueueOptions(queue_partition_key=lane):
                 await DBOS.enqueue_workflow_async(queue, self._workflows[queue], kind, payload)
@@ -155,15 +182,17 @@ class WorkQueue:
 
         await retry_on_outage(lambda: _outside_any_work(enqueue()))
 
-    async def _do(self, work_id: str, kind: _Kind, payload: str) -> None:
+    async def _do(self, work_id: str, kind: _Kind, payload: str) -> str | None:
         item, journal = kind.model.model_validate_json(payload), StoredJournal(self._engine, work_id)
         attempt, queued_at = await retry_in_thread(tries, self._engine, work_id)
         _turn_queued_at.set(queued_at)
+        result: str | None = None
 
         async def handle() -> None:
+            nonlocal result
             if journal.advanced.is_set():  # An outage cut it off.
                 await journal.load()
-            await kind.handler(item, journal)
+            result = await kind.handler(item, journal)
 
         work = partial(retry_on_outage, handle)
         try:
@@ -178,25 +207,29 @@ class WorkQueue:
             await journal.discard()
             raise
         await journal.discard()
+        return result
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Resumes what an earlier process left unfinished. On the way out, running work gets time to end."""
         async with launched(self._engine, self._replica):
-            await DBOS.register_queue_async(
-                _TURNS, partition_concurrency=1, worker_concurrency=_CONCURRENT, polling_interval_sec=0.25
-            )
-            await DBOS.register_queue_async(_DELIVERIES, partition_concurrency=1, polling_interval_sec=0.25)
+            register = partial(DBOS.register_queue_async, partition_concurrency=1, polling_interval_sec=0.25)
+            await register(TASKS, polling_interval_sec=1)
+            chores = [asyncio.create_task(self._sweep.keep_looking())]
+            if not self._replica.tasks_only:
+                await register(TURNS, worker_concurrency=_CONCURRENT)
+                await register(DELIVERIES)
+                chores.append(asyncio.create_task(self._inbox.pass_on(self._enqueue)))
             self._replica.watch_the_others()
-            passing_on = asyncio.create_task(self._inbox.pass_on(self._enqueue))
-            sweeping = asyncio.create_task(self._sweep.keep_looking())
             try:
                 yield
             finally:
-                passing_on.cancel()
-                sweeping.cancel()
-                with suppress(TimeoutError, *DATABASE_ERRORS):
-                    await asyncio.wait_for(self._drained(), _DELIVERING_SECONDS)
+                self._stopping = True
+                for task in (*chores, *self._tasks):
+                    task.cancel()
+                if not self._replica.tasks_only:
+                    with suppress(TimeoutError, *DATABASE_ERRORS):
+                        await asyncio.wait_for(self._drained(), _DELIVERING_SECONDS)
 
     async def _drained(self) -> None:
         """Waits for this process's turns and their deliveries, since a stopped DBOS starts no delivery."""
@@ -204,6 +237,6 @@ class WorkQueue:
         async def any_work(**filters: Any) -> bool:
             return bool(await DBOS.list_workflows_async(limit=1, load_input=False, load_output=False, **filters))
 
-        own = partial(any_work, status="PENDING", executor_id=self._replica.id)
-        while await own() or await any_work(status="ENQUEUED", queue_name=_DELIVERIES) or await own():  # noqa: ASYNC110
+        own = partial(any_work, status="PENDING", executor_id=self._replica.id, queue_name=[TURNS, DELIVERIES])
+        while await own() or await any_work(status="ENQUEUED", queue_name=DELIVERIES) or await own():  # noqa: ASYNC110
             await asyncio.sleep(0.1)

@@ -12,6 +12,7 @@ from deskmate.app import App
 from deskmate.errors import SetupError
 from deskmate.ops.metrics import Metrics
 from deskmate.ops.tracing import exporting_traces
+from deskmate.review.tasks import Tasks
 from deskmate.review.web.gateway import SlackGateway
 from deskmate.review.web.site import review_site
 from deskmate.runtime.jobs import Jobs
@@ -35,10 +36,10 @@ async def serving(app: App, identity: Identity) -> AsyncIterator[str]:
     web, otlp_url = FastAPI(openapi_url=None), app.settings.otlp_url
     with only_server(app.engine.url), _bind(app) as listening, exporting_traces(str(otlp_url) if otlp_url else None):
         queue, metrics = WorkQueue(app.engine), Metrics()
-        jobs = Jobs(app, queue)
+        jobs, tasks = Jobs(app, queue), Tasks(app, queue)
         async with connect_slack(app, identity, queue, jobs, metrics, web) as slack:
             add_probes(web, app, slack, queue, metrics)
-            web.mount("/review", review_site(app, slack.corrections))
+            web.mount("/review", review_site(app, slack.corrections, tasks))
             async with _listening(app, web, listening) as address:
                 with jobs.scheduled():
                     yield address
@@ -47,10 +48,10 @@ async def serving(app: App, identity: Identity) -> AsyncIterator[str]:
 @asynccontextmanager
 async def serving_review(app: App) -> AsyncIterator[str]:
     """The review pages alone, with no Slack."""
-    web = FastAPI(openapi_url=None)
-    web.mount("/review", review_site(app, SlackGateway()))
+    web, queue = FastAPI(openapi_url=None), WorkQueue(app.engine, tasks_only=True)
+    web.mount("/review", review_site(app, SlackGateway(), Tasks(app, queue)))
     with _bind(app) as listening:
-        async with _listening(app, web, listening) as address:
+        async with queue.running(), _listening(app, web, listening) as address:
             yield address
 
 

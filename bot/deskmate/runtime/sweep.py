@@ -59,5 +59,5 @@ class Sweep:
             self._idle -= lost
 
     def _release(self, lost: set[str]) -> None:
-        queue_history.release(self._engine, self._replica, lost & self._ended, done=True)
-        queue_history.release(self._engine, self._replica, lost - self._ended - self._running, done=False)
+        queue_history.release(self._engine, self._replica, lost & self._ended, "done")
+        queue_history.release(self._engine, self._replica, lost - self._ended - self._running, "dropped")

@@ -36,6 +36,10 @@ def month_scope(day: date) -> str:
     return f"month:{day:%Y-%m}"
 
 
+def user_scope(user: str, day: date) -> str:
+    return f"user:{user}:{day}"
+
+
 @dataclass(frozen=True)
 class Budget:
     reason: StopReason
@@ -65,7 +69,7 @@ class Account:
         # first, because it is the one to name when several are spent.
         return [
             Budget("workspace_cost", month_scope(self.day), micros(limits.workspace_cost)),
-            Budget("user_cost", f"user:{self.user}:{self.day}", micros(limits.user_cost)),
+            Budget("user_cost", user_scope(self.user, self.day), micros(limits.user_cost)),
             Budget("thread_cost", self.thread_scope, micros(limits.thread_cost)),
             Budget("cost", self.run_scope, micros(limits.cost)),
         ]

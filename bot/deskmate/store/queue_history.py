@@ -9,6 +9,7 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
 from sqlalchemy import Engine, TableClause, column, delete, func, inspect, select, table, text, update
 
@@ -22,10 +23,14 @@ _STATUS_COLUMNS = (
 )
 _BATCH = 500
 
+TURNS, DELIVERIES, TASKS = "turns", "deliveries", "tasks"
+"""The queues' stored names."""
+
 
 @dataclass(frozen=True)
 class Unfinished:
     work_id: str
+    queue: str
     lane: str
     queued_at: float
     replica: str | None
@@ -37,7 +42,7 @@ def queue_schema(engine: Engine) -> str | None:
 
 
 def has_queue(engine: Engine) -> bool:
-    """False until `serve` has run."""
+    """False until `serve` or `review --serve` has run."""
     return inspect(engine).has_table("workflow_status", schema=queue_schema(engine))
 
 
@@ -52,22 +57,32 @@ def tries(engine: Engine, work_id: str) -> tuple[int, float]:
 
 def unfinished(engine: Engine) -> list[Unfinished]:
     work = _status(engine).c
-    query = select(work.workflow_uuid, work.queue_partition_key, work.created_at, work.status, work.executor_id)
+    query = select(
+        work.workflow_uuid, work.queue_name, work.queue_partition_key, work.created_at, work.status, work.executor_id
+    )
     with engine.connect() as connection:
         return [
-            Unfinished(work_id, lane or "", queued_at / 1000, replica if status == "PENDING" else None)
-            for work_id, lane, queued_at, status, replica in connection.execute(query.where(_UNFINISHED))
+            Unfinished(work_id, queue, lane or "", queued_at / 1000, replica if status == "PENDING" else None)
+            for work_id, queue, lane, queued_at, status, replica in connection.execute(query.where(_UNFINISHED))
         ]
 
 
-def release(engine: Engine, replica: str, work_ids: Collection[str], *, done: bool) -> None:
+def queued_in(engine: Engine, lane: str) -> list[str]:
+    """The ids of the lane's unfinished work."""
+    return [work.work_id for work in unfinished(engine) if work.lane == lane] if has_queue(engine) else []
+
+
+def release(engine: Engine, replica: str, work_ids: Collection[str], why: Literal["done", "dropped", "crash"]) -> None:
     """Frees the lanes of work that the replica holds and is not doing. What is not done is queued again."""
     status = _status(engine)
     held = status.c.workflow_uuid.in_(work_ids) & (status.c.status == "PENDING") & (status.c.executor_id == replica)
-    ended = {"status": "SUCCESS", "completed_at": int(time.time() * 1000)}
-    queued = {"status": "ENQUEUED", "recovery_attempts": status.c.recovery_attempts - 1}  # That was no crash.
+    changes: dict[str, dict[str, object]] = {
+        "done": {"status": "SUCCESS", "completed_at": int(time.time() * 1000)},
+        "dropped": {"status": "ENQUEUED", "recovery_attempts": status.c.recovery_attempts - 1},
+        "crash": {"status": "ENQUEUED"},
+    }
     with engine.begin() as connection:
-        connection.execute(update(status).where(held).values(owner_xid=None).values(ended if done else queued))
+        connection.execute(update(status).where(held).values(owner_xid=None).values(changes[why]))
 
 
 def forget_before(engine: Engine, moment: datetime) -> None:

@@ -168,7 +168,7 @@ class EvaluationRow(SQLModel, table=True):
     id: str = Field(primary_key=True)
     started_at: datetime
     active_at: datetime
-    """When it last made progress."""
+    """When it last showed that it was alive."""
     user_id: str
     label: str
     state: str

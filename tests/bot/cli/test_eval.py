@@ -75,7 +75,7 @@ async def test_a_run_of_the_saved_set_in_the_browser_is_the_terminals_baseline(d
         with Session(app.engine, expire_on_commit=False) as session, session.begin():
             session.add(case)
         Evaluations(app.engine).add(new_evaluation(app, "browser", "UANN", "", 1, Decimal(1)))
-        assert [result.grade async for result in run_evaluation(app, "browser", [case], Decimal(1))] == ["right"]
+        assert [result.grade async for result in run_evaluation(app, "browser", ["typed"])] == ["right"]
     assert (await asyncio.to_thread(deskmate, "eval", "--json")).json["worse"] == [LEAVE]
 
 

@@ -11,8 +11,8 @@ from deskmate.review.actions import NotFoundError, RefusedError
 from deskmate.review.citations import cited_documents
 from deskmate.review.handbook import SAMPLE, AnswerForm, HandbookReview
 from deskmate.review.overview import start_of
-from deskmate.review.web.background import InBackground
 from deskmate.review.web.session import Fields, Posted, ReviewSession, SignedIn, require_token
+from deskmate.runs.request import new_id
 from deskmate_tools.handbook.files import MAX_ZIP_BYTES
 
 router = APIRouter(prefix="/handbook")
@@ -30,7 +30,7 @@ def handbook(session: SignedIn) -> Response:
 
 
 @router.get("/source")
-def source(session: SignedIn, background: InBackground, name: str = SAMPLE, page: str = "1") -> Response:
+def source(session: SignedIn, name: str = SAMPLE, page: str = "1") -> Response:
     book = HandbookReview(session.review)
     row, documents = book.source(name) if name else None, book.documents(name)
     cited = cited_documents(session.review, documents, start_of(_DAYS))
@@ -43,7 +43,7 @@ def source(session: SignedIn, background: InBackground, name: str = SAMPLE, page
         documents=documents[(number - 1) * _PAGE : number * _PAGE],
         following=number + 1 if documents[number * _PAGE :] else None,
         cited={one.document: one for one in cited},
-        syncing=f"sync {name}" in background,
+        syncing=session.tasks.is_syncing(name),
         days=_DAYS,
     )
 
@@ -85,18 +85,15 @@ async def upload(request: Request, session: SignedIn) -> Response:
 
 
 @router.post("/sync")
-async def sync(session: SignedIn, form: Posted, background: InBackground) -> Response:
+async def sync(session: SignedIn, form: Posted) -> Response:
     session.review.require_editor()
     book = HandbookReview(session.review)
     row = await asyncio.to_thread(book.source, form["name"])
     if not row.location:
         raise RefusedError("An upload has nowhere to be synced from. Upload its new version.")
     await asyncio.to_thread(book.audit, "synced", row.name, row.user_group)
-    try:
-        results = await asyncio.wait_for(background.start(f"sync {row.name}", lambda: book.sync(row)), _SYNC_PATIENCE)
-    except TimeoutError:
-        return session.go_to(_source_path(row.name))
-    return session.go_to(_source_path(row.name), " ".join(one.summary() for one in results if not one.failure))
+    summary = await session.tasks.sync(row.name, form["once"] or new_id(), _SYNC_PATIENCE)
+    return session.go_to(_source_path(row.name), summary)
 
 
 @router.post("/remove")

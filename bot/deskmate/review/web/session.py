@@ -15,6 +15,7 @@ from deskmate.review import rights
 from deskmate.review.actions import Review
 from deskmate.review.annotations import OPERATOR
 from deskmate.review.sign_in import SignIn, form_token
+from deskmate.review.tasks import Tasks
 from deskmate.review.web.gateway import SlackGateway
 from deskmate.review.web.rendering import render, root
 from deskmate.runs.request import new_id
@@ -30,6 +31,7 @@ _LARGEST_FORM = 150_000
 class ReviewSession:
     app: App
     gateway: SlackGateway
+    tasks: Tasks
     review: Review
     token: str
     notice: str
@@ -79,7 +81,8 @@ async def _session(request: Request) -> ReviewSession:
         review = await gateway.review_as(stored.user_id)
     if not review:
         raise HTTPException(403, "You are not a reviewer, or Slack would not confirm it.")
-    return ReviewSession(app, gateway, review, form_token(secret), unquote(request.cookies.get(_NOTICE, "")))
+    notice = unquote(request.cookies.get(_NOTICE, ""))
+    return ReviewSession(app, gateway, request.app.state.tasks, review, form_token(secret), notice)
 
 
 SignedIn = Annotated[ReviewSession, Depends(_session)]

@@ -11,8 +11,9 @@ from starlette.exceptions import HTTPException
 from deskmate.app import App
 from deskmate.review.actions import RefusedError
 from deskmate.review.sign_in import SESSION_LIFE, SignIn, form_token
+from deskmate.review.tasks import Tasks
+from deskmate.review.trying import Trials
 from deskmate.review.web import handbook_pages, overview_pages, run_pages, testing_pages
-from deskmate.review.web.background import Background
 from deskmate.review.web.gateway import SlackGateway
 from deskmate.review.web.rendering import render, root
 from deskmate.review.web.session import COOKIE, read_form
@@ -27,9 +28,9 @@ _HEADERS = {
 }
 
 
-def review_site(app: App, gateway: SlackGateway) -> FastAPI:
+def review_site(app: App, gateway: SlackGateway, tasks: Tasks) -> FastAPI:
     site = FastAPI(openapi_url=None)
-    site.state.app, site.state.gateway, site.state.background = app, gateway, Background()
+    site.state.app, site.state.gateway, site.state.tasks, site.state.trials = app, gateway, tasks, Trials()
     for router in ROUTERS:
         site.include_router(router)
     sign_in = SignIn(app.engine)

@@ -1,7 +1,6 @@
 """Try it, the test set, and its runs."""
 
 import asyncio
-from functools import partial
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response
@@ -11,8 +10,7 @@ from deskmate.record import RunRecord
 from deskmate.review.actions import NotFoundError, RefusedError
 from deskmate.review.cases import CaseForm, Cases
 from deskmate.review.proving import Proving
-from deskmate.review.trying import TrialForm, may_route, trial_thread, try_it
-from deskmate.review.web.background import InBackground
+from deskmate.review.trying import TrialForm, Trials, may_route, trial_thread
 from deskmate.review.web.session import Fields, Posted, ReviewSession, SignedIn
 from deskmate.runs.request import derived_id, new_id
 
@@ -25,12 +23,12 @@ def trial(request: Request, session: SignedIn) -> Response:
 
 
 @router.post("/try")
-async def ask(session: SignedIn, form: Posted, background: InBackground) -> Response:
+async def ask(request: Request, session: SignedIn, form: Posted) -> Response:
+    trials: Trials = request.app.state.trials
     review, once = session.review, form["once"] or new_id()
     typed = TrialForm(form["question"], form["country"], form.all("groups"), form["domain"], form["after"])
     try:
-        name = derived_id(review.reviewer.id, once, repr(typed))
-        record = await background.start(name, partial(try_it, review, typed, once))
+        record = await trials.ask(review, typed, once)
     except RefusedError as refusal:
         return await asyncio.to_thread(_trial_page, session, form, refusal)
     if record.is_report or record.domain not in review.reviewer.domains:  # No page could open it.
@@ -76,14 +74,13 @@ def delete_case(run_id: str, session: SignedIn, _form: Posted) -> Response:
 
 
 @router.post("/test-runs")
-async def start_tests(session: SignedIn, form: Posted, background: InBackground) -> Response:
+async def start_tests(session: SignedIn, form: Posted) -> Response:
     proving = Proving(session.review)
     try:
-        name, work = await asyncio.to_thread(proving.start, form["label"], form["cap"], form["once"] or new_id())
+        name, case_ids = await asyncio.to_thread(proving.start, form["label"], form["cap"], form["once"] or new_id())
     except RefusedError as refusal:
         return await asyncio.to_thread(_tests_page, session, form, refusal)
-    if work:
-        background.start(name, work)
+    await session.tasks.run_tests(name, case_ids)
     earlier = [one for one in await asyncio.to_thread(proving.evaluations) if one.row.id != name]
     last = next((one.row.id for one in earlier if one.results and one.grades["unscored"] < len(one.results)), "")
     return session.go_to(f"test-runs?before={last}&after={name}")
