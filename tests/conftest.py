@@ -17,14 +17,15 @@ from hypothesis import settings as hypothesis_settings
 
 from deskmate.app import open_app
 from deskmate.cli import main
-from deskmate.runs.request import Request, new_id
+from deskmate.ids import new_id
+from deskmate.runs.request import Request
 from deskmate.runs.turn import take_turn
+from deskmate.runtime.inbox import Inbox
 from deskmate.runtime.jobs import Jobs
-from deskmate.runtime.server import serving
+from deskmate.server import serving
 from deskmate.settings import Settings, load_settings
 from deskmate.slack.connection import verify_slack
 from deskmate.store import database
-from deskmate.store.inbox import Inbox
 from deskmate_domains.contract import Asker
 from deskmate_tools.embedding import Embedder, load_embedder
 from tests.offline import sitecustomize as network

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 import httpx
 from sqlalchemy import text
 
-from deskmate.runs.request import derived_id
+from deskmate.ids import derived_id
 from deskmate.settings import load_settings
 from deskmate.store.database import open_database
 from deskmate.store.ledger import Ledger

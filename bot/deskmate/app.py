@@ -8,7 +8,7 @@ from sqlalchemy import Engine
 
 from deskmate.errors import SetupError
 from deskmate.limits import Limits
-from deskmate.mcp.tools import mcp_tools
+from deskmate.mcp.client import mcp_tools
 from deskmate.models.provider import Provider, load_judge, load_provider
 from deskmate.record import DELEGATE, HAND_OFF, PERSONAL_REPORT, REPLY, WRITE_BACK
 from deskmate.registry import Domains, granted_client, load_domains

@@ -30,7 +30,8 @@ async def deskmate():
     from pydantic_ai import Agent
 
     from deskmate.app import open_app
-    from deskmate.runs.request import Request, new_id
+    from deskmate.ids import new_id
+    from deskmate.runs.request import Request
     from deskmate.runs.turn import take_turn
     from deskmate.runtime.queue import WorkQueue
     from deskmate.settings import load_settings

@@ -7,8 +7,8 @@ import pytest
 from pydantic import ValidationError
 
 from deskmate.errors import SetupError
+from deskmate.mcp.client import mcp_tools
 from deskmate.mcp.settings import McpServerSettings
-from deskmate.mcp.tools import mcp_tools
 from deskmate_domains.contract import Asker, ToolError
 from tests.standins import mcp_server
 from tests.standins.mcp_server import TOKEN, DeskServer
@@ -50,7 +50,7 @@ async def test_only_listed_tools_are_offered_and_as_the_operator_marks_them(desk
 
 
 async def test_a_server_that_is_down_stops_nothing_and_its_tools_join_when_it_is_back(desks, monkeypatch):
-    monkeypatch.setattr("deskmate.mcp.tools.RETRY_SECONDS", 0.05)
+    monkeypatch.setattr("deskmate.mcp.client.RETRY_SECONDS", 0.05)
     desks.up = False
     async with mcp_tools(servers(desks)) as tools:
         assert tools == []
@@ -64,7 +64,7 @@ async def test_a_server_that_is_down_stops_nothing_and_its_tools_join_when_it_is
 
 
 async def test_a_server_can_be_a_program(monkeypatch):
-    monkeypatch.setattr("deskmate.mcp.server.CONNECT_SECONDS", 120)  # Starting Python is slow on a busy machine.
+    monkeypatch.setattr("deskmate.mcp.client.CONNECT_SECONDS", 120)  # Starting Python is slow on a busy machine.
     settings = McpServerSettings(command=[sys.executable, mcp_server.__file__], env={"FREE_DESKS": "3"}, tools=TOOLS)
     async with mcp_tools({"desks": settings}) as (free, _):
         assert (await free.function(RUN, floor=1)).text == "Floor 1 has 3 free desks."

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 import pytest
 from sqlalchemy import MetaData, select
 
-from deskmate.store.queue_history import queue_schema
+from deskmate.runtime.history import queue_schema
 from deskmate_tools.handbook import Sources, Tags
 from tests.bot.review.conftest import Browser
 from tests.standins.model import call

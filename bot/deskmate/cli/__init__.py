@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from deskmate.cli import admin, asking, checking, evaluating, handbook, operating, runs, spending
+from deskmate.cli import admin, evaluation, handbook, questions, runs, service, spend
 from deskmate.cli.console import complain, start_logging
 from deskmate.cli.domains import WithDomainCommands
 from deskmate.errors import SetupError
@@ -19,21 +19,21 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for _command in (
-    asking.ask,
-    asking.chat,
-    asking.route,
-    checking.check,
-    operating.serve,
-    operating.doctor,
-    operating.manifest,
+    questions.ask,
+    questions.chat,
+    questions.route,
+    evaluation.check,
+    service.serve,
+    service.doctor,
+    service.manifest,
     admin.review,
     admin.erase,
 ):
     cli.command()(_command)
-cli.command("eval")(evaluating.evaluate)
+cli.command("eval")(evaluation.evaluate)
 cli.add_typer(handbook.commands, name="handbook")
 cli.add_typer(runs.commands, name="runs")
-cli.add_typer(spending.commands, name="spend")
+cli.add_typer(spend.commands, name="spend")
 cli.add_typer(admin.database, name="database")
 
 

@@ -31,8 +31,8 @@ def review(
 
     async def serve_pages() -> None:
         from deskmate.app import open_app
-        from deskmate.cli.operating import collect_garbage_as_a_server, stop_signal
-        from deskmate.runtime.server import serving_review
+        from deskmate.cli.service import collect_garbage_as_a_server, stop_signal
+        from deskmate.server import serving_review
 
         async with open_app(settings, sample=None) as app, serving_review(app) as address:
             collect_garbage_as_a_server()
@@ -50,6 +50,7 @@ def erase(
     """Remove a person's profile, runs and feedback, and their step logs in Slack."""
     from deskmate.registry import load_domains
     from deskmate.review.annotations import Annotations
+    from deskmate.runtime.history import forget_person
     from deskmate.settings import load_settings
     from deskmate.slack.outbound.log_files import delete_logs
     from deskmate.store.database import open_database
@@ -64,7 +65,7 @@ def erase(
         typer.confirm(f"Erase {user}? This cannot be undone.", abort=True, err=True)
     settings = load_settings()
     with open_database(settings) as engine:
-        report = erase_person(engine, user, load_domains().values())
+        report = erase_person(engine, user, load_domains().values(), forget_person)
         asyncio.run(delete_logs(settings, engine, user, report))
         Annotations(engine).audit(TERMINAL, "erased a person")
     say(f"Removed: {', '.join(report.removed)}.")
@@ -84,10 +85,10 @@ def copy(
 
     from pydantic import SecretStr
 
+    from deskmate.runtime.copying import copy_database
+    from deskmate.runtime.replicas import only_server
     from deskmate.settings import load_settings
-    from deskmate.store.copying import copy_database
     from deskmate.store.database import database_url, open_database
-    from deskmate.store.serving_lock import only_server
     from deskmate_tools.text import count
 
     settings = load_settings()

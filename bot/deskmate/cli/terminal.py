@@ -3,7 +3,7 @@
 import asyncio
 import shlex
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AsyncExitStack, contextmanager
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
@@ -13,23 +13,23 @@ from pydantic import ValidationError
 
 from deskmate import report
 from deskmate.app import App, open_app
-from deskmate.cli.choices import as_chosen, offer
-from deskmate.cli.console import complain, progress_bar, say, say_json, say_markdown
+from deskmate.cli.console import complain, printable, progress_bar, say, say_json, say_markdown
 from deskmate.errors import SetupError
+from deskmate.ids import new_id
 from deskmate.limits import Limits
 from deskmate.record import Route, RunRecord, Status
 from deskmate.registry import NO_DOMAIN
 from deskmate.routing.reports import Reading
 from deskmate.runs.approvals import decide
-from deskmate.runs.guard.journal import Journal
 from deskmate.runs.recall import Context
 from deskmate.runs.referring import Sender
-from deskmate.runs.request import MAX_MESSAGE_LENGTH, Access, PossibleReport, Request, new_id
+from deskmate.runs.request import MAX_MESSAGE_LENGTH, Access, PlannedCall, PossibleReport, Request, started_by
 from deskmate.runs.turn import Watcher, open_turn, take_turn
 from deskmate.runs.understand import has_fit_model, understand
+from deskmate.runtime.journal import Journal
 from deskmate.settings import load_settings
 from deskmate.store.approvals import Verdict
-from deskmate_domains.contract import TERMINAL, Asker
+from deskmate_domains.contract import TERMINAL, Asker, Choice, Form, FormField, Resources, Submission
 from deskmate_tools.language import speaking
 
 _VERDICTS: dict[str, Verdict] = {
@@ -43,6 +43,7 @@ _FLAGS = {
     "fuel": "--fuel",
     "quota": "--quota",
 }
+_LOOK_BACK = 10
 
 
 def flag_limits(
@@ -204,3 +205,70 @@ def _show(record: RunRecord) -> None:
     if record.domain != NO_DOMAIN or record.model_calls:
         say(f"\nSteps of run {record.run_id} ({record.domain}, {record.mode} mode, {record.status})")
         say(f"{report.steps_text(record)}\n\n{report.footer(record)}")
+
+
+def offer(record: RunRecord) -> str:
+    """Names the reply's choices. Where it only asks for a form, returns that one's label, to be taken at once."""
+    if record.status == "needs_input" and len(record.choices) == 1 and record.choices[0].form:
+        return record.choices[0].label
+    if record.choices:
+        complain("\nTo go on in this thread, type: " + " | ".join(choice.label for choice in record.choices))
+    return ""
+
+
+def as_chosen(app: App, request: Request) -> Request | None:
+    """The request, made a click if its text is the label of a choice last offered. None if a form gave no work."""
+    record = next((one for one in list(app.runs.newest(_LOOK_BACK, request.thread)) if one.choices), None)
+    if not record or record.domain not in app.domains:
+        return request
+    if not (choice := next((one for one in record.choices if one.label.lower() == request.text.lower()), None)):
+        return request
+    result = Submission(goal=choice.message, tool=choice.tool, arguments=choice.arguments)
+    if form := app.domains[record.domain].forms.get(choice.form or ""):
+        result = _fill_in(form, choice, app.resources[record.domain], request.asker)
+        if not (result.goal or result.tool or result.opening):
+            complain(result.message)
+            return None
+    change = {
+        "text": result.goal or choice.label,
+        "domain": record.domain,
+        "trigger": started_by(
+            PlannedCall(tool=result.tool, arguments=result.arguments) if result.tool else None,
+            [PlannedCall(tool=tool, arguments=arguments) for tool, arguments in result.opening],
+        ),
+    }
+    return request.model_copy(update=change)
+
+
+def _fill_in(form: Form, choice: Choice, resources: Resources, asker: Asker) -> Submission:
+    complain(f'\n{form.title}. Type "cancel" to leave the form.')
+    values, unsettled = {**form.initial(resources, asker), **choice.values}, form.fields
+    while True:
+        for field in unsettled:
+            answer = _ask(field, choice.options.get(field.name) or field.choices, values.get(field.name, ""))
+            if answer is None:
+                return Submission(message=f'\nNothing was sent. To fill it in, type "{choice.label}" in this thread.')
+            values[field.name] = answer
+        if not (result := form.submit(resources, asker, values)).errors:
+            return result
+        complain("\n".join(result.errors.values()))
+        unsettled = [field for field in form.fields if field.name in result.errors] or form.fields
+        values |= {field.name: "" for field in unsettled}
+
+
+def _ask(field: FormField, choices: Sequence[str], default: str) -> str | None:
+    """None when the asker leaves the form, or the input ends."""
+    by_answer = {str(number): one for number, one in enumerate(choices, 1)} | {one.lower(): one for one in choices}
+    hint = ", ".join(f"{number}: {one}" for number, one in enumerate(choices, 1)) or field.hint
+    prompt = " ".join(filter(None, [field.label, hint and f"({hint})", default and f"[{default}]"]))
+    while True:
+        print(printable(f"{prompt} > "), end="", file=sys.stderr, flush=True)
+        line = sys.stdin.readline()
+        if not line or line.strip().lower() in ("cancel", "exit", "quit"):
+            return None
+        answer = line.strip() or default
+        if choices:
+            if answer.lower() in by_answer:
+                return by_answer[answer.lower()]
+        elif answer or not field.required:
+            return answer

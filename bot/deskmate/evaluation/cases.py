@@ -7,8 +7,8 @@ from pydantic import BaseModel, ValidationError
 
 from deskmate.errors import SetupError
 from deskmate.evaluation.trial import Circumstances
+from deskmate.ids import derived_id
 from deskmate.record import Provenance
-from deskmate.runs.request import derived_id
 from deskmate.store.review_tables import SavedCaseRow
 from deskmate_tools.errors import ToolError
 from deskmate_tools.sheets import read_sheets

@@ -14,11 +14,11 @@ from deskmate.app import App
 from deskmate.evaluation.cases import saved_case
 from deskmate.evaluation.replay import replay
 from deskmate.evaluation.scoring import Result
+from deskmate.ids import derived_id
 from deskmate.limits import MICROS, micros
 from deskmate.record import EVAL, to_micros
-from deskmate.runs.request import derived_id
+from deskmate.runtime.history import queued_in
 from deskmate.store.ledger import user_scope
-from deskmate.store.queue_history import queued_in
 from deskmate.store.retrying import DATABASE_ERRORS, retry_in_thread
 from deskmate.store.review_tables import CaseResultRow, EvaluationRow, SavedCaseRow
 from deskmate_tools.handbook.catalogue import read_revision

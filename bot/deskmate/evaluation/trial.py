@@ -5,9 +5,10 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel
 
 from deskmate.app import App
+from deskmate.ids import new_id
 from deskmate.limits import Limits
 from deskmate.record import EVAL, Provenance, RunRecord
-from deskmate.runs.request import Given, Request, new_id
+from deskmate.runs.request import Given, Request
 from deskmate.runs.turn import take_turn
 from deskmate_domains.contract import Asker, Exchange, Person
 from deskmate_tools.countries import country_code

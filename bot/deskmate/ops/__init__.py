@@ -1,1 +1,1 @@
-"""Running the bot: `doctor`, logs, metrics and traces."""
+"""What an operator watches: logs, metrics and traces."""

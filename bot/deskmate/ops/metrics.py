@@ -3,7 +3,6 @@
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 
 from deskmate.limits import MICROS
-from deskmate.models.spend import Spend
 from deskmate.record import RunRecord
 
 
@@ -35,10 +34,11 @@ class Metrics:
         for step in record.steps:
             self._steps.labels(record.domain, step.outcome).inc()
 
-    def exposition(self, queued: int, oldest: float, spend: Spend) -> bytes:
+    def exposition(self, queued: int, oldest: float, *, used: int, unconfirmed: int, budget: int) -> bytes:
+        """The last three are the month's, in micro-dollars."""
         self._queued.set(queued)
         self._oldest.set(oldest)
-        self._spent.set(spend.used / MICROS)
-        self._unconfirmed.set(spend.unconfirmed / MICROS)
-        self._budget.set(spend.budget / MICROS)
+        self._spent.set(used / MICROS)
+        self._unconfirmed.set(unconfirmed / MICROS)
+        self._budget.set(budget / MICROS)
         return generate_latest(self._registry)

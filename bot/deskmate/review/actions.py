@@ -4,12 +4,12 @@ from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 
 from deskmate.app import App
+from deskmate.ids import derived_id, new_id
 from deskmate.record import RunRecord
 from deskmate.review.annotations import MAX_NOTE_LENGTH, Annotations, NoteKind
 from deskmate.review.listing import Listed, Listing
 from deskmate.review.rights import Reviewer
 from deskmate.review.unanswered import close_gaps, save_answer
-from deskmate.runs.request import derived_id, new_id
 from deskmate.store.review_tables import AuditRow
 from deskmate.store.views import Views
 from deskmate_tools.countries import country_code

@@ -7,7 +7,7 @@ from typing import Literal
 from sqlalchemy import Engine
 from sqlmodel import Session, col, select, update
 
-from deskmate.runs.request import new_id
+from deskmate.ids import new_id
 from deskmate.store.review_tables import AuditRow, FeedbackRow, NoteRow, ReviewerNameRow, SavedCaseRow
 from deskmate.store.tables import RunRow
 from deskmate_domains.contract import TERMINAL

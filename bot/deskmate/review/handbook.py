@@ -7,8 +7,8 @@ from pathlib import PureWindowsPath
 
 from sqlmodel import Session, col, select
 
+from deskmate.ids import new_id
 from deskmate.review.actions import NotFoundError, RefusedError, Review, require_country, require_text
-from deskmate.runs.request import new_id
 from deskmate.store.review_tables import SavedAnswerRow
 from deskmate.store.saved_answers import SavedAnswers
 from deskmate_tools.errors import ToolError

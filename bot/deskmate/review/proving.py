@@ -7,12 +7,12 @@ from decimal import Decimal, InvalidOperation
 
 from deskmate.evaluation.evaluations import UNDER_WAY, Evaluations, new_evaluation
 from deskmate.evaluation.scoring import change
+from deskmate.ids import derived_id
 from deskmate.limits import dollars, micros
 from deskmate.review.actions import NotFoundError, RefusedError, Review
 from deskmate.review.annotations import Annotations
 from deskmate.review.cases import Cases
 from deskmate.review.listing import Listed
-from deskmate.runs.request import derived_id
 from deskmate.store.review_tables import CaseResultRow, EvaluationRow, SavedCaseRow
 from deskmate_tools.text import shorten
 

@@ -7,10 +7,10 @@ from pydantic import BaseModel
 
 from deskmate.app import App
 from deskmate.evaluation.evaluations import LANE, UNDER_WAY, Evaluations, run_evaluation
-from deskmate.runs.guard.journal import Journal
-from deskmate.runs.request import derived_id
+from deskmate.ids import derived_id
+from deskmate.runtime.history import queued_in
+from deskmate.runtime.journal import Journal
 from deskmate.runtime.queue import WorkQueue
-from deskmate.store.queue_history import queued_in
 from deskmate.store.retrying import retry_in_thread
 from deskmate_tools.handbook import Sources, sync_sources
 

@@ -5,9 +5,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from deskmate.evaluation.trial import Circumstances, try_question
+from deskmate.ids import derived_id
 from deskmate.record import EVAL, Provenance, RunRecord
 from deskmate.review.actions import NoSuchRunError, Review, require_country, require_text
-from deskmate.runs.request import MAX_MESSAGE_LENGTH, derived_id
+from deskmate.runs.request import MAX_MESSAGE_LENGTH
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from sqlalchemy import Engine
 from sqlmodel import Session, col, select, update
 
 from deskmate.app import App
+from deskmate.ids import new_id
 from deskmate.record import RunRecord
-from deskmate.runs.request import new_id
 from deskmate.store.review_tables import GapRow, SavedAnswerRow
 from deskmate.store.saved_answers import SavedAnswers
 from deskmate.store.tables import RunRow

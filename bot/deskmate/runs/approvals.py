@@ -12,11 +12,11 @@ from deskmate.record import Approval, Step
 from deskmate.runs import replies
 from deskmate.runs.domain_run import ApprovedAct, DomainRun
 from deskmate.runs.endings import Proposed, Reply
-from deskmate.runs.guard.journal import Journal
 from deskmate.runs.guard.toolset import ToolEntry, call_once
 from deskmate.runs.recall import SavedRun
 from deskmate.runs.referring import Sender, refer
 from deskmate.runs.request import Access, Decision, Request
+from deskmate.runtime.journal import Journal
 from deskmate.store.approvals import Approvals, Verdict
 from deskmate.store.retrying import retry_in_thread
 from deskmate_domains.contract import Call, Outcome, Proposal, Tool, ToolError, ToolResult

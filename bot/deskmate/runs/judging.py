@@ -8,11 +8,11 @@ from sqlalchemy import Engine
 
 from deskmate.checks.exam import Fitness, examine
 from deskmate.checks.judge import Prompt
+from deskmate.ids import new_id
 from deskmate.limits import LimitReachedError, Limits
 from deskmate.models.provider import Provider
 from deskmate.runs.guard.core import JUDGE, Guard, ModelFailedError
-from deskmate.runs.guard.journal import Journal
-from deskmate.runs.request import new_id
+from deskmate.runtime.journal import Journal
 from deskmate.store.exams import Exams
 from deskmate.store.ledger import Account
 from deskmate_tools.language import N_

@@ -15,12 +15,12 @@ from deskmate.runs import replies
 from deskmate.runs.domain_run import DomainRun, Turn
 from deskmate.runs.endings import MoveToDM, PersonalReport, Proposed, Reply, Reroute
 from deskmate.runs.guard.core import Usage
-from deskmate.runs.guard.journal import dump
 from deskmate.runs.recall import SavedRun
 from deskmate.runs.request import MAX_MESSAGE_LENGTH, Decision, Message, Surroundings
 from deskmate.runs.screen import in_case_it_is_a_report, support
 from deskmate.runs.verify import unused_sums, why_refused
 from deskmate.runs.work import Work
+from deskmate.runtime.journal import dump
 from deskmate.store.conversations import documents_of, take_off_the_report_mark
 from deskmate_domains.contract import TERMINAL
 from deskmate_tools.language import _, current_language

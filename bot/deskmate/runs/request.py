@@ -1,28 +1,18 @@
 """A message to answer, whichever way it came."""
 
-import hashlib
-import secrets
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from deskmate.ids import new_id
 from deskmate.limits import Limits
 from deskmate.record import Provenance
 from deskmate_domains.contract import Asker, Exchange, Person
 from deskmate_tools.handbook import Passage
 
 MAX_MESSAGE_LENGTH = 8000
-
-
-def new_id() -> str:
-    return secrets.token_hex(8)
-
-
-def derived_id(*parts: str) -> str:
-    """An id that is the same on every replay."""
-    return hashlib.sha256(":".join(parts).encode()).hexdigest()[:16]
 
 
 class Access(BaseModel):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from deskmate.app import App
+from deskmate.ids import derived_id, new_id
 from deskmate.ops.tracing import span
 from deskmate.record import Crash, RunRecord, Step
 from deskmate.registry import NO_DOMAIN
@@ -14,15 +15,15 @@ from deskmate.runs.approvals import Acts
 from deskmate.runs.domain_run import Turn
 from deskmate.runs.endings import PersonalReport, Reply
 from deskmate.runs.guard.core import Guard
-from deskmate.runs.guard.journal import Journal
 from deskmate.runs.recall import Context, recall
 from deskmate.runs.recording import Outcome, keep, make_record
 from deskmate.runs.referring import Sender
-from deskmate.runs.request import MAX_MESSAGE_LENGTH, PossibleReport, Request, Rerouted, derived_id, new_id
+from deskmate.runs.request import MAX_MESSAGE_LENGTH, PossibleReport, Request, Rerouted
 from deskmate.runs.screen import screen, too_long
 from deskmate.runs.surroundings import focus
 from deskmate.runs.understand import has_fit_model, understand
 from deskmate.runs.work import Work, work
+from deskmate.runtime.journal import Journal
 from deskmate.store.ledger import Account
 from deskmate.store.retrying import retry_in_thread
 from deskmate_tools.language import _, speaking

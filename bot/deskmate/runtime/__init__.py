@@ -1,1 +1,1 @@
-"""The serving process: the queue, replicas, recurring jobs and the HTTP server."""
+"""Durable work: the queues, their inbox and journal, recovery, replicas and recurring jobs."""

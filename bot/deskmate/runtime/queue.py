@@ -19,14 +19,12 @@ from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
 from pydantic import BaseModel
 from sqlalchemy import Engine
 
-from deskmate.runs.guard.journal import Journal, M, StoredJournal
-from deskmate.runs.request import new_id
-from deskmate.runtime.launching import launched
-from deskmate.runtime.replicas import Replica
-from deskmate.runtime.suspects import Suspects
-from deskmate.runtime.sweep import Sweep
-from deskmate.store.inbox import Inbox
-from deskmate.store.queue_history import DELIVERIES, TASKS, TURNS, tries, unfinished
+from deskmate.ids import new_id
+from deskmate.runtime.history import DELIVERIES, TASKS, TURNS, tries, unfinished
+from deskmate.runtime.inbox import Inbox
+from deskmate.runtime.journal import Journal, M, StoredJournal
+from deskmate.runtime.recovery import Suspects, Sweep
+from deskmate.runtime.replicas import Replica, launched
 from deskmate.store.retrying import DATABASE_ERRORS, retry_in_thread, retry_on_outage, work_waits_for_the_database
 
 log = logging.getLogger(__name__)

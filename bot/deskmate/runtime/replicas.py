@@ -9,24 +9,32 @@ import logging
 import secrets
 import threading
 import time
-from contextlib import suppress
+from collections.abc import AsyncIterator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from dbos import DBOS
 from filelock import BaseFileLock, FileLock, Timeout
-from sqlalchemy import Engine
+from sqlalchemy import URL, Engine
 from sqlmodel import Session, col, delete, select
 
-from deskmate.store.queue_history import TASKS, release, unfinished
+from deskmate.errors import SetupError
+from deskmate.runtime.history import TASKS, release, unfinished
+from deskmate.store.database import queue_engine
 from deskmate.store.retrying import DATABASE_ERRORS
 from deskmate.store.tables import ReplicaRow
 from deskmate_tools.sql import upsert
 
 log = logging.getLogger(__name__)
-
 _BEAT_SECONDS = 2
 _DEAD_AFTER = 10
 """Beats of this process since another's last. Counting those, not time, means that a database outage kills nobody."""
+# Pinned, because DBOS never resumes work that was queued under another version.
+_VERSION = "1"
+_DRAIN_SECONDS = 20
+_LAUNCH_LOCK = 0x6465736C
 
 
 class Replica:
@@ -91,9 +99,7 @@ class Replica:
             time.sleep(_BEAT_SECONDS)
 
     def _lock_of(self, name: str) -> BaseFileLock:
-        folder = Path(f"{Path(str(self._engine.url.database)).resolve()}.alive")
-        folder.mkdir(mode=0o700, exist_ok=True)
-        return FileLock(folder / name, thread_local=False)
+        return FileLock(f"{Path(str(self._engine.url.database)).resolve()}.alive-{name}", thread_local=False)
 
     def _take_over_on_sqlite(self) -> None:
         for name in {work.replica for work in unfinished(self._engine) if work.queue == TASKS}:
@@ -130,3 +136,81 @@ class Replica:
     def _remove(self, names: list[str]) -> None:
         with Session(self._engine) as session, session.begin():
             session.exec(delete(ReplicaRow).where(col(ReplicaRow.id).in_(names)))
+
+
+@asynccontextmanager
+async def launched(engine: Engine, replica: Replica) -> AsyncIterator[None]:
+    """On the way out, running work gets time to end."""
+    own = queue_engine(engine)
+    DBOS(
+        config={
+            "name": "deskmate",
+            "system_database_url": engine.url.render_as_string(hide_password=False),
+            "system_database_engine": own,
+            "application_version": _VERSION,
+            "executor_id": replica.id,
+            "log_level": "WARNING",
+            "use_listen_notify": False,  # Nothing here waits for a notification, and listening takes a session.
+            "notification_listener_polling_interval_sec": 0.05,  # Its thread only sleeps, and stopping waits for it.
+        }
+    )
+    if replica.tasks_only:
+        DBOS.listen_queues([TASKS])
+    try:
+        await replica.join()
+        with _one_replica_at_a_time(engine):
+            DBOS.launch()  # Inside the running loop, so that workflows share it.
+        yield
+    finally:
+        loop = asyncio.get_running_loop()
+        replica.stop_watching()
+        seconds = _DRAIN_SECONDS if await asyncio.to_thread(_may_have_work, engine) else 0
+        # DBOS replaces the loop's thread pool with its own, and shuts that down here.
+        with ThreadPoolExecutor(1) as spare:
+            destroy = partial(DBOS.destroy, destroy_registry=True, workflow_completion_timeout_sec=seconds)
+            await loop.run_in_executor(spare, destroy)
+        loop.set_default_executor(ThreadPoolExecutor())
+        await replica.leave()
+        own.dispose()
+
+
+def _may_have_work(engine: Engine) -> bool:
+    """Any wait that DBOS is given lasts a second at least. On PostgreSQL, another replica can add work at any time."""
+    try:
+        return engine.dialect.name == "postgresql" or bool(unfinished(engine))
+    except DATABASE_ERRORS:
+        return True
+
+
+@contextmanager
+def _one_replica_at_a_time(engine: Engine) -> Iterator[None]:
+    """DBOS guards its migrations with a session's lock, and PgBouncer may give two replicas the same session."""
+    if engine.dialect.name != "postgresql":
+        yield
+        return
+    with engine.begin() as connection:
+        # Polled: a statement that waited would hold a snapshot, and the other's CREATE INDEX CONCURRENTLY waits for it.
+        while not connection.exec_driver_sql(f"SELECT pg_try_advisory_xact_lock({_LAUNCH_LOCK})").scalar():
+            time.sleep(0.2)
+        yield
+
+
+@contextmanager
+def only_server(url: URL) -> Iterator[None]:
+    """The system frees the lock when the process ends, however it ends. PostgreSQL needs none."""
+    if url.get_backend_name() != "sqlite":
+        yield
+        return
+    file = Path(str(url.database)).resolve()
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    lock = FileLock(f"{file}.serving", timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise SetupError(
+            f"`deskmate serve` is already running on {file}. Stop it first. Only PostgreSQL can be shared."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()

@@ -12,8 +12,8 @@ from deskmate.ops.metrics import Metrics
 from deskmate.record import RunRecord, is_dm
 from deskmate.review import rights
 from deskmate.review.actions import Review
-from deskmate.runs.guard.journal import Journal
 from deskmate.runs.request import Access
+from deskmate.runtime.journal import Journal
 from deskmate.runtime.queue import Handler, WorkQueue
 from deskmate.slack.actions import Action, Actions
 from deskmate.slack.api import SlackRefusedError

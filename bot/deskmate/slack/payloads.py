@@ -5,8 +5,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from deskmate.ids import derived_id
 from deskmate.record import Provenance, is_dm
-from deskmate.runs.request import MAX_MESSAGE_LENGTH, Message, PlannedCall, Remark, Trigger, derived_id, started_by
+from deskmate.runs.request import MAX_MESSAGE_LENGTH, Message, PlannedCall, Remark, Trigger, started_by
 
 _MEDIA = ("image/", "video/", "audio/")
 _TOKEN = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")

@@ -8,12 +8,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from deskmate.ids import derived_id
 from deskmate.record import Crash, RunRecord
 from deskmate.registry import NO_DOMAIN
-from deskmate.runs.guard.journal import Journal
 from deskmate.runs.referring import Sender
-from deskmate.runs.request import Access, Message, Request, derived_id
+from deskmate.runs.request import Access, Message, Request
 from deskmate.runs.turn import give_up, take_turn
+from deskmate.runtime.journal import Journal
 from deskmate.slack.api import OUTAGE_SECONDS, SlackRefusedError
 from deskmate.slack.context import SlackContext
 from deskmate.slack.outbound.blocks import section

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -11,7 +11,7 @@ from sqlalchemy.exc import OperationalError
 from sqlmodel import Session, col, delete, func, select, update
 
 from deskmate.record import EVAL, RunRecord
-from deskmate.store import conversations, queue_history
+from deskmate.store import conversations
 from deskmate.store.database import write_first
 from deskmate.store.retention import compact, delete_runs, has_replicas
 from deskmate.store.review_tables import (
@@ -42,15 +42,23 @@ class Erased:
     """What it never removes."""
 
 
-def erase_person(engine: Engine, user_id: str, domains: Iterable[Domain]) -> Erased:
-    """Erases them. Their logs' rows are marked with `log_of`, for whoever deletes those from Slack."""
+def erase_person(
+    engine: Engine,
+    user_id: str,
+    domains: Iterable[Domain],
+    forget_queued: Callable[[Engine, str, Collection[str]], int],
+) -> Erased:
+    """Erases them. Their logs' rows are marked with `log_of`, for whoever deletes those from Slack.
+
+    `forget_queued` removes their work from the queue, and returns how much of it is unfinished.
+    """
     report = Erased()
     with Session(engine) as session:
         threads = set(session.exec(select(RunRow.thread).where(RunRow.user_id == user_id)))
         threads |= set(session.exec(select(ThreadFactRow.thread).filter_by(kind="person", value=user_id)))
         stored = session.exec(select(func.count()).where(col(InboxRow.payload).contains(f'"user":"{user_id}"'))).one()
     # First, because afterwards nothing says which threads were theirs.
-    if unfinished := stored + queue_history.forget_person(engine, user_id, threads):
+    if unfinished := stored + forget_queued(engine, user_id, threads):
         report.failed.append(
             f"Everything: {count(unfinished, 'message')} of theirs or in their threads is still queued."
         )

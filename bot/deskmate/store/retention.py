@@ -9,7 +9,7 @@ from sqlalchemy import Engine
 from sqlalchemy.exc import OperationalError
 from sqlmodel import Session, col, delete, select
 
-from deskmate.store import conversations, queue_history, text_search
+from deskmate.store import conversations, text_search
 from deskmate.store.database import ahead_of_other_writers
 from deskmate.store.review_tables import SignInRow
 from deskmate.store.tables import (
@@ -25,8 +25,6 @@ from deskmate.store.tables import (
 )
 from deskmate_domains.contract import Domain
 
-_QUEUE_MEMORY = timedelta(days=2)
-"""Finished work is kept this long because its id turns away Slack's retries, which can come for a day."""
 _BATCH = 500
 _CHECKPOINT_SECONDS = 60
 
@@ -51,7 +49,6 @@ def apply_retention(engine: Engine, days: int, domains: Iterable[Domain] = ()) -
         conversations.forget_ended(session.connection())
         for domain in domains:
             domain.storage.prune(session, cutoff)
-    queue_history.forget_before(engine, max(cutoff, now - _QUEUE_MEMORY))
     if removed:
         with suppress(OperationalError):  # The next day's job tries again.
             compact(engine, fully=False)

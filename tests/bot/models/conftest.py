@@ -5,11 +5,11 @@ import pytest
 from pydantic_ai import ModelRequest, ToolDefinition, UserPromptPart
 from pydantic_ai.models import ModelRequestParameters
 
+from deskmate.ids import new_id
 from deskmate.limits import micros
 from deskmate.models.metering import ModelCall, call_model
 from deskmate.models.provider import load_provider
 from deskmate.models.spend import Spend
-from deskmate.runs.request import new_id
 from deskmate.settings import load_settings
 from deskmate.store.charges import unconfirmed_charges
 from deskmate.store.database import open_database

@@ -8,11 +8,11 @@ import pytest
 from pydantic_ai import ToolDefinition
 from pydantic_ai.models import ModelRequestParameters, OutputObjectDefinition
 
+from deskmate.doctor import context_warning
 from deskmate.errors import SetupError
 from deskmate.models.metering import Metered
 from deskmate.models.pricing import most_input_tokens
 from deskmate.models.provider import load_judge, load_provider
-from deskmate.ops.ollama import context_warning
 from deskmate.settings import load_settings
 from tests.standins.model import KEY, Reply, call
 

@@ -10,9 +10,9 @@ import pytest
 from aiohttp import web
 
 from deskmate.evaluation.evaluations import Evaluations
+from deskmate.runtime.history import unfinished
 from deskmate.settings import load_settings
 from deskmate.store.database import open_database
-from deskmate.store.queue_history import unfinished
 from tests.bot.review.conftest import Browser
 from tests.history import words_of
 from tests.processes import address, kill, run, start

@@ -4,9 +4,10 @@ import pytest
 from sqlmodel import Session, update
 
 from deskmate.review.annotations import Annotations
+from deskmate.runtime.copying import copy_database
+from deskmate.runtime.history import forget_person
 from deskmate.settings import Settings
 from deskmate.store import text_search
-from deskmate.store.copying import copy_database
 from deskmate.store.database import open_database
 from deskmate.store.erasure import erase_person
 from deskmate.store.runs import RunStore
@@ -86,7 +87,7 @@ async def test_the_index_forgets_what_is_made_private_or_erased(pages):
         with Session(app.engine) as session, session.begin():
             session.exec(update(RunRow).where(RunRow.id == "a").values(words=""))
         assert (await browser.ids(q="about"), Annotations(app.engine).cases()) == (["b"], [])
-        assert not erase_person(app.engine, "UBOB", app.domains.values()).failed
+        assert not erase_person(app.engine, "UBOB", app.domains.values(), forget_person).failed
         assert await browser.ids(q="about") == []
         if app.engine.dialect.name == "sqlite":
             files = Path(app.engine.url.database).parent.glob("*.db*")

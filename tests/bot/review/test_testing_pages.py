@@ -9,12 +9,14 @@ from sqlmodel import Session
 
 from deskmate.review.annotations import Annotations
 from deskmate.review.figures import daily_totals, month_spend
+from deskmate.runtime.history import forget_person
 from deskmate.store.erasure import erase_person
 from deskmate_tools.handbook import Sources, Tags
 from deskmate_tools.referrals import ReferralRow
 from tests.history import past_run, words_of
 from tests.scripts import LEAVE, LEAVE_ANSWER, PETS
 from tests.standins.model import Reply, citing, hung
+from tests.standins.people import until
 
 
 async def run_tests(browser, **fields):
@@ -67,7 +69,7 @@ async def test_a_case_keeps_its_country_group_and_earlier_turns(pages, model, co
 
         await browser.sign_in(app)
         assert "how much" not in await browser.words("/test-set")
-        erase_person(app.engine, "UBOB", app.domains.values())
+        erase_person(app.engine, "UBOB", app.domains.values(), forget_person)
         assert (Annotations(app.engine).cases(), await browser.ids(show="trials")) == ([], [])
 
 
@@ -100,6 +102,7 @@ async def test_a_test_run_shows_its_progress_and_can_be_stopped(pages, model):
         page = await browser.send_form("/test-runs", cap="1")
         assert "0 of 2 cases done" in words_of(page)
         assert "running already" in words_of(await browser.send_form("/test-runs", cap="1"))
+        await until(lambda: model.requests)
         await browser.send_form(f"/test-runs/{page.url.params['after']}/stop")
         go.set()
         while "data-live" in (page := await browser.get(page.url)).text:

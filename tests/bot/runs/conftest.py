@@ -1,11 +1,12 @@
 import pytest
 from pydantic_ai import Agent
 
+from deskmate.ids import new_id
 from deskmate.registry import load_domains
 from deskmate.runs.approvals import decide
-from deskmate.runs.guard.journal import Journal
-from deskmate.runs.request import Access, new_id
+from deskmate.runs.request import Access
 from deskmate.runs.turn import take_turn
+from deskmate.runtime.journal import Journal
 from deskmate_domains.contract import Domain
 from tests.conftest import warm_app
 

@@ -2,10 +2,11 @@
 
 import pytest
 
+from deskmate.ids import new_id
 from deskmate.runs.approvals import decide
-from deskmate.runs.guard.journal import Journal
-from deskmate.runs.request import Access, Request, new_id
+from deskmate.runs.request import Access, Request
 from deskmate.runs.turn import take_turn
+from deskmate.runtime.journal import Journal
 from deskmate_domains.contract import Asker
 from tests.conftest import warm_app
 from tests.scripts import outcomes_of

@@ -13,7 +13,7 @@ from dbos import _queue as dbos_queue
 from dbos._sys_db import SystemDatabase
 
 from deskmate.errors import SetupError
-from deskmate.runtime.server import serving
+from deskmate.server import serving
 from deskmate.settings import load_settings
 from deskmate.slack.connection import verify_slack
 from deskmate.store.database import database_url

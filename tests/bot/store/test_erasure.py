@@ -13,8 +13,8 @@ from deskmate.review.annotations import Annotations
 from deskmate.review.cases import Cases
 from deskmate.review.figures import daily_totals, month_spend
 from deskmate.review.rights import reviewer
-from deskmate.runs.guard.journal import StoredJournal
-from deskmate.store.queue_history import queue_schema
+from deskmate.runtime.history import queue_schema
+from deskmate.runtime.journal import StoredJournal
 from deskmate_tools.travel.travellers import Traveller, Travellers
 from tests.history import past_run
 from tests.scripts import LEAVE, LEAVE_ANSWER
@@ -97,6 +97,7 @@ async def test_the_daily_job_removes_old_text_and_keeps_the_totals(bot, people, 
         before = month_spend(app), daily_totals(app, date(2000, 1, 1))
         assert places(app.engine) >= {"run", "workflow_input"}
         monkeypatch.setattr("deskmate.store.retention.datetime", Later)
+        monkeypatch.setattr("deskmate.runtime.history.datetime", Later)
         await run_job("retention")
     assert places(app.engine) == set()
     assert [record.run_id for record in app.runs.newest()] == ["recent"]

@@ -2,10 +2,11 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from deskmate.ids import new_id
 from deskmate.runs.approvals import decide
-from deskmate.runs.guard.journal import Journal
-from deskmate.runs.request import Access, Button, PlannedCall, Request, new_id
+from deskmate.runs.request import Access, Button, PlannedCall, Request
 from deskmate.runs.turn import take_turn
+from deskmate.runtime.journal import Journal
 from deskmate.settings import load_settings
 from deskmate.store.database import open_database
 from deskmate_domains.contract import Asker

@@ -7,12 +7,12 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, HTTPException, Request, Response
 from starlette.datastructures import UploadFile
 
+from deskmate.ids import new_id
 from deskmate.review.actions import NotFoundError, RefusedError
 from deskmate.review.citations import cited_documents
 from deskmate.review.handbook import SAMPLE, AnswerForm, HandbookReview
 from deskmate.review.overview import start_of
 from deskmate.review.web.session import Fields, Posted, ReviewSession, SignedIn, require_token
-from deskmate.runs.request import new_id
 from deskmate_tools.handbook.files import MAX_ZIP_BYTES
 
 router = APIRouter(prefix="/handbook")

@@ -11,6 +11,7 @@ from fastapi import Depends, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
 from deskmate.app import App
+from deskmate.ids import new_id
 from deskmate.review import rights
 from deskmate.review.actions import Review
 from deskmate.review.annotations import OPERATOR
@@ -18,7 +19,6 @@ from deskmate.review.sign_in import SignIn, form_token
 from deskmate.review.tasks import Tasks
 from deskmate.review.web.gateway import SlackGateway
 from deskmate.review.web.rendering import render, root
-from deskmate.runs.request import new_id
 from deskmate_domains.contract import TERMINAL
 from deskmate_tools.text import shorten
 

@@ -6,13 +6,13 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Request, Response
 
 from deskmate.evaluation.trial import Circumstances
+from deskmate.ids import derived_id, new_id
 from deskmate.record import RunRecord
 from deskmate.review.actions import NotFoundError, RefusedError
 from deskmate.review.cases import CaseForm, Cases
 from deskmate.review.proving import Proving
 from deskmate.review.trying import TrialForm, Trials, may_route, trial_thread
 from deskmate.review.web.session import Fields, Posted, ReviewSession, SignedIn
-from deskmate.runs.request import derived_id, new_id
 
 router = APIRouter()
 

@@ -14,13 +14,13 @@ from pydantic_ai import ModelMessage, ModelRequest, ModelResponse, ModelSettings
 from pydantic_ai.messages import InstructionPart
 from pydantic_ai.models import ModelRequestParameters
 
+from deskmate.ids import derived_id
 from deskmate.limits import MICROS, MODEL_FUEL, TOOL_FUEL, LimitReachedError, Limits
 from deskmate.models.metering import Failure, Metered, ModelCall, call_model
 from deskmate.models.provider import Provider
 from deskmate.ops.tracing import span
 from deskmate.record import Event, RunRecord, Step, to_micros
-from deskmate.runs.guard.journal import Journal, M
-from deskmate.runs.request import derived_id
+from deskmate.runtime.journal import Journal, M
 from deskmate.store.ledger import Account, Ledger
 from deskmate.store.retrying import retry_in_thread
 from deskmate_domains.contract import Outcome

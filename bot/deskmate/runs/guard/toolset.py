@@ -22,10 +22,10 @@ from pydantic_ai.models import Model
 from pydantic_core import to_json
 
 from deskmate.clock import Clock
+from deskmate.ids import derived_id
 from deskmate.ops.tracing import span
 from deskmate.record import Crash
 from deskmate.runs.guard.core import Guard, timed
-from deskmate.runs.request import derived_id
 from deskmate_domains.contract import Outcome, Run, Tool, ToolError, ToolResult
 from deskmate_domains.contract.tool import Effect
 from deskmate_tools.errors import BadInputError

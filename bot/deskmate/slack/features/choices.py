@@ -4,10 +4,11 @@ import time
 
 from pydantic import BaseModel
 
+from deskmate.ids import derived_id
 from deskmate.record import RunRecord
 from deskmate.runs.approvals import decide
-from deskmate.runs.guard.journal import Journal
-from deskmate.runs.request import Button, PlannedCall, Rerouted, derived_id
+from deskmate.runs.request import Button, PlannedCall, Rerouted
+from deskmate.runtime.journal import Journal
 from deskmate.slack.actions import GONE, Action, RefusedActionError, its_asker
 from deskmate.slack.api import OUTAGE_SECONDS, SlackRefusedError
 from deskmate.slack.context import SlackContext, thread_target

@@ -10,7 +10,7 @@ from deskmate.record import RunRecord
 from deskmate.review.actions import Review
 from deskmate.review.annotations import Annotations
 from deskmate.review.web.gateway import SlackGateway
-from deskmate.runs.guard.journal import Journal
+from deskmate.runtime.journal import Journal
 from deskmate.slack.actions import Action, RefusedActionError
 from deskmate.slack.api import SlackRefusedError
 from deskmate.slack.context import SlackContext, staff_only_target, thread_target

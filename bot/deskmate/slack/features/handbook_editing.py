@@ -7,8 +7,8 @@ import re
 from pydantic import BaseModel
 
 from deskmate.routing.router import is_question
-from deskmate.runs.guard.journal import Journal
 from deskmate.runs.turn import standalone_guard
+from deskmate.runtime.journal import Journal
 from deskmate.slack.actions import Action, anyone, its_value
 from deskmate.slack.api import SlackRefusedError
 from deskmate.slack.context import SlackContext

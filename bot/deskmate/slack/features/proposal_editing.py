@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from deskmate.record import Approval, RunRecord, is_dm
 from deskmate.runs import replies
-from deskmate.runs.guard.journal import Journal
+from deskmate.runtime.journal import Journal
 from deskmate.slack.actions import Action, RefusedActionError, its_asker
 from deskmate.slack.api import SlackRefusedError
 from deskmate.slack.context import SlackContext, staff_only_target

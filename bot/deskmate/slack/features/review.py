@@ -8,13 +8,13 @@ from typing import cast
 from pydantic import BaseModel
 
 from deskmate import report
+from deskmate.ids import derived_id
 from deskmate.review.actions import RefusedError, Review, require_text
 from deskmate.review.annotations import MAX_NOTE_LENGTH, NOTE_LABELS, NoteKind, note_line
 from deskmate.review.cases import Cases
 from deskmate.review.listing import Listed
 from deskmate.review.unanswered import MOST_SHOWN, Gap, unanswered
-from deskmate.runs.guard.journal import Journal
-from deskmate.runs.request import derived_id
+from deskmate.runtime.journal import Journal
 from deskmate.slack.actions import Action, RefusedActionError, anyone
 from deskmate.slack.context import SlackContext
 from deskmate.slack.features.corrections import Corrections

@@ -5,8 +5,6 @@ still waiting is then written to a file of its own and acknowledged. The next st
 """
 
 import asyncio
-import json
-import os
 import time
 from collections.abc import Awaitable, Callable
 from http import HTTPStatus
@@ -18,7 +16,7 @@ from slack_bolt.async_app import AsyncApp, AsyncBoltRequest
 from sqlalchemy import Engine
 
 from deskmate.errors import SetupError
-from deskmate.runs.request import new_id
+from deskmate.runtime.inbox import HeldFiles
 from deskmate_tools.text import storable
 
 _EARLY_SECONDS = 1.5
@@ -32,7 +30,7 @@ _VERIFIED = "deskmate_verified"
 class Acknowledger(AsyncApp):
     def __init__(self, engine: Engine, **options: Any) -> None:
         super().__init__(**options)
-        self._folder = Path(f"{engine.url.database}.held") if engine.dialect.name == "sqlite" else None
+        self._files = HeldFiles(engine)
         self._dispatch = super().async_dispatch
         self._held: dict[asyncio.Task[None], float] = {}
         self.use(_accept)
@@ -46,8 +44,7 @@ class Acknowledger(AsyncApp):
                 break
         else:
             raise SetupError("Slack's API does not answer. Try again in a moment.")
-        for file in sorted(self._folder.glob("*.json")) if self._folder else ():
-            body = json.loads(await asyncio.to_thread(file.read_text))
+        for file, body in await asyncio.to_thread(self._files.left):
             self._hold(file, body, asyncio.create_task(self._dispatch(_trusted(body))))
 
     def longest_wait(self) -> float:
@@ -55,16 +52,15 @@ class Acknowledger(AsyncApp):
         return time.time() - min(self._held.values(), default=time.time())
 
     async def async_dispatch(self, req: AsyncBoltRequest) -> BoltResponse:
-        if not self._folder:
+        if not self._files.needed:
             return await self._dispatch(req)
         came, handling = time.time(), asyncio.create_task(self._dispatch(req))
         is_form = req.body.get("type") == "view_submission"
         await asyncio.wait([handling], timeout=_EARLY_SECONDS_FOR_A_FORM if is_form else _EARLY_SECONDS)
         if handling.done() or not req.context.get(_VERIFIED):
             return await handling
-        file = self._folder / f"{came:.6f}-{new_id()}.json"
         try:
-            await asyncio.to_thread(_write, file, json.dumps(req.body))
+            file = await asyncio.to_thread(self._files.write, came, req.body)
         except OSError:  # With no acknowledgement, Slack sends it again.
             return await handling
         self._hold(file, req.body, handling)
@@ -72,7 +68,7 @@ class Acknowledger(AsyncApp):
 
     def _hold(self, file: Path, body: dict[str, Any], handling: Awaitable[BoltResponse]) -> None:
         task = asyncio.create_task(self._see_through(file, body, handling))
-        self._held[task] = float(file.name.partition("-")[0])
+        self._held[task] = HeldFiles.came_at(file)
         task.add_done_callback(self._held.pop)
 
     async def _see_through(self, file: Path, body: dict[str, Any], handling: Awaitable[BoltResponse]) -> None:
@@ -97,16 +93,3 @@ async def _accept(request: AsyncBoltRequest, next_: Callable[[], Awaitable[None]
 
 def _trusted(body: dict[str, Any]) -> AsyncBoltRequest:
     return AsyncBoltRequest(body=body, mode="socket_mode")
-
-
-def _write(file: Path, text: str) -> None:
-    file.parent.mkdir(mode=0o700, exist_ok=True)
-    partial = file.with_suffix(".part")
-    try:
-        with partial.open("w") as stream:
-            stream.write(text)
-            stream.flush()
-            os.fsync(stream.fileno())
-        partial.rename(file)
-    finally:
-        partial.unlink(missing_ok=True)

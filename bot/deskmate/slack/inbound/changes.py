@@ -2,8 +2,9 @@
 
 import time
 
+from deskmate.ids import derived_id
 from deskmate.routing.router import is_thanks
-from deskmate.runs.request import MAX_MESSAGE_LENGTH, derived_id
+from deskmate.runs.request import MAX_MESSAGE_LENGTH
 from deskmate.slack.context import SlackContext
 from deskmate.slack.features.handbook_editing import is_editing
 from deskmate.slack.outbound.progress import ProgressRegistry

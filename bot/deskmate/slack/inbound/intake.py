@@ -13,8 +13,8 @@ from pydantic import BaseModel
 from slack_bolt.async_app import AsyncAck
 
 from deskmate.routing.router import is_question
-from deskmate.runs.guard.journal import Journal
 from deskmate.runs.request import MAX_MESSAGE_LENGTH
+from deskmate.runtime.journal import Journal
 from deskmate.slack.context import Listener, SlackContext
 from deskmate.slack.features.forms import Forms
 from deskmate.slack.inbound.acknowledging import Acknowledger

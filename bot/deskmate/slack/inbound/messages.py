@@ -10,7 +10,7 @@ from slack_sdk.webhook.async_client import AsyncWebhookClient
 
 from deskmate.record import Crash, is_dm
 from deskmate.routing.router import is_thanks
-from deskmate.runs.guard.journal import Journal
+from deskmate.runtime.journal import Journal
 from deskmate.slack.actions import Action, anyone, its_value
 from deskmate.slack.api import SlackRefusedError, with_retries
 from deskmate.slack.context import SlackContext

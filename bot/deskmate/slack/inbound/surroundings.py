@@ -7,8 +7,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from deskmate.ids import derived_id
 from deskmate.record import READ_FILE, Provenance
-from deskmate.runs.request import Remark, Surroundings, derived_id
+from deskmate.runs.request import Remark, Surroundings
 from deskmate.slack.api import SlackRefusedError, with_retries
 from deskmate.slack.context import SlackContext
 from deskmate.slack.files import download

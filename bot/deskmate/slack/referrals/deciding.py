@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel
 
-from deskmate.runs.guard.journal import Journal
+from deskmate.runtime.journal import Journal
 from deskmate.slack.actions import Action, RefusedActionError
 from deskmate.slack.api import OUTAGE_SECONDS
 from deskmate.slack.context import SlackContext

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from deskmate.review.annotations import Annotations
 from deskmate.review.unanswered import save_answer
-from deskmate.runs.guard.journal import Journal
+from deskmate.runtime.journal import Journal
 from deskmate.slack.actions import Action, RefusedActionError
 from deskmate.slack.context import SlackContext
 from deskmate.slack.outbound import blocks

@@ -1,6 +1,6 @@
 from pydantic import RootModel
 
-from deskmate.runs.guard.journal import StoredJournal
+from deskmate.runtime.journal import StoredJournal
 from deskmate.settings import load_settings
 from deskmate.store.database import open_database
 

@@ -9,7 +9,7 @@ import pytest
 from sqlmodel import SQLModel
 
 from deskmate.app import open_app
-from deskmate.runtime.handbook_sync import check_sources, sync_handbook
+from deskmate.runtime.jobs import check_sources, sync_handbook
 from deskmate.settings import load_settings
 from deskmate_tools.errors import ToolError
 from deskmate_tools.handbook import connectors, fetching

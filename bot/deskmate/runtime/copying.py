@@ -4,8 +4,8 @@ from dbos import DBOS
 from sqlalchemy import Connection, Engine, MetaData, Table, func, inspect, select
 
 from deskmate.errors import SetupError
+from deskmate.runtime.history import has_queue, queue_schema
 from deskmate.store.database import declared_tables
-from deskmate.store.queue_history import has_queue, queue_schema
 
 _BATCH = 500
 _QUEUE_TABLES = ("workflow_status", "workflow_input", "workflow_output", "operation_outputs")

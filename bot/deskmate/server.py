@@ -1,26 +1,33 @@
-"""The running bot: Slack, the queue, the jobs and the HTTP listener."""
+"""The running bot: Slack, the queue, the jobs, and the HTTP listener with `/healthz`, `/readyz` and `/metrics`."""
 
 import asyncio
 import socket
-from collections.abc import AsyncIterator, Iterator
+import time
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from typing import Any
 
 import uvicorn
-from fastapi import FastAPI
+from fastapi import FastAPI, Response
+from fastapi.responses import JSONResponse
+from prometheus_client import CONTENT_TYPE_LATEST
 
 from deskmate.app import App
 from deskmate.errors import SetupError
 from deskmate.ops.metrics import Metrics
 from deskmate.ops.tracing import exporting_traces
+from deskmate.review.figures import month_spend
 from deskmate.review.tasks import Tasks
 from deskmate.review.web.gateway import SlackGateway
 from deskmate.review.web.site import review_site
 from deskmate.runtime.jobs import Jobs
-from deskmate.runtime.probes import add_probes
 from deskmate.runtime.queue import WorkQueue
-from deskmate.slack.connection import connect_slack
+from deskmate.runtime.replicas import only_server
+from deskmate.slack.connection import Connection, connect_slack
 from deskmate.slack.workspace import Identity
-from deskmate.store.serving_lock import only_server
+
+_PROBE_SECONDS = 2
+_FRESH_SECONDS = 2
 
 
 class _Listener(uvicorn.Server):
@@ -78,3 +85,40 @@ def _bind(app: App) -> socket.socket:
     # asyncio does this only for sockets of its own making. Without it, a reply can wait 40 ms for an ACK.
     listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listening
+
+
+class _Probe:
+    """A check that runs once at a time and seldom, however often it is asked. One that hangs has failed."""
+
+    def __init__(self, check: Callable[[], Coroutine[Any, Any, bool]]) -> None:
+        self._check = check
+        self._last: asyncio.Task[bool] | None = None
+        self._begun = 0.0
+
+    async def passes(self) -> bool:
+        if not self._last or (self._last.done() and time.monotonic() - self._begun >= _FRESH_SECONDS):
+            self._last, self._begun = asyncio.create_task(self._check()), time.monotonic()
+        task = self._last
+        await asyncio.wait([task], timeout=_PROBE_SECONDS)
+        return task.done() and task.result()
+
+
+def add_probes(web: FastAPI, app: App, slack: Connection, queue: WorkQueue, metrics: Metrics) -> None:
+    writes, slack_api = _Probe(queue.can_store), _Probe(slack.api_answers)
+
+    @web.get("/healthz")
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    @web.get("/readyz")
+    async def readiness() -> Response:
+        can_write, answers = await asyncio.gather(writes.passes(), slack_api.passes())
+        parts = {"database": can_write, "slack": answers and await slack.is_connected()}
+        return JSONResponse(parts, 200 if all(parts.values()) else 503)
+
+    @web.get("/metrics")
+    async def figures() -> Response:
+        spend, backlog = await asyncio.to_thread(month_spend, app), await asyncio.to_thread(queue.backlog)
+        oldest = max(backlog.oldest_message, slack.acknowledger.longest_wait())
+        month = {"used": spend.used, "unconfirmed": spend.unconfirmed, "budget": spend.budget}
+        return Response(metrics.exposition(backlog.length, oldest, **month), media_type=CONTENT_TYPE_LATEST)

@@ -1,5 +1,6 @@
-"""Finds the work that takes the process down, and delays as little else as it can.
+"""Recovers work: `Sweep` what DBOS dropped, and `Suspects` what a crash cut off.
 
+`Suspects` finds the work that takes the process down, and delays as little else as it can.
 All that was running went down with the culprit, which crashes at the same point every time. So work is cleared as soon
 as it stores a new result. Of the work that has been cut off twice at one point, only what was active last is set
 apart: it waits for the rest, which runs together. If the process goes down even so, they all take that step alone.
@@ -9,29 +10,33 @@ made again when the process is idle.
 """
 
 import asyncio
+import logging
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Literal
 
 from sqlalchemy import Engine
 from sqlmodel import col, select
 
-from deskmate.runs.guard.journal import StoredJournal
+from deskmate.runtime import history
+from deskmate.runtime.journal import StoredJournal
 from deskmate.store.retrying import retry_in_thread
 from deskmate.store.tables import LastTryRow
 from deskmate_tools.sql import upsert
 
 Work = Callable[[], Awaitable[None]]
 _Group = Literal["unsuspected", "together"]
-
 _SET_APART = 3
 _GATHERING_SECONDS = 0.5
 """Work that one crash cut off starts to come back within this time."""
 _MARKS = ("", "#excused", "#second", "#excused-again", "#third")
 """What is stored for one point of one piece of work, in order: a try alone, then that its crash was excused."""
 _IDLE_WAIT_SECONDS = 300
+log = logging.getLogger(__name__)
+_LOOK_SECONDS = 5
 
 
 class Suspects:
@@ -110,3 +115,52 @@ class Suspects:
         row = upsert(self._engine, LastTryRow).values(work_id=mark, created_at=datetime.now(UTC))
         with self._engine.begin() as connection:
             connection.execute(row.on_conflict_do_nothing())
+
+
+class Sweep:
+    """Picks up this process's work that has neither an ending nor a live worker.
+
+    DBOS drops work when a write of its own fails, as on a full disk. That work's thread would be blocked until a
+    restart. A dead replica's work is taken over by `Replica`.
+    """
+
+    def __init__(self, engine: Engine, replica: str) -> None:
+        self._engine = engine
+        self._replica = replica
+        self._running: set[str] = set()
+        self._ended: set[str] = set()
+        self._idle: set[str] = set()
+
+    @contextmanager
+    def working_on(self, work_id: str) -> Iterator[None]:
+        self._running.add(work_id)
+        self._idle.discard(work_id)
+        try:
+            yield
+        finally:
+            self._running.discard(work_id)
+            self._ended.add(work_id)
+
+    async def keep_looking(self) -> None:
+        while True:
+            await asyncio.sleep(_LOOK_SECONDS)
+            try:
+                await self._look()
+            except Exception:
+                log.exception("The queue could not be swept")
+
+    async def _look(self) -> None:
+        """Only what was idle at the last look too is lost: the rest may be just starting or ending."""
+        ended_before = set(self._ended)
+        work = await retry_in_thread(history.unfinished, self._engine)
+        idle = {one.work_id for one in work if one.replica == self._replica} - self._running
+        lost, self._idle = idle & self._idle, idle
+        self._ended -= ended_before - idle
+        if lost:
+            log.warning("Picking up %d pieces of work that had no worker.", len(lost))
+            await retry_in_thread(self._release, lost)
+            self._idle -= lost
+
+    def _release(self, lost: set[str]) -> None:
+        history.release(self._engine, self._replica, lost & self._ended, "done")
+        history.release(self._engine, self._replica, lost - self._ended - self._running, "dropped")

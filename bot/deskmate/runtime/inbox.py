@@ -1,17 +1,22 @@
 """Holds messages between their acknowledgement and the queue.
 
 Queueing one takes milliseconds, and Slack may send hundreds at once. Here they are stored in batches, and are
-passed on, in order, when the rush is over.
+passed on, in order, when the rush is over. While SQLite is locked, they are held as files.
 """
 
 import asyncio
+import json
 import logging
+import os
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 from sqlalchemy import Connection, Engine, insert, text
 
+from deskmate.ids import new_id
 from deskmate.store.batching import Batcher
 from deskmate.store.database import write_first
 from deskmate.store.retrying import retry_in_thread
@@ -87,6 +92,37 @@ class Inbox:
             if done:
                 connection.execute(_DELETE, [{"id": one} for one in done])
             return [tuple(row) for row in connection.execute(_OLDEST)]
+
+
+class HeldFiles:
+    """Payloads that were acknowledged while another process held SQLite's write lock. Each is a file of its own."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.needed = engine.dialect.name == "sqlite"
+        self._folder = Path(f"{engine.url.database}.held")
+
+    def left(self) -> list[tuple[Path, dict[str, Any]]]:
+        """By an earlier process, oldest first."""
+        files = sorted(self._folder.glob("*.json")) if self.needed else []
+        return [(file, json.loads(file.read_text())) for file in files]
+
+    def write(self, came: float, body: dict[str, Any]) -> Path:
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        file = self._folder / f"{came:.6f}-{new_id()}.json"
+        partial = file.with_suffix(".part")
+        try:
+            with partial.open("w") as stream:
+                json.dump(body, stream)
+                stream.flush()
+                os.fsync(stream.fileno())
+            partial.rename(file)
+        finally:
+            partial.unlink(missing_ok=True)
+        return file
+
+    @staticmethod
+    def came_at(file: Path) -> float:
+        return float(file.name.partition("-")[0])
 
 
 def _insert(connection: Connection, rows: Sequence[dict[str, str]]) -> list[None]:

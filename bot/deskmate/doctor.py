@@ -7,22 +7,23 @@ from datetime import datetime
 from functools import partial
 from typing import Literal
 
+import httpx
+from pydantic import BaseModel, ValidationError
 from pydantic_ai import ModelRequest, ToolDefinition, UserPromptPart
 from pydantic_ai.models import ModelRequestParameters
 
 from deskmate.app import App, open_app
 from deskmate.errors import SetupError
-from deskmate.limits import dollars
-from deskmate.mcp.server import McpServer
+from deskmate.ids import new_id
+from deskmate.limits import MODEL_FUEL, dollars, micros
+from deskmate.mcp.client import McpServer
 from deskmate.mcp.settings import McpServerSettings
 from deskmate.models.metering import ModelCall, call_model
+from deskmate.models.pricing import is_local, most_input_tokens
 from deskmate.models.provider import Provider, load_provider
-from deskmate.ops.affordability import require_room_for_one_call
-from deskmate.ops.ollama import context_warning
 from deskmate.runs.judging import describe_fitness, fitness
-from deskmate.runs.request import new_id
 from deskmate.runs.turn import standalone_guard
-from deskmate.runtime.handbook_sync import check_sources
+from deskmate.runtime.jobs import check_sources
 from deskmate.settings import Settings, channel_settings
 from deskmate.slack.connection import slack_mode, verify_channels, verify_slack
 from deskmate.slack.manifest import OPTIONAL_SCOPES
@@ -41,6 +42,10 @@ _PROBE = ToolDefinition(
         "required": ["expression"],
     },
 )
+FIRST_REQUEST_BYTES = 9000
+"""As long as the instructions, the tools and one search's passages usually are together."""
+_BYTES_A_TOKEN = 3
+"""Cautious, because small models' vocabularies are small."""
 
 
 @dataclass(frozen=True)
@@ -175,3 +180,56 @@ async def _slack(settings: Settings, channels: dict[str, str]) -> str:
         )
     scopes = "every scope granted" if identity.scopes else "scopes not reported"
     return f"{identity.name}, {slack_mode(settings)}, {scopes}"
+
+
+def require_room_for_one_call(app: App) -> None:
+    if not app.provider:
+        return
+    tokens = most_input_tokens([ModelRequest([UserPromptPart("x" * FIRST_REQUEST_BYTES)])], ModelRequestParameters())
+    for channel in ["", *app.settings.channels]:
+        for domain in app.domains:
+            limits = app.limits(domain, channel)
+            where = f"for {domain}" + (f" in {channel}" if channel else "")
+            needed = app.provider.pricing.ceiling(tokens, limits.max_tokens)
+            for name in ("cost", "thread_cost", "user_cost", "workspace_cost"):
+                if (cap := micros(getattr(limits, name))) < needed:
+                    raise SetupError(
+                        f"The {name} limit {where} is {dollars(cap)}, but one call to {app.provider.name} reserves "
+                        f"about {dollars(needed)}. Raise DESKMATE_LIMITS__{name.upper()}, lower "
+                        "DESKMATE_LIMITS__MAX_TOKENS or choose a cheaper model."
+                    )
+            if limits.fuel is not None and limits.fuel < MODEL_FUEL:
+                raise SetupError(
+                    f"The fuel {where} is below one model call's {MODEL_FUEL}. Raise DESKMATE_LIMITS__FUEL."
+                )
+
+
+class _LoadedModel(BaseModel):
+    name: str
+    context_length: int | None = None
+
+
+class _Loaded(BaseModel):
+    models: list[_LoadedModel]
+
+
+async def context_warning(provider: Provider, max_tokens: int) -> str | None:
+    """Call it just after a request, because Ollama tells the context only of a model that is loaded."""
+    if not is_local(provider.model):
+        return None
+    server = (provider.model.base_url or "").rstrip("/").removesuffix("/v1")
+    try:
+        async with httpx.AsyncClient(timeout=5) as http:
+            loaded = _Loaded.model_validate_json((await http.get(f"{server}/api/ps")).content).models
+    except (httpx.HTTPError, ValidationError):
+        loaded = []
+    name = provider.model.model_name.lower()
+    context = next((one.context_length for one in loaded if one.name.lower() in (name, f"{name}:latest")), None)
+    needed = FIRST_REQUEST_BYTES // _BYTES_A_TOKEN + max_tokens
+    if context and context >= needed:
+        return None
+    found = f"has a context of {context:,} tokens" if context else "has a context that Ollama did not report"
+    return (
+        f"{provider.name} {found}, and a usual prompt with its reply needs about {needed:,}. Ollama cuts off what does "
+        f"not fit. Start it with OLLAMA_CONTEXT_LENGTH={1 << needed.bit_length()}, or raise the model's num_ctx"
+    )

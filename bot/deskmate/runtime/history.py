@@ -8,7 +8,7 @@ import re
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from sqlalchemy import Engine, TableClause, column, delete, func, inspect, select, table, text, update
@@ -22,6 +22,8 @@ _STATUS_COLUMNS = (
     *("recovery_attempts", "created_at", "completed_at"),
 )
 _BATCH = 500
+_MEMORY = timedelta(days=2)
+"""Finished work is kept this long because its id turns away Slack's retries, which can come for a day."""
 
 TURNS, DELIVERIES, TASKS = "turns", "deliveries", "tasks"
 """The queues' stored names."""
@@ -85,7 +87,8 @@ def release(engine: Engine, replica: str, work_ids: Collection[str], why: Litera
         connection.execute(update(status).where(held).values(owner_xid=None).values(changes[why]))
 
 
-def forget_before(engine: Engine, moment: datetime) -> None:
+def forget_old(engine: Engine, retention_days: int) -> None:
+    moment = datetime.now(UTC) - min(timedelta(days=retention_days), _MEMORY)
     if has_queue(engine):
         work = _status(engine).c
         old = select(work.workflow_uuid).where(text(f"NOT {_UNFINISHED}"), work.created_at < moment.timestamp() * 1000)

@@ -36,10 +36,10 @@ def collect_garbage_as_a_server() -> None:
 
 async def _serve(sample: bool) -> None:
     from deskmate.app import open_app
-    from deskmate.ops.affordability import require_room_for_one_call
+    from deskmate.doctor import require_room_for_one_call
     from deskmate.runs.judging import describe_fitness, fitness
     from deskmate.runs.turn import standalone_guard
-    from deskmate.runtime.server import serving
+    from deskmate.server import serving
     from deskmate.settings import load_settings
     from deskmate.slack.connection import slack_mode, verify_slack
     from deskmate_tools.handbook.languages import embedding_advice
@@ -82,7 +82,7 @@ async def _serve(sample: bool) -> None:
 
 def doctor(as_json: JsonFlag = False) -> None:
     """Check the database, the model, the handbook, the providers and Slack. It calls each model."""
-    from deskmate.ops.doctor import Diagnosis, diagnose
+    from deskmate.doctor import Diagnosis, diagnose
     from deskmate.settings import load_settings
 
     async def examine() -> list[Diagnosis]:

@@ -1,12 +1,12 @@
-"""One MCP server, whose tools become ordinary tools that run under the guard."""
+"""Gives a domain the tools of its MCP servers, as ordinary tools that run under the guard."""
 
 import asyncio
 import json
 import logging
 import os
 import re
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Collection, Mapping
+from contextlib import asynccontextmanager, suppress
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -18,15 +18,16 @@ from deskmate.mcp.settings import McpServerSettings, McpToolSettings
 from deskmate_domains.contract import Proposal, Run, Tool, ToolError, ToolResult
 from deskmate_tools.text import shorten
 
-if TYPE_CHECKING:
-    import mcp_types
-    from fastmcp import Client
-
 log = logging.getLogger(__name__)
-
 CONNECT_SECONDS = 10
 _LONGEST_DESCRIPTION = 600
 _LONGEST_RESULT = 8000
+RETRY_SECONDS = 60
+
+
+if TYPE_CHECKING:
+    import mcp_types
+    from fastmcp import Client
 
 
 class McpServer:
@@ -160,3 +161,36 @@ def _arguments(schema: dict[str, Any]) -> type[BaseModel]:
             return given
 
     return Arguments
+
+
+@asynccontextmanager
+async def mcp_tools(servers: Mapping[str, McpServerSettings], taken: Collection[str] = ()) -> AsyncIterator[list[Tool]]:
+    """One domain's MCP tools. Those of a server that is down now join the list once it answers."""
+    names = [*taken, *(name for settings in servers.values() for name in settings.names().values())]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise SetupError(f'Two tools of one domain are called {twice}. Give the MCP one another with name = "…".')
+    tools: list[Tool] = []
+
+    async def add(server: McpServer) -> bool:
+        with suppress(ToolError):
+            tools.extend(await server.tools())
+            tools.sort(key=lambda tool: names.index(tool.name))  # So that prompts do not depend on who answered first.
+            return True
+        return False
+
+    async def keep_trying(server: McpServer) -> None:
+        log.warning('The MCP server "%s" could not be reached. Its tools are left out until it answers.', server.name)
+        while True:
+            await asyncio.sleep(RETRY_SECONDS)
+            if await add(server):
+                return
+
+    known = [McpServer(name, settings) for name, settings in servers.items()]
+    reached = await asyncio.gather(*map(add, known))
+    waiting = [asyncio.create_task(keep_trying(server)) for server, up in zip(known, reached, strict=True) if not up]
+    try:
+        yield tools
+    finally:
+        for task in waiting:
+            task.cancel()
+        await asyncio.gather(*waiting, return_exceptions=True)
