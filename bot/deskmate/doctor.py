@@ -21,8 +21,8 @@ from deskmate.mcp.settings import McpServerSettings
 from deskmate.models.metering import ModelCall, call_model
 from deskmate.models.pricing import is_local, most_input_tokens
 from deskmate.models.provider import Provider, load_provider
-from deskmate.runs.judging import describe_fitness, fitness
 from deskmate.runs.turn import standalone_guard
+from deskmate.runs.verify import describe_fitness, fitness
 from deskmate.runtime.jobs import check_sources
 from deskmate.settings import Settings, channel_settings
 from deskmate.slack.connection import slack_mode, verify_channels, verify_slack

@@ -20,19 +20,19 @@ from deskmate.limits import Limits
 from deskmate.record import Route, RunRecord, Status
 from deskmate.registry import NO_DOMAIN
 from deskmate.routing.reports import Reading
-from deskmate.runs.approvals import decide
+from deskmate.runs.acts import decide
 from deskmate.runs.recall import Context
-from deskmate.runs.referring import Sender
+from deskmate.runs.referrals import Sender
 from deskmate.runs.request import MAX_MESSAGE_LENGTH, Access, PlannedCall, PossibleReport, Request, started_by
 from deskmate.runs.turn import Watcher, open_turn, take_turn
 from deskmate.runs.understand import has_fit_model, understand
 from deskmate.runtime.journal import Journal
 from deskmate.settings import load_settings
-from deskmate.store.approvals import Verdict
+from deskmate.store.approvals import Resolution
 from deskmate_domains.contract import TERMINAL, Asker, Choice, Form, FormField, Resources, Submission
 from deskmate_tools.language import speaking
 
-_VERDICTS: dict[str, Verdict] = {
+_VERDICTS: dict[str, Resolution] = {
     **dict.fromkeys(("y", "yes", "approve"), "approved"),
     **dict.fromkeys(("n", "no", "cancel"), "cancelled"),
 }

@@ -9,8 +9,8 @@ from deskmate.evaluation.cases import Case
 from deskmate.evaluation.scoring import Result, score_run
 from deskmate.evaluation.trial import made_up_id, try_question
 from deskmate.limits import MICROS, Limits
-from deskmate.runs.guard.core import Guard
-from deskmate.runs.judging import GuardedJudge
+from deskmate.runs.guard import Guard
+from deskmate.runs.verify import GuardedJudge
 from deskmate.runtime.journal import Journal
 from deskmate.store.ledger import Account
 from deskmate.store.retrying import retry_in_thread

@@ -12,8 +12,8 @@ from deskmate.checks.judge import Prompt
 from deskmate.checks.verdict import Verdict
 from deskmate.errors import SetupError
 from deskmate.models.provider import judge_is_off
-from deskmate.runs.judging import GuardedJudge, describe_fitness, fitness
 from deskmate.runs.turn import standalone_guard
+from deskmate.runs.verify import GuardedJudge, describe_fitness, fitness
 from deskmate_tools.handbook import Passage
 
 _LONGEST_LINE = 100_000

@@ -12,10 +12,10 @@ from deskmate.limits import LimitReachedError
 from deskmate.models.provider import Provider
 from deskmate.record import READ_FILE, REPLY, Approval, Step
 from deskmate.runs.endings import EndedError, Interruption, MoveToDM, Proposed
-from deskmate.runs.guard.core import Guard
-from deskmate.runs.guard.toolset import ToolEntry, call_once
+from deskmate.runs.guard import Guard
 from deskmate.runs.recall import Context, today_of
 from deskmate.runs.request import Button, Message, PlannedCall, Request
+from deskmate.runs.toolset import ToolEntry, call_once
 from deskmate.store.retrying import retry_on_outage
 from deskmate_domains.contract import (
     Asker,

@@ -11,11 +11,11 @@ from deskmate.checks.verdict import Verdict
 from deskmate.checks.writing import Sifted
 from deskmate.limits import LimitReachedError
 from deskmate.models.provider import Provider
-from deskmate.runs import replies, stops
-from deskmate.runs.conversation import Conversation, Draft
+from deskmate.runs import replies
+from deskmate.runs.agent import AgentLoop, Draft
 from deskmate.runs.domain_run import DomainRun
 from deskmate.runs.endings import EndedError, Interruption, Reply
-from deskmate.runs.guard.core import ModelFailedError
+from deskmate.runs.guard import ModelFailedError
 from deskmate.runs.verify import verify_facts, verify_text
 from deskmate_domains.contract import Composition, Facts, Written
 from deskmate_tools.language import N_, _
@@ -30,7 +30,7 @@ async def run_pipeline(run: DomainRun, provider: Provider) -> Reply:
         if run.domain.pipeline:
             await run.domain.pipeline(run, roles)
     except LimitReachedError as stop:
-        return await to_thread(stops.stopped, run, stop, roles.reply(unfinished=_("Draft, unedited")))
+        return await to_thread(replies.stopped, run, stop, roles.reply(unfinished=_("Draft, unedited")))
     except ModelFailedError as error:
         reply = roles.reply(unfinished=_("Draft, unedited: {reason}").format(reason=error.failure.translated()))
         if not (reply and reply.written):
@@ -74,7 +74,7 @@ class _Roles:
 
     async def research(self, part: str, agent: Agent[None, str], prompt: str) -> Facts:
         run = self._run
-        draft = _draft(await Conversation(run, self._provider, agent).open(prompt))
+        draft = _draft(await AgentLoop(run, self._provider, agent).open(prompt))
         self._research = sifted = await verify_facts(run, agent.name or part, draft.text)
         run.parts[part] = _listed(sifted)
         facts = Facts(
@@ -89,7 +89,7 @@ class _Roles:
         run = self._run
         own = [passage.text for passage in run.turn.request.surroundings.files]
         prompt = "\n\n".join([prompt, "The asker's own file:", *own]) if own else prompt
-        draft = _draft(await Conversation(run, self._provider, agent, alone=True).say(prompt))
+        draft = _draft(await AgentLoop(run, self._provider, agent, alone=True).say(prompt))
         run.parts[part], basis = draft.text, facts.model_copy(update={"lines": [*facts.lines, *own]})
         text = "" if starts_with_not_found(draft.text) else without_citations(extract(draft.text))
         verdict = await verify_text(run, agent.name or part, draft.text, text, basis)

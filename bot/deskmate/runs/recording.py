@@ -14,10 +14,10 @@ from deskmate.registry import NO_DOMAIN
 from deskmate.runs import replies
 from deskmate.runs.domain_run import DomainRun, Turn
 from deskmate.runs.endings import MoveToDM, PersonalReport, Proposed, Reply, Reroute
-from deskmate.runs.guard.core import Usage
+from deskmate.runs.guard import Usage
 from deskmate.runs.recall import SavedRun
 from deskmate.runs.request import MAX_MESSAGE_LENGTH, Decision, Message, Surroundings
-from deskmate.runs.screen import in_case_it_is_a_report, support
+from deskmate.runs.understand import in_case_it_is_a_report, support
 from deskmate.runs.verify import unused_sums, why_refused
 from deskmate.runs.work import Work
 from deskmate.runtime.journal import dump
@@ -31,7 +31,7 @@ _FAILURES = {"repeat": "a repeat", "error": "the call failed", "timeout": "the c
 
 
 @dataclass(frozen=True)
-class Outcome:
+class EndedTurn:
     """All that a turn came to."""
 
     turn: Turn
@@ -41,7 +41,7 @@ class Outcome:
     """It may be a personal report, and no fit model has read it."""
 
 
-def keep(app: App, outcome: Outcome) -> RunRecord:
+def keep(app: App, outcome: EndedTurn) -> RunRecord:
     """Stores the run, and the call that it waits on. It is safe to do twice."""
     request, ending = outcome.turn.request, outcome.work.ending
     if not isinstance(request.trigger, Decision) and (stored := app.runs.get(request.run_id)):
@@ -57,7 +57,7 @@ def keep(app: App, outcome: Outcome) -> RunRecord:
     return record
 
 
-def make_record(app: App, outcome: Outcome) -> RunRecord:
+def make_record(app: App, outcome: EndedTurn) -> RunRecord:
     turn, ending, reply = outcome.turn, outcome.work.ending, _reply(app, outcome)
     request, context, guard, limits = turn.request, turn.context, turn.guard, turn.guard.limits
     runs = [] if isinstance(ending, MoveToDM | PersonalReport) else outcome.work.runs
@@ -124,7 +124,7 @@ def make_record(app: App, outcome: Outcome) -> RunRecord:
     return record if record.approval else numbered_as_cited(record)
 
 
-def _reply(app: App, outcome: Outcome) -> Reply:
+def _reply(app: App, outcome: EndedTurn) -> Reply:
     """What the asker is told of each way to end."""
     match ending := outcome.work.ending:
         case Proposed(approval=approval, said=said):
@@ -138,7 +138,7 @@ def _reply(app: App, outcome: Outcome) -> Reply:
     return ending
 
 
-def _provenance(app: App, outcome: Outcome) -> Provenance:
+def _provenance(app: App, outcome: EndedTurn) -> Provenance:
     turn, ending, runs = outcome.turn, outcome.work.ending, outcome.work.runs
     request, is_real = turn.request, turn.request.channel != EVAL  # Nothing is personal to a made-up asker.
     marks: dict[Mark, bool] = {
@@ -165,7 +165,7 @@ def _provenance(app: App, outcome: Outcome) -> Provenance:
     return whole.model_copy(update={"threads": whole.threads - {request.thread}})
 
 
-def _saved(outcome: Outcome, proposed: Proposed) -> SavedRun:
+def _saved(outcome: EndedTurn, proposed: Proposed) -> SavedRun:
     turn, lead, surroundings = outcome.turn, outcome.work.runs[0], outcome.turn.request.surroundings
     conversation = list(proposed.messages) if surroundings == Surroundings() else []
     return SavedRun(

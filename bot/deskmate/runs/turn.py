@@ -11,17 +11,15 @@ from deskmate.ops.tracing import span
 from deskmate.record import Crash, RunRecord, Step
 from deskmate.registry import NO_DOMAIN
 from deskmate.runs import replies
-from deskmate.runs.approvals import Acts
+from deskmate.runs.acts import Acts
 from deskmate.runs.domain_run import Turn
 from deskmate.runs.endings import PersonalReport, Reply
-from deskmate.runs.guard.core import Guard
-from deskmate.runs.recall import Context, recall
-from deskmate.runs.recording import Outcome, keep, make_record
-from deskmate.runs.referring import Sender
+from deskmate.runs.guard import Guard
+from deskmate.runs.recall import Context, focus, recall
+from deskmate.runs.recording import EndedTurn, keep, make_record
+from deskmate.runs.referrals import Sender
 from deskmate.runs.request import MAX_MESSAGE_LENGTH, PossibleReport, Request, Rerouted
-from deskmate.runs.screen import screen, too_long
-from deskmate.runs.surroundings import focus
-from deskmate.runs.understand import has_fit_model, understand
+from deskmate.runs.understand import has_fit_model, screen, too_long, understand
 from deskmate.runs.work import Work, work
 from deskmate.runtime.journal import Journal
 from deskmate.store.ledger import Account
@@ -70,21 +68,21 @@ async def take_turn(
     return await take_turn(app, request.model_copy(update=again), journal, watcher, sender)
 
 
-async def _respond(app: App, turn: Turn, watcher: Watcher, acts: Acts) -> Outcome:
+async def _respond(app: App, turn: Turn, watcher: Watcher, acts: Acts) -> EndedTurn:
     """The stages between recall and record: screen, understand, work."""
-    outcome = Outcome(turn, Work("direct", too_long()))
+    outcome = EndedTurn(turn, Work("direct", too_long()))
     try:
         match await _screened(app, turn):
             case PersonalReport() as report:
-                return Outcome(turn, Work("direct", report))
+                return EndedTurn(turn, Work("direct", report))
             case Turn() as turn if len(turn.request.text) <= MAX_MESSAGE_LENGTH:
                 understood = await understand(app, turn)
                 turn = await _having_learnt(app, replace(turn, intent=understood.intent), understood.told)
                 if understood.route.domain != NO_DOMAIN:
                     await watcher.started()
-                outcome = Outcome(turn, await work(turn, understood.route, app.domains, acts), understood.route)
+                outcome = EndedTurn(turn, await work(turn, understood.route, app.domains, acts), understood.route)
     except Exception as error:
-        outcome = Outcome(turn, Work("direct", replies.crashed(turn.request.run_id, error)))
+        outcome = EndedTurn(turn, Work("direct", replies.crashed(turn.request.run_id, error)))
     if not isinstance(turn.request.trigger, PossibleReport) or isinstance(outcome.work.ending, PersonalReport):
         return outcome
     return replace(outcome, unread=not (turn.guard.agent_replies and await has_fit_model(app, turn)))
@@ -140,7 +138,7 @@ def give_up(app: App, request: Request, cause: Crash) -> RunRecord:
     turn = open_turn(app, unread, context, Journal(), Watcher())
     turn.guard.cost = app.ledger.used(turn.guard.account.run_scope)
     reply = Reply("failed", _("Something went wrong on my side, so I have no answer. Please ask again."), crash=cause)
-    record = make_record(app, Outcome(turn, Work("direct", reply)))
+    record = make_record(app, EndedTurn(turn, Work("direct", reply)))
     record.abandoned = True
     app.runs.save(record)
     return app.runs.get(request.run_id) or record

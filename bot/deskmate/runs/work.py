@@ -12,15 +12,15 @@ from pydantic import BaseModel, ConfigDict, RootModel, create_model
 from deskmate.limits import LimitReachedError
 from deskmate.record import DELEGATE, HAND_OFF, Mode, Route, RunRecord
 from deskmate.registry import NO_DOMAIN, Domains
-from deskmate.runs import replies, stops
-from deskmate.runs.answering import answer, answer_with, go_on
-from deskmate.runs.approvals import Acts, propose, settle_step
+from deskmate.runs import replies
+from deskmate.runs.acts import Acts, propose, settle_step
+from deskmate.runs.answers import answer, answer_with, go_on
 from deskmate.runs.domain_run import DomainRun, Turn
 from deskmate.runs.endings import EndedError, Ending, Proposed, Reply, Reroute
-from deskmate.runs.guard.toolset import adopted_tools
 from deskmate.runs.recall import SavedRun
-from deskmate.runs.referring import write_back_choices, write_back_tool
+from deskmate.runs.referrals import write_back_choices, write_back_tool
 from deskmate.runs.request import Button, Decision, Message
+from deskmate.runs.toolset import adopted_tools
 from deskmate.runs.verify import verify_proposal
 from deskmate.store.retrying import retry_in_thread
 from deskmate_domains.contract import Tool, ToolResult
@@ -95,7 +95,7 @@ class _Agents:
                     return mode, ended.ending
                 except LimitReachedError as stop:
                     helper = await self._start([lead.domain.name, part.domain], part.text)
-                    self._helped.append(await asyncio.to_thread(stops.stopped, helper, stop))
+                    self._helped.append(await asyncio.to_thread(replies.stopped, helper, stop))
         return mode, ending
 
     async def resume(self, decision: Decision, paused: RunRecord, saved: SavedRun, acts: Acts) -> Ending:

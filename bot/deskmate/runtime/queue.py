@@ -48,7 +48,7 @@ class _Kind:
 
 
 @dataclass(frozen=True)
-class Backlog:
+class QueueLoad:
     length: int
     oldest_message: float
     """In seconds, of those that have been stored and not yet answered."""
@@ -155,14 +155,14 @@ class WorkQueue:
     async def is_busy(self, lane: str) -> bool:
         return any(work.lane == lane for work in await retry_in_thread(unfinished, self._engine))
 
-    def backlog(self) -> Backlog:
+    def backlog(self) -> QueueLoad:
         stored, queued, now = self._inbox.work_ids(), unfinished(self._engine), time.time()
         since = [max(map(float, _TIMESTAMP.findall(work_id)), default=now) for work_id in stored]
         for work in queued:
             if _SOMEONE_WAITS.match(work.lane):
                 follows = re.search(r":(\d{10}\.\d)$", work.work_id)
                 since.append(float(follows[1]) if follows else work.queued_at)
-        return Backlog(len(stored) + len(queued), max(0, now - min(since, default=now)))
+        return QueueLoad(len(stored) + len(queued), max(0, now - min(since, default=now)))
 
     async def can_store(self) -> bool:
         """Whether a message could be stored now, and no work is waiting to store its own results."""

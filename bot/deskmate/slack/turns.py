@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from deskmate.ids import derived_id
 from deskmate.record import Crash, RunRecord
 from deskmate.registry import NO_DOMAIN
-from deskmate.runs.referring import Sender
+from deskmate.runs.referrals import Sender
 from deskmate.runs.request import Access, Message, Request
 from deskmate.runs.turn import give_up, take_turn
 from deskmate.runtime.journal import Journal

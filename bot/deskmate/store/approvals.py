@@ -10,7 +10,7 @@ from deskmate.record import RunRecord
 from deskmate.store.tables import ApprovalRow
 from deskmate_tools.sql import upsert
 
-Verdict = Literal["approved", "cancelled", "expired"]
+Resolution = Literal["approved", "cancelled", "expired"]
 
 EDITED = "edited"
 """In place of a verdict, for a proposal that another has replaced."""
@@ -49,7 +49,9 @@ class Approvals:
         with Session(self._engine) as session:
             return list(session.exec(select(ApprovalRow).where(_UNDECIDED, late)))
 
-    def decide(self, approval_id: str, user_id: str, verdict: Verdict, claimant: str) -> tuple[Verdict, str] | None:
+    def decide(
+        self, approval_id: str, user_id: str, verdict: Resolution, claimant: str
+    ) -> tuple[Resolution, str] | None:
         """The verdict that holds and the paused run. None unless it is the asker's, and this claim came first."""
         theirs = (col(ApprovalRow.id) == approval_id) & (col(ApprovalRow.user_id) == user_id)
         in_time = col(ApprovalRow.created_at) >= datetime.now(UTC) - LIFETIME
@@ -58,7 +60,7 @@ class Approvals:
                 claim = update(ApprovalRow).where(theirs, _UNDECIDED, when)
                 session.exec(claim.values(verdict=holds, decided_by=claimant))
             row = session.exec(select(ApprovalRow).where(theirs, ApprovalRow.decided_by == claimant)).first()
-            return (cast(Verdict, row.verdict), row.paused) if row and row.paused else None
+            return (cast(Resolution, row.verdict), row.paused) if row and row.paused else None
 
     def replace(self, approval_id: str, new_id: str, claimant: str) -> bool:
         """Moves the call to a new approval, so that no click on the old one counts. False if it was decided first."""

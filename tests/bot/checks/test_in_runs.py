@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 import pytest
 
 from deskmate import report
-from deskmate.runs.judging import fitness
 from deskmate.runs.turn import standalone_guard
+from deskmate.runs.verify import fitness
 from deskmate.store.ledger import month_scope
 from tests.conftest import warm_app
 from tests.standins.judge import Judge

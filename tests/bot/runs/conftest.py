@@ -3,7 +3,7 @@ from pydantic_ai import Agent
 
 from deskmate.ids import new_id
 from deskmate.registry import load_domains
-from deskmate.runs.approvals import decide
+from deskmate.runs.acts import decide
 from deskmate.runs.request import Access
 from deskmate.runs.turn import take_turn
 from deskmate.runtime.journal import Journal

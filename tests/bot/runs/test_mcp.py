@@ -3,7 +3,7 @@
 import pytest
 
 from deskmate.ids import new_id
-from deskmate.runs.approvals import decide
+from deskmate.runs.acts import decide
 from deskmate.runs.request import Access, Request
 from deskmate.runs.turn import take_turn
 from deskmate.runtime.journal import Journal

@@ -3,7 +3,7 @@ from contextlib import AsyncExitStack
 import pytest
 
 from deskmate.ids import new_id
-from deskmate.runs.approvals import decide
+from deskmate.runs.acts import decide
 from deskmate.runs.request import Access, Button, PlannedCall, Request
 from deskmate.runs.turn import take_turn
 from deskmate.runtime.journal import Journal

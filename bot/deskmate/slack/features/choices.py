@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from deskmate.ids import derived_id
 from deskmate.record import RunRecord
-from deskmate.runs.approvals import decide
+from deskmate.runs.acts import decide
 from deskmate.runs.request import Button, PlannedCall, Rerouted
 from deskmate.runtime.journal import Journal
 from deskmate.slack.actions import GONE, Action, RefusedActionError, its_asker
@@ -17,7 +17,7 @@ from deskmate.slack.outbound.controls import APPROVE, CANCEL, CHOOSE, HAND_OFF, 
 from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.payloads import SlackMessage, SlashCommand
 from deskmate.slack.turns import Turns
-from deskmate.store.approvals import EDITED, Verdict
+from deskmate.store.approvals import EDITED, Resolution
 from deskmate.store.retrying import retry_in_thread
 from deskmate_tools.language import _, speaking
 
@@ -26,7 +26,7 @@ class ApprovalVerdict(BaseModel):
     approval: str
     user: str
     thread: str
-    verdict: Verdict
+    verdict: Resolution
     claimant: str
     message_ts: str | None = None
     message_text: str = ""

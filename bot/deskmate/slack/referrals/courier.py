@@ -11,7 +11,7 @@ from sqlmodel import col
 
 from deskmate.app import App
 from deskmate.record import RunRecord
-from deskmate.runs.referring import Sender
+from deskmate.runs.referrals import Sender
 from deskmate.slack.actions import Action, RefusedActionError
 from deskmate.slack.api import OUTAGE_SECONDS, SlackRefusedError, with_retries
 from deskmate.slack.context import staff_only_target

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from sqlmodel import col
 
 from deskmate.clock import off_the_clock
-from deskmate.runs.referring import Sender
+from deskmate.runs.referrals import Sender
 from deskmate.settings import Settings
 from deskmate.slack.api import SlackRefusedError
 from deskmate.slack.context import SlackContext

@@ -1,6 +1,6 @@
 from deskmate.checks.exam import PAPERS
-from deskmate.runs.judging import fitness
 from deskmate.runs.turn import standalone_guard
+from deskmate.runs.verify import fitness
 from tests.conftest import warm_app
 
 

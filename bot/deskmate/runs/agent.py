@@ -33,8 +33,8 @@ from deskmate.record import DELEGATE, PERSONAL_REPORT, WRITE_BACK
 from deskmate.runs import gaps
 from deskmate.runs.domain_run import DomainRun
 from deskmate.runs.endings import Interruption, PersonalReport, Proposed
-from deskmate.runs.guard.core import Guard
-from deskmate.runs.surroundings import as_context
+from deskmate.runs.guard import Guard
+from deskmate.runs.recall import as_context
 from deskmate_domains.contract import Call, Tool
 from deskmate_tools.text import shorten
 
@@ -71,7 +71,7 @@ class Draft:
     cut_short: bool = False
 
 
-class Conversation:
+class AgentLoop:
     """One agent's messages in a run. The library defers every tool call, and each becomes a step of the run."""
 
     def __init__(self, run: DomainRun, provider: Provider, agent: Agent[None, str], *, alone: bool = False) -> None:

@@ -25,7 +25,7 @@ from deskmate.clock import Clock
 from deskmate.ids import derived_id
 from deskmate.ops.tracing import span
 from deskmate.record import Crash
-from deskmate.runs.guard.core import Guard, timed
+from deskmate.runs.guard import Guard, timed
 from deskmate_domains.contract import Outcome, Run, Tool, ToolError, ToolResult
 from deskmate_domains.contract.tool import Effect
 from deskmate_tools.errors import BadInputError

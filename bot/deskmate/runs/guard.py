@@ -1,4 +1,4 @@
-"""The guard: a run's limits, what it has used of them, and its step log."""
+"""The guard, the one way to a model or a tool: a run's limits, what it has used of them, and its step log."""
 
 import asyncio
 import json

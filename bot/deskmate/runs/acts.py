@@ -12,12 +12,12 @@ from deskmate.record import Approval, Step
 from deskmate.runs import replies
 from deskmate.runs.domain_run import ApprovedAct, DomainRun
 from deskmate.runs.endings import Proposed, Reply
-from deskmate.runs.guard.toolset import ToolEntry, call_once
 from deskmate.runs.recall import SavedRun
-from deskmate.runs.referring import Sender, refer
+from deskmate.runs.referrals import Sender, refer
 from deskmate.runs.request import Access, Decision, Request
+from deskmate.runs.toolset import ToolEntry, call_once
 from deskmate.runtime.journal import Journal
-from deskmate.store.approvals import Approvals, Verdict
+from deskmate.store.approvals import Approvals, Resolution
 from deskmate.store.retrying import retry_in_thread
 from deskmate_domains.contract import Call, Outcome, Proposal, Tool, ToolError, ToolResult
 from deskmate_tools.language import _
@@ -37,7 +37,13 @@ async def propose(run: DomainRun, tool: Tool, arguments: dict[str, Any]) -> Prop
 
 
 async def decide(
-    approvals: Approvals, approval_id: str, user_id: str, verdict: Verdict, claimant: str, now: Access, journal: Journal
+    approvals: Approvals,
+    approval_id: str,
+    user_id: str,
+    verdict: Resolution,
+    claimant: str,
+    now: Access,
+    journal: Journal,
 ) -> Request | None:
     """The request with which the paused run goes on. None unless this is its asker's first decision."""
 

@@ -10,11 +10,11 @@ from deskmate.checks.verdict import Verdict
 from deskmate.limits import LimitReachedError
 from deskmate.models.provider import Provider
 from deskmate.record import REPLY, Mode
-from deskmate.runs import gaps, replies, stops
-from deskmate.runs.conversation import Conversation, Draft
+from deskmate.runs import gaps, replies
+from deskmate.runs.agent import AgentLoop, Draft
 from deskmate.runs.domain_run import DomainRun
 from deskmate.runs.endings import EndedError, Ending, Interruption, Proposed, Reply
-from deskmate.runs.guard.core import ModelFailedError
+from deskmate.runs.guard import ModelFailedError
 from deskmate.runs.pipeline import run_pipeline
 from deskmate.runs.recall import SavedRun
 from deskmate.runs.request import Message, PlannedCall, PossibleReport
@@ -57,7 +57,7 @@ async def answer(run: DomainRun) -> tuple[Mode, Ending]:
     except EndedError as ended:
         return mode, ended.ending
     except LimitReachedError as stop:
-        return mode, await to_thread(stops.stopped, run, stop)
+        return mode, await to_thread(replies.stopped, run, stop)
 
 
 async def answer_with(run: DomainRun, call: PlannedCall) -> Ending:
@@ -67,19 +67,19 @@ async def answer_with(run: DomainRun, call: PlannedCall) -> Ending:
     except EndedError as ended:
         return ended.ending
     except LimitReachedError as stop:
-        return await to_thread(stops.stopped, run, stop)
+        return await to_thread(replies.stopped, run, stop)
     return await to_thread(replies.chosen, run)
 
 
 async def go_on(run: DomainRun, provider: Provider, saved: SavedRun, done: Reply) -> Reply | Proposed:
     """Lets the agent finish the message after its act. Code says what was done, whatever the model makes of it."""
-    conversation, told = Conversation(run, provider, run.domain.agent), len(run.calls)
+    loop, told = AgentLoop(run, provider, run.domain.agent), len(run.calls)
     try:
-        said = await conversation.resume(saved.conversation, saved.call_id, f"{done.gist}\n{_AFTER_AN_ACT}")
+        said = await loop.resume(saved.conversation, saved.call_id, f"{done.gist}\n{_AFTER_AN_ACT}")
     except LimitReachedError as stop:
         if len(run.calls) > told or stop.reason == "user":
-            return await to_thread(stops.stopped, run, stop, done)
-        run.guard.log_event(f"The agent did not go on: {stops.describe_limit(stop, run.guard.limits)}.")
+            return await to_thread(replies.stopped, run, stop, done)
+        run.guard.log_event(f"The agent did not go on: {replies.describe_limit(stop, run.guard.limits)}.")
         return done
     except (ModelFailedError, UnexpectedModelBehavior):
         return done
@@ -104,17 +104,17 @@ async def _by_agent(run: DomainRun, provider: Provider) -> Ending:
         must_be_read = isinstance(run.turn.request.trigger, PossibleReport) or run.turn.context.referrals
         if findings.question and not must_be_read:
             return replies.question(findings, findings.question)
-    conversation = Conversation(run, provider, run.domain.agent)
-    if not isinstance(result := await _checked(run, await conversation.open()), Verdict):
+    loop = AgentLoop(run, provider, run.domain.agent)
+    if not isinstance(result := await _checked(run, await loop.open()), Verdict):
         return result
     if result.problems:
         steps = len(run.guard.steps)
         try:
-            said = await conversation.say(retry_prompt(run, result))
+            said = await loop.say(retry_prompt(run, result))
         except LimitReachedError as stop:
             if len(run.guard.steps) > steps or stop.reason == "user":
                 raise
-            run.guard.log_event(f"No retry: {stops.describe_limit(stop, run.guard.limits)}.")
+            run.guard.log_event(f"No retry: {replies.describe_limit(stop, run.guard.limits)}.")
             return await to_thread(replies.unchecked, run)
         if not isinstance(result := await _checked(run, said), Verdict):
             return result
@@ -122,7 +122,7 @@ async def _by_agent(run: DomainRun, provider: Provider) -> Ending:
         try:
             await run.domain.plan(run)
         except LimitReachedError as stop:
-            run.guard.log_event(f"Nothing more was fetched: {stops.describe_limit(stop, run.guard.limits)}.")
+            run.guard.log_event(f"Nothing more was fetched: {replies.describe_limit(stop, run.guard.limits)}.")
     return await to_thread(replies.unchecked, run, result.excuse)
 
 
