@@ -13,8 +13,8 @@ from pydantic import BaseModel
 from deskmate.checks.evidence import Evidence
 from deskmate.checks.judge import AskJudge, Prompt, read_ruling, write_prompt
 from deskmate.checks.reply import read_sentences
-from deskmate.store.exams import Exams
-from deskmate.store.retrying import retry_in_thread
+from deskmate.store.model_health import Exams
+from deskmate.store.transactions import retry_in_thread
 from deskmate_tools.handbook import Passage
 
 _PASSAGES = {

@@ -54,7 +54,7 @@ def erase(
     from deskmate.settings import load_settings
     from deskmate.slack.outbound.log_files import delete_logs
     from deskmate.store.database import open_database
-    from deskmate.store.erasure import erase_person
+    from deskmate.store.privacy.erasure import erase_person
     from deskmate_domains.contract import TERMINAL
 
     typed = required_text(user).strip("<@>").partition("|")[0]

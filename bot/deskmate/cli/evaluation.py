@@ -39,7 +39,7 @@ def evaluate(
     from deskmate.review.annotations import Annotations
     from deskmate.settings import load_settings
     from deskmate.store.database import open_database
-    from deskmate.store.views import Views
+    from deskmate.store.privacy.views import Views
     from deskmate_domains.contract import TERMINAL
     from deskmate_tools.handbook import Reader
     from deskmate_tools.text import shorten

@@ -30,7 +30,7 @@ def _store(groups: list[str] | None) -> Iterator[tuple["Listing", "Annotations"]
     from deskmate.review.listing import Listing
     from deskmate.settings import load_settings
     from deskmate.store.database import open_database
-    from deskmate.store.views import Views
+    from deskmate.store.privacy.views import Views
 
     with open_database(settings := load_settings()) as engine:
         yield Listing(engine, Views(engine, settings, None, frozenset(groups or ())), None), Annotations(engine)

@@ -19,8 +19,8 @@ from deskmate.limits import MICROS, micros
 from deskmate.record import EVAL, to_micros
 from deskmate.runtime.history import queued_in
 from deskmate.store.ledger import user_scope
-from deskmate.store.retrying import DATABASE_ERRORS, retry_in_thread
 from deskmate.store.review_tables import CaseResultRow, EvaluationRow, SavedCaseRow
+from deskmate.store.transactions import DATABASE_ERRORS, retry_in_thread
 from deskmate_tools.handbook.catalogue import read_revision
 
 UNDER_WAY = ("running", "stopping")

@@ -13,7 +13,7 @@ from deskmate.runs.guard import Guard
 from deskmate.runs.verify import GuardedJudge
 from deskmate.runtime.journal import Journal
 from deskmate.store.ledger import Account
-from deskmate.store.retrying import retry_in_thread
+from deskmate.store.transactions import retry_in_thread
 
 
 async def replay(

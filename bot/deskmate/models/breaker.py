@@ -6,8 +6,8 @@ import time
 from contextlib import suppress
 from typing import Literal
 
-from deskmate.store.outages import Outage, Outages
-from deskmate.store.retrying import DATABASE_ERRORS, retry_in_thread
+from deskmate.store.model_health import Outage, Outages
+from deskmate.store.transactions import DATABASE_ERRORS, retry_in_thread
 
 log = logging.getLogger(__name__)
 

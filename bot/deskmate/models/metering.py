@@ -19,7 +19,7 @@ from deskmate.models.faults import Failure, Fault, classify
 from deskmate.models.pricing import most_input_tokens
 from deskmate.models.provider import Provider
 from deskmate.store.ledger import Budget, BudgetHeldError, Ledger, Reservation
-from deskmate.store.retrying import DATABASE_ERRORS, retry_in_thread
+from deskmate.store.transactions import DATABASE_ERRORS, retry_in_thread
 from deskmate_tools.language import N_
 from deskmate_tools.text import storable
 

@@ -10,8 +10,8 @@ from deskmate.review.annotations import MAX_NOTE_LENGTH, Annotations, NoteKind
 from deskmate.review.listing import Listed, Listing
 from deskmate.review.rights import Reviewer
 from deskmate.review.unanswered import close_gaps, save_answer
+from deskmate.store.privacy.views import Views
 from deskmate.store.review_tables import AuditRow
-from deskmate.store.views import Views
 from deskmate_tools.countries import country_code
 from deskmate_tools.handbook import Sources
 from deskmate_tools.text import shorten

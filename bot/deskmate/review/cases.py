@@ -11,8 +11,8 @@ from deskmate.review.actions import NotFoundError, RefusedError, Review, require
 from deskmate.review.annotations import Annotations
 from deskmate.runs.recall import exchange_of, runs_recalled_by
 from deskmate.runs.request import MAX_MESSAGE_LENGTH
+from deskmate.store.privacy.views import View
 from deskmate.store.review_tables import SavedCaseRow
-from deskmate.store.views import View
 from deskmate_domains.contract import Exchange
 from deskmate_tools.people.person import known_email
 from deskmate_tools.sql import upsert

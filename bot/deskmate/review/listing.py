@@ -13,10 +13,10 @@ from sqlmodel import Session, col, exists, select
 from deskmate.limits import StopReason
 from deskmate.record import EVAL, RunRecord, Status
 from deskmate.review.annotations import Annotations
+from deskmate.store.privacy.views import ANONYMOUS, View, Views
 from deskmate.store.review_tables import FeedbackRow, NoteRow
 from deskmate.store.tables import RunRow
 from deskmate.store.text_search import Search
-from deskmate.store.views import ANONYMOUS, View, Views
 
 Text = Annotated[str, Field(max_length=200)]
 Day = Annotated[date, Field(ge=date(2000, 1, 1), le=date(2999, 1, 1))]

@@ -11,7 +11,7 @@ from deskmate.ids import derived_id
 from deskmate.runtime.history import queued_in
 from deskmate.runtime.journal import Journal
 from deskmate.runtime.queue import WorkQueue
-from deskmate.store.retrying import retry_in_thread
+from deskmate.store.transactions import retry_in_thread
 from deskmate_tools.handbook import Sources, sync_sources
 
 

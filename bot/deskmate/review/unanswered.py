@@ -11,10 +11,10 @@ from sqlmodel import Session, col, select, update
 from deskmate.app import App
 from deskmate.ids import new_id
 from deskmate.record import RunRecord
+from deskmate.store.privacy.views import Views
 from deskmate.store.review_tables import GapRow, SavedAnswerRow
 from deskmate.store.saved_answers import SavedAnswers
 from deskmate.store.tables import RunRow
-from deskmate.store.views import Views
 from deskmate_tools.embedding import Embedder, Vectors
 from deskmate_tools.text import keywords
 

@@ -18,7 +18,7 @@ from deskmate.runs.request import Access, Decision, Request
 from deskmate.runs.toolset import ToolEntry, call_once
 from deskmate.runtime.journal import Journal
 from deskmate.store.approvals import Approvals, Resolution
-from deskmate.store.retrying import retry_in_thread
+from deskmate.store.transactions import retry_in_thread
 from deskmate_domains.contract import Call, Outcome, Proposal, Tool, ToolError, ToolResult
 from deskmate_tools.language import _
 from deskmate_tools.text import literal, shorten

@@ -16,7 +16,7 @@ from deskmate.runs.guard import Guard
 from deskmate.runs.recall import Context, today_of
 from deskmate.runs.request import Button, Message, PlannedCall, Request
 from deskmate.runs.toolset import ToolEntry, call_once
-from deskmate.store.retrying import retry_on_outage
+from deskmate.store.transactions import retry_on_outage
 from deskmate_domains.contract import (
     Asker,
     Call,

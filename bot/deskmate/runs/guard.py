@@ -22,7 +22,7 @@ from deskmate.ops.tracing import span
 from deskmate.record import Event, RunRecord, Step, to_micros
 from deskmate.runtime.journal import Journal, M
 from deskmate.store.ledger import Account, Ledger
-from deskmate.store.retrying import retry_in_thread
+from deskmate.store.transactions import retry_in_thread
 from deskmate_domains.contract import Outcome
 
 T = TypeVar("T")

@@ -14,7 +14,7 @@ from deskmate.record import Provenance, RunRecord
 from deskmate.runs.guard import Guard, Usage
 from deskmate.runs.referrals import OpenReferral, open_referrals
 from deskmate.runs.request import MAX_MESSAGE_LENGTH, Decision, PlannedCall, Remark, Request
-from deskmate.store.conversations import conversations_of, groups_needed
+from deskmate.store.privacy.conversations import conversations_of, groups_needed
 from deskmate.store.runs import RunStore
 from deskmate_domains.contract import Call, Exchange, Person, Question
 from deskmate_tools.handbook import Passage

@@ -21,7 +21,7 @@ from deskmate.runs.understand import in_case_it_is_a_report, support
 from deskmate.runs.verify import unused_sums, why_refused
 from deskmate.runs.work import Work
 from deskmate.runtime.journal import dump
-from deskmate.store.conversations import documents_of, take_off_the_report_mark
+from deskmate.store.privacy.conversations import documents_of, take_off_the_report_mark
 from deskmate_domains.contract import TERMINAL
 from deskmate_tools.language import _, current_language
 

@@ -9,8 +9,8 @@ from sqlmodel import col, select
 from deskmate.app import App
 from deskmate.record import WRITE_BACK, Approval
 from deskmate.runs.request import Remark, Request
-from deskmate.store.retrying import retry_in_thread
 from deskmate.store.tables import RunRow
+from deskmate.store.transactions import retry_in_thread
 from deskmate_domains.contract import Choice, Expects, Proposal, Run, Tool, ToolError, ToolResult, tool
 from deskmate_tools.errors import BadInputError
 from deskmate_tools.language import _

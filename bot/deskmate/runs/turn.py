@@ -23,7 +23,7 @@ from deskmate.runs.understand import has_fit_model, screen, too_long, understand
 from deskmate.runs.work import Work, work
 from deskmate.runtime.journal import Journal
 from deskmate.store.ledger import Account
-from deskmate.store.retrying import retry_in_thread
+from deskmate.store.transactions import retry_in_thread
 from deskmate_tools.language import _, speaking
 
 

@@ -17,7 +17,7 @@ from deskmate.runs.domain_run import Turn
 from deskmate.runs.endings import PersonalReport, Reply
 from deskmate.runs.request import MAX_MESSAGE_LENGTH, Message, PossibleReport, Request
 from deskmate.runs.verify import is_fit
-from deskmate.store.retrying import retry_in_thread
+from deskmate.store.transactions import retry_in_thread
 from deskmate_domains.common.asked_facts import ASKED_FACTS, AskedFact
 from deskmate_domains.common.follow_ups import leans_on_context
 from deskmate_domains.common.tools import passages_on

@@ -23,8 +23,8 @@ from deskmate.runs.domain_run import DomainRun
 from deskmate.runs.guard import JUDGE, Guard, ModelFailedError
 from deskmate.runs.request import Button
 from deskmate.runtime.journal import Journal
-from deskmate.store.exams import Exams
 from deskmate.store.ledger import Account
+from deskmate.store.model_health import Exams
 from deskmate_domains.contract import Call, Facts, ToolResult
 from deskmate_tools.language import N_
 from deskmate_tools.text import count, shorten

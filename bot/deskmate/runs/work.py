@@ -22,7 +22,7 @@ from deskmate.runs.referrals import write_back_choices, write_back_tool
 from deskmate.runs.request import Button, Decision, Message
 from deskmate.runs.toolset import adopted_tools
 from deskmate.runs.verify import verify_proposal
-from deskmate.store.retrying import retry_in_thread
+from deskmate.store.transactions import retry_in_thread
 from deskmate_domains.contract import Tool, ToolResult
 from deskmate_domains.contract.tool import ARGUMENT_RULES
 from deskmate_tools.language import _

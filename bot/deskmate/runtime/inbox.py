@@ -17,10 +17,9 @@ from typing import Any
 from sqlalchemy import Connection, Engine, insert, text
 
 from deskmate.ids import new_id
-from deskmate.store.batching import Batcher
 from deskmate.store.database import write_first
-from deskmate.store.retrying import retry_in_thread
 from deskmate.store.tables import InboxRow
+from deskmate.store.transactions import Batcher, retry_in_thread
 
 log = logging.getLogger(__name__)
 

@@ -17,8 +17,8 @@ from deskmate.app import App
 from deskmate.runtime.history import forget_old
 from deskmate.runtime.journal import Journal
 from deskmate.runtime.queue import WorkQueue
-from deskmate.store.retention import apply_retention
-from deskmate.store.retrying import retry_in_thread
+from deskmate.store.privacy.retention import apply_retention
+from deskmate.store.transactions import retry_in_thread
 from deskmate_tools.errors import ToolError
 from deskmate_tools.handbook import Changes, Sources, sync_sources
 from deskmate_tools.handbook.sources import last_good_sync

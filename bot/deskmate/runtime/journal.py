@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from sqlalchemy import Engine, Row, TextClause, bindparam, text
 
-from deskmate.store.retrying import retry_in_thread
 from deskmate.store.tables import JournalRow
+from deskmate.store.transactions import retry_in_thread
 
 M = TypeVar("M", bound=BaseModel)
 

@@ -25,7 +25,7 @@ from deskmate.runtime.inbox import Inbox
 from deskmate.runtime.journal import Journal, M, StoredJournal
 from deskmate.runtime.recovery import Suspects, Sweep
 from deskmate.runtime.replicas import Replica, launched
-from deskmate.store.retrying import DATABASE_ERRORS, retry_in_thread, retry_on_outage, work_waits_for_the_database
+from deskmate.store.transactions import DATABASE_ERRORS, retry_in_thread, retry_on_outage, work_waits_for_the_database
 
 log = logging.getLogger(__name__)
 

@@ -23,8 +23,8 @@ from sqlmodel import col, select
 
 from deskmate.runtime import history
 from deskmate.runtime.journal import StoredJournal
-from deskmate.store.retrying import retry_in_thread
 from deskmate.store.tables import LastTryRow
+from deskmate.store.transactions import retry_in_thread
 from deskmate_tools.sql import upsert
 
 Work = Callable[[], Awaitable[None]]

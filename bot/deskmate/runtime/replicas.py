@@ -23,8 +23,8 @@ from sqlmodel import Session, col, delete, select
 from deskmate.errors import SetupError
 from deskmate.runtime.history import TASKS, release, unfinished
 from deskmate.store.database import queue_engine
-from deskmate.store.retrying import DATABASE_ERRORS
 from deskmate.store.tables import ReplicaRow
+from deskmate.store.transactions import DATABASE_ERRORS
 from deskmate_tools.sql import upsert
 
 log = logging.getLogger(__name__)

@@ -21,7 +21,7 @@ from deskmate.slack.outbound.outbox import Outbox, Target
 from deskmate.slack.outbound.posts import Posts
 from deskmate.slack.payloads import Click, HomeView
 from deskmate.slack.workspace import Workspace
-from deskmate.store.retrying import retry_in_thread
+from deskmate.store.transactions import retry_in_thread
 
 Listener = Callable[[dict[str, Any]], Awaitable[None]]
 """Given Slack's payload of an event. It has three seconds."""

@@ -11,8 +11,8 @@ from sqlalchemy import Connection, Engine
 from sqlmodel import Session, col, select
 
 from deskmate.slack.payloads import SlackMessage
-from deskmate.store.batching import Batcher
 from deskmate.store.tables import SlackThreadRow
+from deskmate.store.transactions import Batcher
 from deskmate_tools.sql import upsert
 
 _How = Literal["addressed", "uninvited", "overheard"]

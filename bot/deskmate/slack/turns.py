@@ -24,8 +24,8 @@ from deskmate.slack.outbound.posts import Ephemeral
 from deskmate.slack.outbound.progress import Progress, ProgressRegistry
 from deskmate.slack.payloads import SlackMessage
 from deskmate.slack.workspace import GROUP_SECONDS, unidentified
-from deskmate.store.retrying import retry_in_thread
 from deskmate.store.revisions import last_change
+from deskmate.store.transactions import retry_in_thread
 from deskmate_domains.contract import Asker
 from deskmate_tools.language import N_, _, speaking
 

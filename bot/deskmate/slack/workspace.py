@@ -20,8 +20,8 @@ from deskmate.record import is_dm
 from deskmate.settings import Settings
 from deskmate.slack.api import SlackRefusedError, with_retries
 from deskmate.slack.outbound.mrkdwn import escape
-from deskmate.store.retrying import retry_in_thread
 from deskmate.store.revisions import USER_GROUPS, last_change
+from deskmate.store.transactions import retry_in_thread
 from deskmate_domains.contract import Asker
 from deskmate_tools.language import _, speaking
 

@@ -10,10 +10,10 @@ from sqlmodel import Session, col, delete, select
 
 from deskmate.errors import SetupError
 from deskmate.limits import dollars
-from deskmate.store.driver import Transaction
 from deskmate.store.ledger import settle_in
 from deskmate.store.review_tables import AuditRow
-from deskmate.store.spending_tables import ReachedCapRow, ReservationRow
+from deskmate.store.tables import ReachedCapRow, ReservationRow
+from deskmate.store.transactions import Transaction
 from deskmate_tools.text import count
 
 

@@ -13,8 +13,8 @@ from functools import cache
 from sqlalchemy import Engine
 
 from deskmate.limits import LimitReachedError, Limits, StopReason, micros
-from deskmate.store.driver import Transaction, transaction
-from deskmate.store.outages import Outages
+from deskmate.store.model_health import Outages
+from deskmate.store.transactions import Transaction, transaction
 
 _USED = "SELECT used_micros FROM budget WHERE scope = :scope"
 _REMOVE = "DELETE FROM reservation WHERE id = :id RETURNING position, scope, micros"

@@ -3,25 +3,21 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, Engine, bindparam, insert
-from sqlmodel import Session, col, delete, func, or_, select, update
+from sqlalchemy import Connection, Engine, bindparam
+from sqlmodel import Session, col, func, or_, select, update
 
 from deskmate.record import EVAL, Mark, Provenance, Route, RunRecord, to_micros
 from deskmate.registry import NO_DOMAIN
-from deskmate.store import conversations
-from deskmate.store.name_mask import NameMask
-from deskmate.store.review_tables import CitationRow, FeedbackRow, GapRow, NoteRow, RunTextRow
+from deskmate.store.privacy import conversations
+from deskmate.store.run_rows import index, remove_words, rewrite, row_values, unindex
 from deskmate.store.tables import AllowanceRow, DailyTotalRow, RunRow
-from deskmate.store.text_search import searchable
 from deskmate_tools.sql import upsert
-from deskmate_tools.text import fold
 
 _REVIEWABLE = select(RunRow.record).where(~col(RunRow.withheld))
 _EXISTS = select(RunRow.id).where(RunRow.id == bindparam("id"))
 _SO_FAR = select(func.min(RunRow.started_at), func.sum(RunRow.steps)).where(
     RunRow.thread == bindparam("thread"), RunRow.id != bindparam("id")
 )
-_ADD_TEXT, _ADD_CITATION = insert(RunTextRow), insert(CitationRow)
 _TOTALS = ("runs", "steps", "cost_micros", "millis")
 
 
@@ -38,7 +34,7 @@ class RunStore:
 
     def save(self, record: RunRecord, *, delivered: bool = True) -> None:
         """Stores a run. Saving it again, as a replay does, changes nothing: only one that was paused is replaced."""
-        values = _row_values(record) | {"undelivered": not delivered}
+        values = row_values(record) | {"undelivered": not delivered}
         with self._engine.begin() as connection:
             if not connection.execute(self._insert, values).first():
                 paused = (col(RunRow.id) == record.run_id) & (col(RunRow.status) == "awaiting_approval")
@@ -46,9 +42,9 @@ class RunStore:
                     return
                 self._count(connection, RunRecord.model_validate(before), -1)
                 connection.execute(update(RunRow).where(paused).values(values))
-                _unindex(connection, record.run_id)
+                unindex(connection, record.run_id)
             self._count(connection, record, 1)
-            _index(connection, record)
+            index(connection, record)
             conversations.note(connection, record.thread, record.provenance)
             if record.is_report and record.handed_from:
                 self._withhold_the_earlier_runs(connection, record)
@@ -155,22 +151,6 @@ class RunStore:
             connection.execute(row.on_conflict_do_nothing())
 
 
-def rewrite(connection: Connection, record: RunRecord) -> None:
-    """Changes a stored run's words. Its place in the totals stays."""
-    values = {
-        name: value for name, value in _row_values(record).items() if name in ("record", "words", "domain", "withheld")
-    }
-    connection.execute(update(RunRow).where(col(RunRow.id) == record.run_id).values(values))
-
-
-def remove_words(connection: Connection, record: RunRecord) -> None:
-    """Leaves a run its counts and its cost. A trigger takes it out of search, the citations and the test set."""
-    rewrite(connection, record.without_words())
-    for table in (NoteRow, GapRow):
-        connection.execute(delete(table).where(col(table.run_id) == record.run_id))
-    connection.execute(update(FeedbackRow).where(col(FeedbackRow.run_id) == record.run_id).values(comment=""))
-
-
 def _of_the_message(connection: Connection, record: RunRecord) -> list[RunRecord]:
     same = or_(RunRow.message == (record.provenance.message or record.run_id), RunRow.id == record.run_id)
     return [RunRecord.model_validate(one) for one in connection.scalars(select(RunRow.record).where(same))]
@@ -180,43 +160,3 @@ def _mark(connection: Connection, record: RunRecord, mark: Mark) -> None:
     conversations.note(
         connection, record.thread, Provenance(message=record.provenance.message, marks=frozenset([mark]))
     )
-
-
-def _index(connection: Connection, record: RunRecord) -> None:
-    """Adds what review searches and counts. Whether a reader gets it is decided when they ask."""
-    if not record.has_words or record.channel == EVAL:
-        return
-    question = NameMask.of(record)(record.goal) if record.in_dm else record.goal
-    connection.execute(_ADD_TEXT, {"run_id": record.run_id, "words": searchable(question)})
-    run = {"run_id": record.run_id, "at": record.started_at}
-    cited = [source.model_dump(include={"document", "title", "section"}) for source in record.sources]
-    if cited:
-        connection.execute(_ADD_CITATION, [run | source | {"n": n} for n, source in enumerate(cited)])
-    if gaps := len(record.gaps) or record.status == "not_found":
-        connection.execute(insert(GapRow), [run | {"n": n, "answered": False} for n in range(gaps)])
-
-
-def _unindex(connection: Connection, run_id: str) -> None:
-    for table in (RunTextRow, CitationRow, GapRow):
-        connection.execute(delete(table).where(col(table.run_id) == run_id))
-
-
-def _row_values(record: RunRecord) -> dict[str, object]:
-    went_wrong = record.status in ("stopped", "failed") and record.stop_reason != "user"
-    return {
-        "id": record.run_id,
-        "thread": record.thread,
-        "channel": record.channel,
-        "user_id": record.user,
-        "started_at": record.started_at,
-        "domain": record.domain,
-        "status": record.status,
-        "stop_reason": record.stop_reason,
-        "withheld": record.is_report,
-        "message": record.provenance.message or record.run_id,
-        "steps": len(record.steps),
-        "cost_micros": to_micros(record.cost_usd),
-        "record": record.model_dump(mode="json", exclude={"private_note"}),
-        "words": fold(record.goal) if record.has_words else "",
-        "needs_look": record.channel != EVAL and (went_wrong or any(step.faults for step in record.steps)),
-    }

@@ -1,9 +1,9 @@
-"""The tables of runs, the queue and Slack."""
+"""The tables of runs, the queue, Slack, spending and models."""
 
 from datetime import date, datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, Index, false
+from sqlalchemy import JSON, BigInteger, Double, Index, false
 from sqlmodel import Field, SQLModel
 
 
@@ -193,3 +193,54 @@ class SlackPostRow(SQLModel, table=True):
     created_at: datetime
     log_of: str | None = Field(default=None, index=True)
     """For a step log: the person whose erasure deletes it."""
+
+
+class ReservationRow(SQLModel, table=True):
+    """What one model call holds of one budget. Settling deletes it, and so does deleting the budget."""
+
+    __tablename__ = "reservation"
+
+    id: str = Field(primary_key=True)
+    position: int = Field(primary_key=True)
+    """The order in which the call's budgets are locked."""
+    scope: str = Field(foreign_key="budget.scope", ondelete="CASCADE", index=True)
+    micros: int = Field(sa_type=BigInteger)
+    model: str
+    made_at: float = Field(sa_type=Double)
+    live_until: float = Field(sa_type=Double)
+    """In Unix time, as `made_at` is. Afterwards the charge is unconfirmed."""
+    cause: str | None = None
+    """Why the bill is unknown. None if the process died before it could say."""
+
+
+class ReachedCapRow(SQLModel, table=True):
+    """A month's cap that has refused a call, and would have with no other call in flight."""
+
+    __tablename__ = "reached_cap"
+
+    scope: str = Field(primary_key=True)
+    cap_micros: int = Field(primary_key=True, sa_type=BigInteger)
+
+
+class OutageRow(SQLModel, table=True):
+    """A model whose latest requests all failed. Its first reply deletes the row."""
+
+    __tablename__ = "outage"
+
+    model: str = Field(primary_key=True)
+    failures: int
+    trials: int
+    """Calls that were let through after a pause."""
+    paused_until: float = Field(sa_type=Double)
+
+
+class ExamRow(SQLModel, table=True):
+    __tablename__ = "judge_exam"
+
+    key: str = Field(primary_key=True)
+    """The model, a digest of its address, and the exam's version."""
+    fit: bool | None = None
+    """None until the exam has been taken to its end."""
+    mistakes: str = ""
+    locked_until: float = Field(default=0, sa_type=Double)
+    """While a process takes the exam. It is a time, so that a crash frees the lock."""

@@ -9,7 +9,7 @@ from deskmate.runtime.history import forget_person
 from deskmate.settings import Settings
 from deskmate.store import text_search
 from deskmate.store.database import open_database
-from deskmate.store.erasure import erase_person
+from deskmate.store.privacy.erasure import erase_person
 from deskmate.store.runs import RunStore
 from deskmate.store.tables import RunRow
 from tests.history import past_run

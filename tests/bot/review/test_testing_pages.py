@@ -10,7 +10,7 @@ from sqlmodel import Session
 from deskmate.review.annotations import Annotations
 from deskmate.review.figures import daily_totals, month_spend
 from deskmate.runtime.history import forget_person
-from deskmate.store.erasure import erase_person
+from deskmate.store.privacy.erasure import erase_person
 from deskmate_tools.handbook import Sources, Tags
 from deskmate_tools.referrals import ReferralRow
 from tests.history import past_run, words_of

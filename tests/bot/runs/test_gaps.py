@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from deskmate.review.unanswered import close_gaps, unanswered
-from deskmate.store.views import Views
+from deskmate.store.privacy.views import Views
 from tests.conftest import warm_app
 from tests.scripts import LEAVE, PETS
 from tests.standins.model import call, citing

@@ -96,7 +96,7 @@ async def test_the_daily_job_removes_old_text_and_keeps_the_totals(bot, people, 
         app.runs.save(past_run("recent", started_at=Later.now(UTC) - timedelta(days=89)))
         before = month_spend(app), daily_totals(app, date(2000, 1, 1))
         assert places(app.engine) >= {"run", "workflow_input"}
-        monkeypatch.setattr("deskmate.store.retention.datetime", Later)
+        monkeypatch.setattr("deskmate.store.privacy.retention.datetime", Later)
         monkeypatch.setattr("deskmate.runtime.history.datetime", Later)
         await run_job("retention")
     assert places(app.engine) == set()

@@ -5,7 +5,7 @@ from sqlalchemy import JSON, Column, MetaData, String, Table, select
 
 from deskmate.settings import load_settings
 from deskmate.store.database import open_database
-from deskmate.store.driver import transaction
+from deskmate.store.transactions import transaction
 
 ODD, CLEAN = "a\0b\ud83d 😀", "ab? 😀"
 SAID = Table("said", MetaData(), Column("text", String), Column("data", JSON))

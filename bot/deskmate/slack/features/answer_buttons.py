@@ -9,8 +9,8 @@ from deskmate.slack.outbound.delivery import shown_and_rest, step_log
 from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.outbound.splitting import SECTION_LENGTH
 from deskmate.slack.payloads import Click
-from deskmate.store.conversations import groups_needed
-from deskmate.store.retrying import retry_in_thread
+from deskmate.store.privacy.conversations import groups_needed
+from deskmate.store.transactions import retry_in_thread
 from deskmate_domains.contract import File
 from deskmate_tools.language import _, speaking
 

@@ -18,7 +18,7 @@ from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.payloads import SlackMessage, SlashCommand
 from deskmate.slack.turns import Turns
 from deskmate.store.approvals import EDITED, Resolution
-from deskmate.store.retrying import retry_in_thread
+from deskmate.store.transactions import retry_in_thread
 from deskmate_tools.language import _, speaking
 
 

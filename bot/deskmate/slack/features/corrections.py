@@ -18,7 +18,7 @@ from deskmate.slack.outbound.controls import RAISE_LIMITS
 from deskmate.slack.outbound.mrkdwn import escape, quoted
 from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.payloads import Click
-from deskmate.store.retrying import retry_in_thread
+from deskmate.store.transactions import retry_in_thread
 from deskmate_tools.language import _, ngettext, speaking
 from deskmate_tools.text import shorten
 

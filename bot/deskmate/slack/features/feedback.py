@@ -11,8 +11,8 @@ from deskmate.slack.api import SlackRefusedError
 from deskmate.slack.context import SlackContext
 from deskmate.slack.outbound import blocks
 from deskmate.slack.outbound.controls import THUMBS_DOWN, THUMBS_UP, offers
-from deskmate.store.retrying import retry_in_thread
-from deskmate.store.views import Views
+from deskmate.store.privacy.views import Views
+from deskmate.store.transactions import retry_in_thread
 from deskmate_tools.language import _
 
 COMMENT, COMMENT_FORM = "feedback_comment", "feedback_form"

@@ -18,8 +18,8 @@ from deskmate.slack.outbound.blocks import DIVIDER, Block, button, header, row, 
 from deskmate.slack.outbound.mrkdwn import escape, to_mrkdwn
 from deskmate.slack.payloads import HomeView
 from deskmate.slack.referrals.lists import Lists
-from deskmate.store.retrying import retry_in_thread
-from deskmate.store.views import privacy_notice
+from deskmate.store.privacy.views import privacy_notice
+from deskmate.store.transactions import retry_in_thread
 from deskmate_domains.contract import Asker
 from deskmate_tools.language import N_, _, speaking
 from deskmate_tools.text import shorten

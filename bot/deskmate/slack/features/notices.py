@@ -11,7 +11,7 @@ from deskmate.slack.context import SlackContext
 from deskmate.slack.outbound.mrkdwn import escape, to_mrkdwn
 from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.referrals.upkeep import Upkeep
-from deskmate.store.retrying import retry_in_thread
+from deskmate.store.transactions import retry_in_thread
 from deskmate_domains.contract.messages import Notice
 
 log = logging.getLogger(__name__)

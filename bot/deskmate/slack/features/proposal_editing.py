@@ -14,7 +14,7 @@ from deskmate.slack.outbound.delivery import answer_mrkdwn
 from deskmate.slack.outbound.long_fields import long_field, long_value
 from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.payloads import Click
-from deskmate.store.retrying import retry_in_thread
+from deskmate.store.transactions import retry_in_thread
 from deskmate_domains.contract import Proposal
 from deskmate_tools.language import N_, _, speaking
 

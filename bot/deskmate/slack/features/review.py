@@ -24,7 +24,7 @@ from deskmate.slack.outbound import blocks
 from deskmate.slack.outbound.blocks import Block
 from deskmate.slack.outbound.mrkdwn import code_block, escape, quoted, to_mrkdwn
 from deskmate.slack.outbound.outbox import Target
-from deskmate.store.retrying import retry_in_thread
+from deskmate.store.transactions import retry_in_thread
 from deskmate_tools.errors import ToolError
 from deskmate_tools.language import N_, _
 from deskmate_tools.text import shorten

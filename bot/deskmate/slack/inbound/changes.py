@@ -9,8 +9,8 @@ from deskmate.slack.context import SlackContext
 from deskmate.slack.features.handbook_editing import is_editing
 from deskmate.slack.outbound.progress import ProgressRegistry
 from deskmate.slack.payloads import SlackMessage
-from deskmate.store.retrying import retry_in_thread
 from deskmate.store.revisions import last_change, note_change
+from deskmate.store.transactions import retry_in_thread
 
 EDIT_SECONDS = 600
 """An edit this soon after its message is answered anew."""

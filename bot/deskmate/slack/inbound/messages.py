@@ -22,7 +22,7 @@ from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.payloads import Click, SlackMessage, SlashCommand
 from deskmate.slack.threads import Threads
 from deskmate.slack.turns import KEPT_CRASHING, Turns
-from deskmate.store.retrying import retry_on_outage
+from deskmate.store.transactions import retry_on_outage
 from deskmate_tools.language import _, speaking
 from deskmate_tools.text import shorten
 

@@ -14,7 +14,7 @@ from deskmate.slack.api import SlackRefusedError, with_retries
 from deskmate.slack.context import SlackContext
 from deskmate.slack.files import download
 from deskmate.slack.payloads import SlackMessage, is_from_a_person
-from deskmate.store.retrying import retry_in_thread
+from deskmate.store.transactions import retry_in_thread
 from deskmate_tools.errors import ToolError
 from deskmate_tools.handbook import Index, Passage, fitting
 from deskmate_tools.handbook.readers import read_content

@@ -23,9 +23,9 @@ from deskmate.slack.outbound.posts import Ephemeral
 from deskmate.slack.outbound.progress import remove_progress
 from deskmate.slack.outbound.splitting import SECTION_LENGTH, split
 from deskmate.slack.payloads import SlackMessage, SlashCommand
-from deskmate.store.retrying import retry_in_thread
+from deskmate.store.privacy.views import privacy_notice
 from deskmate.store.revisions import WITHDRAWN, last_change
-from deskmate.store.views import privacy_notice
+from deskmate.store.transactions import retry_in_thread
 from deskmate_tools.language import _, speaking
 
 log = logging.getLogger(__name__)

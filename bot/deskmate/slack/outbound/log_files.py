@@ -8,7 +8,7 @@ from sqlmodel import Session, select
 
 from deskmate.settings import Settings
 from deskmate.slack.api import SlackRefusedError, web_client, with_retries
-from deskmate.store.erasure import Erased
+from deskmate.store.privacy.erasure import Erased
 from deskmate.store.tables import SlackPostRow
 from deskmate_tools.text import count
 

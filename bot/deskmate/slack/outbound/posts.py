@@ -12,7 +12,7 @@ from deskmate.runtime.queue import WorkQueue
 from deskmate.slack.api import SlackRefusedError, with_retries
 from deskmate.slack.outbound.blocks import Block, section, sections
 from deskmate.slack.outbound.outbox import Outbox, Target, preview
-from deskmate.store.retrying import retry_on_outage
+from deskmate.store.transactions import retry_on_outage
 from deskmate_domains.contract import File
 
 log = logging.getLogger(__name__)

@@ -20,8 +20,8 @@ from deskmate.slack.outbound.controls import STOP
 from deskmate.slack.outbound.mrkdwn import escape
 from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.outbound.posts import update_message
-from deskmate.store.retrying import DATABASE_ERRORS
 from deskmate.store.tables import StopRow
+from deskmate.store.transactions import DATABASE_ERRORS
 from deskmate_tools.language import N_, _
 from deskmate_tools.sql import upsert
 

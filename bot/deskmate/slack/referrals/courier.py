@@ -21,7 +21,7 @@ from deskmate.slack.outbound.outbox import Outbox, Target
 from deskmate.slack.outbound.posts import update_message
 from deskmate.slack.referrals import cards
 from deskmate.slack.workspace import Workspace
-from deskmate.store.retrying import retry_in_thread
+from deskmate.store.transactions import retry_in_thread
 from deskmate_domains.contract import Asker, ToolError
 from deskmate_tools.language import N_, _, speaking
 from deskmate_tools.referrals import ReferralMessageRow, ReferralRow

@@ -15,7 +15,7 @@ from deskmate.slack.payloads import Click
 from deskmate.slack.referrals.cards import AGREE, DECLINE, GIVE_REASON
 from deskmate.slack.referrals.courier import GONE, Courier, Referral
 from deskmate.slack.referrals.upkeep import ReferralToCheck, Upkeep
-from deskmate.store.retrying import retry_in_thread
+from deskmate.store.transactions import retry_in_thread
 from deskmate_domains.contract import Asker, Message, TeamDecision, ToolError
 from deskmate_tools.language import N_, _, speaking
 from deskmate_tools.referrals import ReferralMessageRow

@@ -10,8 +10,8 @@ from deskmate.slack.outbound.blocks import Block, button, header, section, small
 from deskmate.slack.outbound.mrkdwn import escape
 from deskmate.slack.referrals.cards import WRITE_BACK, message_link, state_text, takes_messages, team_buttons
 from deskmate.slack.referrals.courier import Courier
-from deskmate.store.retrying import retry_in_thread
 from deskmate.store.tables import RunRow
+from deskmate.store.transactions import retry_in_thread
 from deskmate_domains.contract import Asker
 from deskmate_tools.language import _, ngettext
 from deskmate_tools.referrals import ReferralRow

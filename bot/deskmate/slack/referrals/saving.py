@@ -15,7 +15,7 @@ from deskmate.slack.outbound.mrkdwn import escape
 from deskmate.slack.payloads import Click
 from deskmate.slack.referrals.cards import SAVE
 from deskmate.slack.referrals.courier import Courier, Referral
-from deskmate.store.retrying import retry_in_thread
+from deskmate.store.transactions import retry_in_thread
 from deskmate_domains.contract import ToolError
 from deskmate_tools.language import N_, _
 from deskmate_tools.referrals import ReferralMessageRow

@@ -13,7 +13,7 @@ from deskmate.slack.payloads import SlackMessage
 from deskmate.slack.referrals import cards
 from deskmate.slack.referrals.cards import CLOSE, REOPEN, REPLY, SAVE, SEND, TAKE, WRITE_BACK, quote
 from deskmate.slack.referrals.courier import GONE, Courier, Referral
-from deskmate.store.retrying import retry_in_thread
+from deskmate.store.transactions import retry_in_thread
 from deskmate_domains.contract import Asker
 from deskmate_tools.language import N_, _, speaking
 from deskmate_tools.referrals import ReferralMessageRow, State

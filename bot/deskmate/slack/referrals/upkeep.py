@@ -19,7 +19,7 @@ from deskmate.slack.outbound.mrkdwn import escape
 from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.referrals.cards import message_link
 from deskmate.slack.referrals.courier import Courier, Referral
-from deskmate.store.retrying import retry_in_thread
+from deskmate.store.transactions import retry_in_thread
 from deskmate_domains.contract import Decider, ToolError
 from deskmate_tools.language import _, speaking
 from deskmate_tools.referrals import ReferralMessageRow, ReferralRow

@@ -13,8 +13,8 @@ from sqlmodel import col, select
 
 from deskmate.record import READ_FILE, Provenance, RunRecord, Source
 from deskmate.settings import Settings
-from deskmate.store.conversations import PERSONAL_MARKS, conversations_of, groups_needed, threads_with
 from deskmate.store.name_mask import NameMask, shows_documents
+from deskmate.store.privacy.conversations import PERSONAL_MARKS, conversations_of, groups_needed, threads_with
 from deskmate.store.review_tables import SavedCaseRow
 from deskmate.store.tables import RunRow, ThreadFactRow
 from deskmate_tools.language import _

@@ -9,8 +9,9 @@ from sqlalchemy import Engine
 from sqlalchemy.exc import OperationalError
 from sqlmodel import Session, col, delete, select
 
-from deskmate.store import conversations, text_search
+from deskmate.store import text_search
 from deskmate.store.database import ahead_of_other_writers
+from deskmate.store.privacy import conversations
 from deskmate.store.review_tables import SignInRow
 from deskmate.store.tables import (
     ApprovalRow,

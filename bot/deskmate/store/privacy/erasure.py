@@ -11,9 +11,9 @@ from sqlalchemy.exc import OperationalError
 from sqlmodel import Session, col, delete, func, select, update
 
 from deskmate.record import EVAL, RunRecord
-from deskmate.store import conversations
 from deskmate.store.database import write_first
-from deskmate.store.retention import compact, delete_runs, has_replicas
+from deskmate.store.privacy import conversations
+from deskmate.store.privacy.retention import compact, delete_runs, has_replicas
 from deskmate.store.review_tables import (
     AuditRow,
     EvaluationRow,
@@ -23,7 +23,7 @@ from deskmate.store.review_tables import (
     SavedCaseRow,
     SignInRow,
 )
-from deskmate.store.runs import remove_words, rewrite
+from deskmate.store.run_rows import remove_words, rewrite
 from deskmate.store.tables import ApprovalRow, BudgetRow, InboxRow, RunRow, SlackPostRow, SlackThreadRow, ThreadFactRow
 from deskmate_domains.contract import Domain
 from deskmate_tools.people import person

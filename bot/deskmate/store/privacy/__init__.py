@@ -1,0 +1,1 @@
+"""Who may read what, and when it is removed. Start at `views`."""
