@@ -18,7 +18,7 @@ from deskmate.ops.metrics import Metrics
 from deskmate.ops.tracing import exporting_traces
 from deskmate.review.figures import month_spend
 from deskmate.review.tasks import Tasks
-from deskmate.review.web.gateway import SlackGateway
+from deskmate.review.web.session import SlackGateway
 from deskmate.review.web.site import review_site
 from deskmate.runtime.jobs import Jobs
 from deskmate.runtime.queue import WorkQueue

@@ -17,7 +17,7 @@ def review(
     group: GroupsFlag = None,
 ) -> None:
     """Print a link that signs you in to the review pages. It works once, for ten minutes."""
-    from deskmate.review.sign_in import SignIn
+    from deskmate.review.access import SignIn
     from deskmate.settings import load_settings
     from deskmate.store.database import open_database
     from deskmate_domains.contract import TERMINAL

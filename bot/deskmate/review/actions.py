@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 from deskmate.app import App
 from deskmate.ids import derived_id, new_id
 from deskmate.record import RunRecord
+from deskmate.review.access import Reviewer
 from deskmate.review.annotations import MAX_NOTE_LENGTH, Annotations, NoteKind
 from deskmate.review.listing import Listed, Listing
-from deskmate.review.rights import Reviewer
 from deskmate.review.unanswered import close_gaps, save_answer
 from deskmate.store.privacy.views import Views
 from deskmate.store.review_tables import AuditRow

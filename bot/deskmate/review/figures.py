@@ -1,6 +1,7 @@
-"""Totals for the overview, the charts and the digest. None of them holds a name or a question."""
+"""Totals for the overview, the charts and the digest, and a run's cost by step. None holds a name or a question."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
 from sqlmodel import Session, col, func, select
@@ -8,6 +9,7 @@ from sqlmodel import Session, col, func, select
 from deskmate.app import App
 from deskmate.limits import dollars, micros
 from deskmate.models.spend import Spend
+from deskmate.record import RunRecord, to_micros
 from deskmate.store.review_tables import FeedbackRow
 from deskmate.store.tables import DailyTotalRow, RunRow
 from deskmate_tools.handbook import Sources
@@ -63,3 +65,27 @@ def weekly_digest(app: App) -> list[str]:
         f"Waiting for a look: {count(waiting, 'run')}",
         f"This month so far: {month_spend(app)}",
     ]
+
+
+@dataclass(frozen=True)
+class Costs:
+    """In millionths of a dollar."""
+
+    routing: int
+    steps: dict[int, int]
+    """By number: the calls that led to the step and that checked it, without those that failed."""
+    rest: int
+    """Of calls after the last step that the log does not name, such as one that Stop cut off."""
+
+
+def step_costs(record: RunRecord) -> Costs:
+    def failed_after(step: int) -> int:
+        return sum(to_micros(event.cost_usd) for event in record.events if event.after_step == step)
+
+    # The routing's figure holds its own failed calls too.
+    routing = max(0, to_micros(record.routing.cost_usd) - (0 if record.routing.tokens else failed_after(0)))
+    reached, steps = routing, {}
+    for step in record.steps:
+        steps[step.n] = max(0, to_micros(step.running_cost_usd) - reached - failed_after(step.n - 1))
+        reached = to_micros(step.running_cost_usd)
+    return Costs(routing, steps, max(0, to_micros(record.cost_usd) - reached - failed_after(len(record.steps))))

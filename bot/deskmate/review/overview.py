@@ -11,9 +11,9 @@ from deskmate.record import EVAL
 from deskmate.registry import NO_DOMAIN
 from deskmate.review.actions import Review
 from deskmate.review.cases import Cases
+from deskmate.review.evaluations import Proving
 from deskmate.review.figures import WARNING_SHARE, daily_totals, month_spend
 from deskmate.review.handbook import HandbookReview
-from deskmate.review.proving import Proving
 from deskmate.review.waiting import Replies, replies, unanswered_referrals
 from deskmate.settings import channel_settings
 from deskmate.store.review_tables import FeedbackRow, NoteRow

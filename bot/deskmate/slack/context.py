@@ -10,7 +10,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from deskmate.app import App
 from deskmate.ops.metrics import Metrics
 from deskmate.record import RunRecord, is_dm
-from deskmate.review import rights
+from deskmate.review import access
 from deskmate.review.actions import Review
 from deskmate.runs.request import Access
 from deskmate.runtime.journal import Journal
@@ -81,11 +81,11 @@ class SlackContext:
         try:
             if not (member := await self.workspace.member(user_id, patience=patience)):
                 return None
-            if not rights.reviewer(self.app, user_id, member.asker.name, member.is_admin, frozenset()):
+            if not access.reviewer(self.app, user_id, member.asker.name, member.is_admin, frozenset()):
                 return None
             restricting = await retry_in_thread(self.app.handbook.groups)
             groups = await self.workspace.groups_of(user_id, restricting, patience)
         except SlackRefusedError:
             return None
-        reviewer = rights.reviewer(self.app, user_id, member.asker.name, member.is_admin, groups)
+        reviewer = access.reviewer(self.app, user_id, member.asker.name, member.is_admin, groups)
         return Review(self.app, reviewer) if reviewer else None

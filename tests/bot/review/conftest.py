@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from deskmate.app import open_app
-from deskmate.review.sign_in import SignIn
+from deskmate.review.access import SignIn
 from deskmate.server import serving_review
 from deskmate.settings import load_settings
 from tests.history import words_of

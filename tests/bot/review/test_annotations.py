@@ -4,7 +4,7 @@ import re
 
 from deskmate.record import Event
 from deskmate.review.annotations import Annotations
-from deskmate.review.timeline import step_costs
+from deskmate.review.figures import step_costs
 from tests.history import past_run, words_of
 from tests.standins.people import until
 

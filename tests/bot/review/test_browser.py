@@ -8,8 +8,8 @@ import pytest
 from playwright.async_api import async_playwright, expect
 from sqlmodel import Session
 
+from deskmate.review.access import SignIn
 from deskmate.review.annotations import Annotations
-from deskmate.review.sign_in import SignIn
 from deskmate.review.unanswered import save_answer
 from deskmate_tools.referrals import ReferralRow
 from tests.history import busy_months, past_run

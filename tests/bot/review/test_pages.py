@@ -5,8 +5,8 @@ import io
 import re
 from datetime import UTC, datetime, timedelta
 
+from deskmate.review.access import SignIn
 from deskmate.review.annotations import Annotations
-from deskmate.review.sign_in import SignIn
 from deskmate.review.web.site import ROUTERS
 from tests.history import busy_months, past_run
 from tests.standins.people import until
@@ -40,7 +40,7 @@ async def test_nothing_shows_or_changes_without_a_link_and_a_form_token(pages, m
         await browser.send_form("/sign-out")
         browser.cookies = cookies
         assert (await browser.get("/")).status_code == 401
-        monkeypatch.setattr("deskmate.review.sign_in.LINK_LIFE", timedelta(0))
+        monkeypatch.setattr("deskmate.review.access.LINK_LIFE", timedelta(0))
         assert (await browser.sign_in(app)).status_code == 401
 
 

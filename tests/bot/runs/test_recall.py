@@ -4,10 +4,10 @@ import asyncio
 
 import pytest
 
+from deskmate.review.access import Reviewer
 from deskmate.review.actions import NotFoundError, RefusedError, Review
 from deskmate.review.cases import Cases
 from deskmate.review.listing import Filters
-from deskmate.review.rights import Reviewer
 from tests.conftest import warm_app
 from tests.scripts import LEAVE_ANSWER, LISBON, LISBON_SCRIPT
 from tests.standins.model import call

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from sqlalchemy import MetaData
 
+from deskmate.review.access import reviewer
 from deskmate.review.actions import Review
 from deskmate.review.annotations import Annotations
 from deskmate.review.cases import Cases
 from deskmate.review.figures import daily_totals, month_spend
-from deskmate.review.rights import reviewer
 from deskmate.runtime.history import queue_schema
 from deskmate.runtime.journal import StoredJournal
 from deskmate_tools.travel.travellers import Traveller, Travellers

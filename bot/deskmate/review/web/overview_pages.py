@@ -9,9 +9,9 @@ from deskmate.limits import micros
 from deskmate.review import overview
 from deskmate.review.actions import NotAllowedError, RefusedError
 from deskmate.review.citations import cited_sections
+from deskmate.review.evaluations import read_dollars
 from deskmate.review.figures import daily_totals, month_spend
 from deskmate.review.handbook import HandbookReview
-from deskmate.review.proving import read_dollars
 from deskmate.review.unanswered import unanswered
 from deskmate.review.waiting import MOST_LISTED, waiting
 from deskmate.review.web.charts import charts

@@ -14,8 +14,8 @@ from deskmate.app import App
 from deskmate.limits import dollars
 from deskmate.record import to_micros
 from deskmate.review.annotations import MAX_NOTE_LENGTH, NOTE_LABELS, delivery_problem
+from deskmate.review.figures import step_costs
 from deskmate.review.overview import duration
-from deskmate.review.timeline import step_costs
 from deskmate_tools.countries import country_name
 from deskmate_tools.text import count, is_address, shorten
 

@@ -1,6 +1,14 @@
-"""The runs, their threads, the unanswered questions and the audit trail. A plain function runs in a thread."""
+"""The runs, their threads and exports, the unanswered questions and the audit trail.
+
+A plain function runs in a thread.
+"""
 
 import asyncio
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import cast, get_args
 from urllib.parse import urlencode
 
@@ -11,17 +19,21 @@ from pydantic import ValidationError
 from deskmate.limits import StopReason
 from deskmate.record import Status
 from deskmate.review.actions import NoSuchRunError, RefusedError
-from deskmate.review.annotations import Annotations, NoteKind
+from deskmate.review.annotations import Annotations, NoteKind, note_line
 from deskmate.review.cases import Cases
-from deskmate.review.listing import Filters
+from deskmate.review.listing import Filters, Listed
 from deskmate.review.unanswered import MOST_SHOWN, unanswered
-from deskmate.review.web.export import as_csv, as_json
 from deskmate.review.web.session import Fields, Posted, ReviewSession, SignedIn
 from deskmate_tools.errors import ToolError
+from deskmate_tools.text import spreadsheet_cell
 
 router = APIRouter()
-
 _PAGE = 50
+_COLUMNS = (
+    "run_id started_at domain status stop_reason person question answer steps wasted_steps cost_usd seconds model "
+    "prompt_version thumbs_up thumbs_down comments notes handled"
+).split()
+_PIECE = 100
 
 
 @router.get("/")
@@ -145,3 +157,55 @@ def _filters(request: Request) -> Filters:
 
 def _query(filters: Filters) -> str:
     return urlencode(filters.model_dump(mode="json", exclude_defaults=True))
+
+
+def as_csv(runs: Iterable[Listed]) -> Iterator[str]:
+    yield "\ufeff" + ",".join(_COLUMNS) + "\r\n"  # Without the mark, Excel does not read it as UTF-8.
+    for piece in _pieces(runs):
+        csv.writer(text := io.StringIO()).writerows([spreadsheet_cell(cell) for cell in _cells(one)] for one in piece)
+        yield text.getvalue()
+
+
+def as_json(runs: Iterable[Listed]) -> Iterator[str]:
+    yield "["
+    for number, piece in enumerate(_pieces(runs)):
+        yield ("," if number else "") + ",".join(f"\n{json.dumps(_whole(one))}" for one in piece)
+    yield "\n]\n"
+
+
+def _pieces(runs: Iterable[Listed]) -> Iterator[list[Listed]]:
+    rest = iter(runs)
+    return iter(lambda: list(islice(rest, _PIECE)), [])
+
+
+def _whole(run: Listed) -> dict[str, object]:
+    return run.record.as_json() | {
+        "handled": run.handled,
+        "feedback": [{"good": one.good, "comment": one.comment} for one in run.feedback],
+        "review_notes": [note_line(note) for note in run.notes],
+    }
+
+
+def _cells(run: Listed) -> list[object]:
+    record = run.record
+    return [
+        record.run_id,
+        record.started_at.isoformat(timespec="seconds"),
+        record.domain,
+        record.status,
+        record.stop_reason,
+        record.user_name or record.user,
+        record.goal,
+        record.answer,
+        len(record.steps),
+        sum(step.waste is not None for step in record.steps),
+        f"{record.cost_usd:.6f}",
+        record.seconds,
+        record.model,
+        record.prompt_version,
+        sum(one.good for one in run.feedback),
+        sum(not one.good for one in run.feedback),
+        "\n".join(one.comment for one in run.feedback if one.comment),
+        "\n".join(map(note_line, run.notes)),
+        "yes" if run.handled else "no",
+    ]

@@ -1,4 +1,4 @@
-"""Who is making a request, and whether a form really is theirs."""
+"""Who is making a request, whether a form really is theirs, and what the pages need from Slack."""
 
 import asyncio
 import secrets
@@ -12,12 +12,11 @@ from fastapi.responses import RedirectResponse
 
 from deskmate.app import App
 from deskmate.ids import new_id
-from deskmate.review import rights
-from deskmate.review.actions import Review
+from deskmate.review import access
+from deskmate.review.access import SignIn, form_token
+from deskmate.review.actions import RefusedError, Review
 from deskmate.review.annotations import OPERATOR
-from deskmate.review.sign_in import SignIn, form_token
 from deskmate.review.tasks import Tasks
-from deskmate.review.web.gateway import SlackGateway
 from deskmate.review.web.rendering import render, root
 from deskmate_domains.contract import TERMINAL
 from deskmate_tools.text import shorten
@@ -25,6 +24,22 @@ from deskmate_tools.text import shorten
 COOKIE = "deskmate_review"
 _NOTICE = "deskmate_notice"
 _LARGEST_FORM = 150_000
+
+
+class SlackGateway:
+    """This one has no Slack, so only a link from the terminal signs anyone in."""
+
+    connected = False
+
+    async def review_as(self, user_id: str) -> Review | None:
+        """With the rights that they have now."""
+        return None
+
+    async def name_of(self, user_id: str) -> str | None:
+        return None
+
+    async def correct(self, review: Review, run_id: str, text: str, once: str) -> None:
+        raise RefusedError("A correction is posted in Slack, which needs `deskmate serve`.")
 
 
 @dataclass(frozen=True)
@@ -75,7 +90,7 @@ async def _session(request: Request) -> ReviewSession:
     if not (stored := await asyncio.to_thread(SignIn(app.engine).session, secret)):
         raise HTTPException(401, "You are not signed in.")
     if stored.user_id == TERMINAL:
-        operator = rights.reviewer(app, TERMINAL, OPERATOR, True, frozenset(stored.groups.split()))
+        operator = access.reviewer(app, TERMINAL, OPERATOR, True, frozenset(stored.groups.split()))
         review = Review(app, operator) if operator else None
     else:
         review = await gateway.review_as(stored.user_id)

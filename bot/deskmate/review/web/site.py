@@ -9,14 +9,13 @@ from fastapi.responses import FileResponse, RedirectResponse
 from starlette.exceptions import HTTPException
 
 from deskmate.app import App
+from deskmate.review.access import SESSION_LIFE, SignIn, form_token
 from deskmate.review.actions import RefusedError
-from deskmate.review.sign_in import SESSION_LIFE, SignIn, form_token
 from deskmate.review.tasks import Tasks
-from deskmate.review.trying import Trials
+from deskmate.review.trials import Trials
 from deskmate.review.web import handbook_pages, overview_pages, run_pages, testing_pages
-from deskmate.review.web.gateway import SlackGateway
 from deskmate.review.web.rendering import render, root
-from deskmate.review.web.session import COOKIE, read_form
+from deskmate.review.web.session import COOKIE, SlackGateway, read_form
 
 ROUTERS = overview_pages.router, run_pages.router, handbook_pages.router, testing_pages.router
 _HEADERS = {

@@ -10,8 +10,8 @@ from deskmate.ids import derived_id, new_id
 from deskmate.record import RunRecord
 from deskmate.review.actions import NotFoundError, RefusedError
 from deskmate.review.cases import CaseForm, Cases
-from deskmate.review.proving import Proving
-from deskmate.review.trying import TrialForm, Trials, may_route, trial_thread
+from deskmate.review.evaluations import Proving
+from deskmate.review.trials import TrialForm, Trials, may_route, trial_thread
 from deskmate.review.web.session import Fields, Posted, ReviewSession, SignedIn
 
 router = APIRouter()

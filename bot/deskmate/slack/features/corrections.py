@@ -9,7 +9,7 @@ from deskmate.limits import dollars, micros
 from deskmate.record import RunRecord
 from deskmate.review.actions import Review
 from deskmate.review.annotations import Annotations
-from deskmate.review.web.gateway import SlackGateway
+from deskmate.review.web.session import SlackGateway
 from deskmate.runtime.journal import Journal
 from deskmate.slack.actions import Action, RefusedActionError
 from deskmate.slack.api import SlackRefusedError

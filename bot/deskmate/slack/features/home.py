@@ -5,10 +5,10 @@ from typing import Any
 
 from deskmate.app import App
 from deskmate.record import RunRecord
+from deskmate.review.access import SignIn
 from deskmate.review.actions import Review
 from deskmate.review.figures import handbook_state, month_spend
 from deskmate.review.listing import Filters
-from deskmate.review.sign_in import SignIn
 from deskmate.review.unanswered import unanswered
 from deskmate.settings import channel_settings
 from deskmate.slack.actions import anyone, its_value

@@ -1,8 +1,8 @@
 """Brief answers, and the asker's say in who reads them."""
 
+from deskmate.review.access import Reviewer
 from deskmate.review.actions import Review
 from deskmate.review.listing import Filters
-from deskmate.review.rights import Reviewer
 from tests.scripts import LEAVE, LEAVE_ANSWER
 from tests.standins.model import citing
 from tests.standins.people import AT_BOT, controls, until

@@ -1,17 +1,51 @@
-"""Single-use links, and the browser sessions that they become. Only digests are stored."""
+"""Who may review what, which is worked out afresh for every request and action, and how they sign in.
+
+A single-use link becomes a browser session. Only digests of both are stored.
+"""
 
 import hashlib
 import secrets
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Engine
 from sqlmodel import Session, col, delete, select, update
 
+from deskmate.app import App
+from deskmate.registry import NO_DOMAIN
 from deskmate.store.review_tables import SignInRow
+from deskmate_domains.contract import TERMINAL
 
 LINK_LIFE = timedelta(minutes=10)
 SESSION_LIFE = timedelta(hours=8)
+
+
+@dataclass(frozen=True)
+class Reviewer:
+    id: str
+    name: str
+    domains: frozenset[str]
+    groups: frozenset[str]
+    """The user groups, of those that restrict a source, that they belong to."""
+    is_admin: bool = False
+    is_editor: bool = False
+    """Whether they may change the handbook."""
+
+    def in_group(self, group: str | None) -> bool:
+        return group is None or group in self.groups
+
+
+def reviewer(app: App, user_id: str, name: str, is_admin: bool, groups: frozenset[str]) -> Reviewer | None:
+    """Whoever can run commands can read the database, so the terminal reviews every domain."""
+    domains = frozenset(
+        domain
+        for domain in [*app.domains, NO_DOMAIN]
+        if user_id in (TERMINAL, *app.settings.domain(domain).reviewers)
+        or (is_admin and app.settings.domain(domain).admins_review)
+    )
+    is_editor = is_admin or user_id in app.settings.handbook_editors
+    return Reviewer(user_id, name, domains, groups, is_admin, is_editor) if domains else None
 
 
 class SignIn:
