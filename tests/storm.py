@@ -34,6 +34,7 @@ SETTINGS = {
     "channels__CGEN__domain": "hr",
 }
 _FAULTS = [429, 500, "done-then-500", "done-then-drop"]
+_HANGS = ["hang", "done-then-hang"]
 _THREAD_LENGTH = 4
 
 
@@ -48,6 +49,8 @@ class Storm:
     stderr: object = None
     outage_seconds: dict = field(default_factory=dict)
     """By name: "full disk", "Slack down" and "held write lock". Each comes once, in one of the first rounds."""
+    hung_posts: float = 0
+    """The share of posts that get no reply, whether or not Slack took them."""
     faults: list = field(default_factory=list)
     threads: dict = field(default_factory=dict)
     billed: Counter = field(default_factory=Counter)
@@ -141,6 +144,11 @@ class Storm:
         if self._wants_post and method == "chat.postMessage" and ":answer:" in _key(arguments):
             self._wants_post = False
             return "done-then-hang"
+        # Few posts are referrals, and those are the ones that a hang must not lose.
+        odds = self.hung_posts * (10 if _key(arguments).endswith(":referral") else 1)
+        if odds and method == "chat.postMessage" and self._faults.random() < odds:
+            self.injected[f"Slack {(fault := self._faults.choice(_HANGS))}"] += 1
+            return fault
         if method.startswith(("auth", "apps")) or self._faults.random() > 0.04:
             return None
         self.injected[f"Slack {(fault := self._faults.choice(_FAULTS))}"] += 1

@@ -18,6 +18,13 @@ async def run(options):
         with rig(**storm.SETTINGS, **database, limits__user_cost=1000) as own:
             shared = {"replicas": 2, "restart_database": postgres.restart} if postgres else {}
             weather = storm.Storm(
-                own.slack, own.people, own.model, seed=1, stderr=own.log, outage_seconds=OUTAGE_SECONDS, **shared
+                own.slack,
+                own.people,
+                own.model,
+                seed=1,
+                stderr=own.log,
+                outage_seconds=OUTAGE_SECONDS,
+                hung_posts=0.01,
+                **shared,
             )
             yield await weather.run(int(5000 * options.scale), max(len(OUTAGE_SECONDS), int(50 * options.scale)))

@@ -31,7 +31,7 @@ def evaluate(
     from deskmate.cli.terminal import terminal_app
     from deskmate.evaluation.cases import read_cases, saved_case
     from deskmate.evaluation.evaluations import Evaluations, new_evaluation, run_evaluation
-    from deskmate.evaluation.history import compare_with_last, compare_with_stored
+    from deskmate.evaluation.history import last_grades, remember
     from deskmate.evaluation.replay import replay
     from deskmate.evaluation.scoring import Result, score_search
     from deskmate.evaluation.summary import summarise
@@ -68,6 +68,7 @@ def evaluate(
             app.require_domain(domain, "--domain")
         results: list[Result] = []
         cap, way, stored = Decimal(str(max_cost)), "search" if search_only else f"ask {domain}", None
+        before = last_grades(app.engine, cases, way, domain)
         if not (file or search_only):  # So that the browser can compare it with others.
             stored = new_evaluation(app, new_id(), TERMINAL, "", len(saved), cap)
             stored.setup |= {"domain": domain} if domain else {}
@@ -92,10 +93,10 @@ def evaluate(
                 results.append(score_search(case, [hit.passage for hit in hits]))
         else:
             runner.run(ask_all())
-        if stored:
-            compare_with_stored(app.engine, cases, results, way, stored)
-        else:
-            compare_with_last(app.engine, cases, results, way)
+        if not stored:
+            remember(app.engine, cases, results, way)
+    for result, grade in zip(results, before, strict=False):
+        result.set_baseline(None if result.grade == "unscored" else grade)
     summary = summarise(results, len(cases))
     if as_json:
         say_json(summary.model_dump())

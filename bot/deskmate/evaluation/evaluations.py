@@ -12,14 +12,15 @@ from sqlmodel import Session, col, select, update
 
 from deskmate.app import App
 from deskmate.evaluation.cases import saved_case
+from deskmate.evaluation.history import result_row
 from deskmate.evaluation.replay import replay
 from deskmate.evaluation.scoring import Result
 from deskmate.ids import derived_id
 from deskmate.limits import MICROS, micros
-from deskmate.record import EVAL, to_micros
+from deskmate.record import EVAL
 from deskmate.runtime.history import queued_in
 from deskmate.store.ledger import user_scope
-from deskmate.store.review_tables import CaseResultRow, EvaluationRow, SavedCaseRow
+from deskmate.store.review_tables import EvaluationRow, ResultRow, SavedCaseRow
 from deskmate.store.transactions import DATABASE_ERRORS, retry_in_thread
 from deskmate_tools.handbook.catalogue import read_revision
 
@@ -56,11 +57,11 @@ class Evaluations:
         with Session(self._engine) as session:
             return [row for one in ids if (row := session.get(SavedCaseRow, one))]
 
-    def results(self, ids: Collection[str]) -> list[CaseResultRow]:
+    def results(self, ids: Collection[str]) -> list[ResultRow]:
         with Session(self._engine) as session:
-            return list(session.exec(select(CaseResultRow).where(col(CaseResultRow.evaluation_id).in_(ids))))
+            return list(session.exec(select(ResultRow).where(col(ResultRow.evaluation_id).in_(ids))))
 
-    def add(self, row: EvaluationRow | CaseResultRow) -> bool:
+    def add(self, row: EvaluationRow | ResultRow) -> bool:
         """False for an evaluation that is there already, and for the result of a case that has been deleted."""
         try:
             with Session(self._engine, expire_on_commit=False) as session, session.begin():
@@ -130,15 +131,8 @@ async def run_evaluation(app: App, evaluation_id: str, case_ids: Sequence[str]) 
     cap = await retry_in_thread(_left_of_cap, app, evaluation, case_ids, askers)
     async for result in replay(app, [saved_case(row) for row in rows], cap, setup.get("domain"), askers):
         row = next(left)
-        stored = CaseResultRow(
-            evaluation_id=evaluation_id,
-            case_id=row.run_id,
-            digest=saved_case(row).digest(""),
-            run_id=result.run_id or "",
-            grade=result.grade,
-            scored_by=result.scored_by,
-            cost_micros=to_micros(result.cost_usd),
-        )
+        stored = result_row(saved_case(row).digest(""), result)
+        stored.evaluation_id, stored.case_id = evaluation_id, row.run_id
         await retry_in_thread(store.add, stored)
         yield result
         if result.out_of_money:

@@ -13,7 +13,7 @@ from deskmate.review.actions import NotFoundError, RefusedError, Review
 from deskmate.review.annotations import Annotations
 from deskmate.review.cases import Cases
 from deskmate.review.listing import Listed
-from deskmate.store.review_tables import CaseResultRow, EvaluationRow, SavedCaseRow
+from deskmate.store.review_tables import EvaluationRow, ResultRow, SavedCaseRow
 from deskmate_tools.text import shorten
 
 _LISTED = 20
@@ -25,7 +25,7 @@ class Evaluation:
 
     row: EvaluationRow
     by: str
-    results: dict[str, CaseResultRow]
+    results: dict[str, ResultRow]
     done: int
     cost_micros: int
 
@@ -43,7 +43,7 @@ class Line:
     """One case, with its result and run in each evaluation that is shown."""
 
     case: SavedCaseRow
-    results: list[CaseResultRow | None]
+    results: list[ResultRow | None]
     runs: list[Listed | None]
 
     @property

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, false
+from sqlalchemy import JSON, BigInteger, UniqueConstraint, false
 from sqlmodel import Field, SQLModel
 
 from deskmate.record import Provenance
@@ -149,17 +149,6 @@ class SavedCaseRow(SQLModel, table=True):
         )
 
 
-class EvalResultRow(SQLModel, table=True):
-    """How a question last fared. The key is a digest, so the table holds no text."""
-
-    __tablename__ = "eval_result"
-
-    digest: str = Field(primary_key=True)
-    was_right: bool
-    was_quoted: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
-    """It got only passages, and they held the expected answer."""
-
-
 class EvaluationRow(SQLModel, table=True):
     """One run of the test set."""
 
@@ -179,14 +168,17 @@ class EvaluationRow(SQLModel, table=True):
     """The model, the judge, and digests of the handbook and the house rules."""
 
 
-class CaseResultRow(SQLModel, table=True):
-    """How a case fared in one evaluation. The answer's words stay with its run."""
+class ResultRow(SQLModel, table=True):
+    """How a question fared, once. It holds no text: the answer's words stay with its run."""
 
-    __tablename__ = "case_result"
+    __tablename__ = "result"
+    __table_args__ = (UniqueConstraint("evaluation_id", "case_id"),)
 
-    evaluation_id: str = Field(primary_key=True, foreign_key="evaluation.id", ondelete="CASCADE")
-    case_id: str = Field(primary_key=True, foreign_key="saved_case.run_id", ondelete="CASCADE")
-    digest: str
+    id: int | None = Field(default=None, primary_key=True)
+    evaluation_id: str | None = Field(default=None, foreign_key="evaluation.id", ondelete="CASCADE")
+    case_id: str | None = Field(default=None, foreign_key="saved_case.run_id", ondelete="CASCADE")
+    """Both are None for a question from a file, and for a search."""
+    digest: str = Field(index=True)
     """Of the case as it was then."""
     run_id: str
     grade: str

@@ -156,7 +156,7 @@ async def remove_progress(slack: SlackContext, key: str, target: Target, patienc
             return True
         if ts and patience:
             log.warning("Slack would not delete a progress message: %s", refusal.code)
-            await slack.posts.update_now(target.channel, ts, _("Finished."))
+            await update_message(slack.client, target.channel, ts, _("Finished."))
         return False
     return True
 

@@ -166,3 +166,15 @@ async def test_a_log_that_slack_accepted_but_shows_late_is_not_sent_again(bot, s
     async with bot():
         await people.answered(await people.say(f"{AT_BOT} {LEAVE}"))
     assert len(slack.calls_of("files.completeUploadExternal")) == 1
+
+
+async def test_a_progress_message_that_slack_will_not_delete_says_that_the_work_is_over(bot, people, slack, model):
+    shown = threading.Event()
+    model.script(Reply("NOT_FOUND", wait_for=shown))
+    slack.chaos = lambda method, _: "cant_delete_message" if method == "chat.delete" else None
+    async with bot():
+        thread = await people.say(f"{AT_BOT} {LEAVE}")
+        await until(lambda: "Working on it" in "".join(people.texts(thread)))
+        shown.set()
+        await until(lambda: "Finished." in people.texts(thread))
+    assert not any("Working on it" in text for text in people.texts(thread))
