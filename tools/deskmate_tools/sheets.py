@@ -8,10 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from deskmate_tools.errors import ToolError
-from deskmate_tools.office import MAX_UNPACKED_BYTES, require_office_file
 from deskmate_tools.text import decode
-
-__all__ = ["MAX_ROWS", "MAX_UNPACKED_BYTES", "Row", "Sheet", "read_sheets", "require_office_file"]
 
 MAX_ROWS = 100_000
 MAX_CELLS = 50 * MAX_ROWS

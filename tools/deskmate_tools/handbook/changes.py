@@ -108,6 +108,7 @@ def compare(source: SourceRow, reading: Reading, stored: Mapping[str, DocumentRo
     return changes
 
 
-def _some(names: list[str], most: int = 8) -> str:
+def _some(names: list[str]) -> str:
+    most = 8
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(shorten(name, 200) for name in names[:most]) + rest
