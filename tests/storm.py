@@ -19,6 +19,7 @@ from deskmate.store.ledger import Ledger
 from deskmate.store.runs import RunStore
 from tests import outages, processes
 from tests.scripts import LEAVE, LEAVE_ANSWER
+from tests.standins.judge import ruling
 from tests.standins.model import Reply, call, hung
 from tests.standins.people import AT_BOT, controls, until
 
@@ -66,6 +67,7 @@ class Storm:
         self._faults = random.Random(self.seed + 1)
         self.slack.chaos, self.model.delay = self._slack_fault, 0.2
         self.model.script(then=self._model_reply)
+        self.model.judge.script(then=lambda request: self._billed_to_its_thread(Reply(ruling(request.last)), request))
         self._processes = [processes.start(self.stderr) for _ in range(self.replicas)]
         start, approving = time.monotonic(), asyncio.create_task(self._approve())
         try:
@@ -164,6 +166,10 @@ class Storm:
         else:
             reply = call("ask_hr", message=question) if PASS_ON in question else Reply(LEAVE_ANSWER(request))
         reply.output_tokens = 300
+        return self._billed_to_its_thread(reply, request)
+
+    def _billed_to_its_thread(self, reply, request):
+        question = request.text.rpartition("Question: ")[2].partition("\n")[0]
         reply.on_billed = lambda micros: self.billed.update({int(question.rpartition(" ")[2][:-1]): micros})
         return reply
 

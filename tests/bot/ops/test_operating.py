@@ -57,7 +57,7 @@ async def test_probes_metrics_and_traces(bot, slack, people, model, configure):
             await until(lambda: not slack.connected)
             assert ((await http.get("/readyz")).status_code, (await http.get("/healthz")).status_code) == (503, 200)
     assert 'deskmate_runs_total{domain="hr",status="answered",stop_reason=""} 1.0' in metrics
-    assert f"deskmate_month_spent_dollars {model.billed_micros / 1e6}" in metrics
+    assert f"deskmate_month_spent_dollars {(model.billed_micros + model.exam_micros) / 1e6}" in metrics
     assert all(name in collector.received for name in (b"search_documents", b"openai-chat:scripted"))
     assert b"annual" not in collector.received
 
