@@ -7,7 +7,6 @@ from typing import Annotated
 
 from pydantic import Field
 
-from deskmate_domains.common.country import asker_country
 from deskmate_domains.contract import Computed, Person, Run, ToolError, ToolResult, tool
 from deskmate_tools import calculator
 from deskmate_tools.countries import country_code
@@ -41,7 +40,7 @@ def _search(run: Run, query: str, country: str | None) -> ToolResult:
     index = run.resources.handbook.index()
     code = None
     if index.countries:
-        code = country_code(country) if country else asker_country(run)
+        code = country_code(country) if country else run.person.country
         if country and not code:
             raise ToolError("That is no country that I know. Give its English name.")
     reader = reader_of(run, code)
@@ -104,7 +103,7 @@ async def calculate(run: Run, expression: str) -> ToolResult:
 
 
 def _calculate(run: Run, expression: str) -> ToolResult:
-    company, own = run.resources.country, asker_country(run)
+    company, own = run.resources.country, run.person.country
     # The company's setting may also name its part of the country, which has holidays of its own.
     calendar = Calendar(company if not own or (company or "").startswith(own) else own)
     result = calculator.calculate(expression, calendar)
