@@ -25,13 +25,11 @@ from deskmate.settings import Settings
 from deskmate.slack.actions import Actions
 from deskmate.slack.api import SlackRefusedError, calls_keep_failing, web_client, with_retries
 from deskmate.slack.context import SlackContext
-from deskmate.slack.features.answer_buttons import AnswerButtons
+from deskmate.slack.features.answer_buttons import AnswerButtons, Feedback
 from deskmate.slack.features.choices import Choices
-from deskmate.slack.features.corrections import Corrections
-from deskmate.slack.features.feedback import Feedback
 from deskmate.slack.features.home import Home
 from deskmate.slack.features.notices import Notices
-from deskmate.slack.features.review import Reviewing
+from deskmate.slack.features.review import Corrections, Reviewing
 from deskmate.slack.inbound.acknowledging import Acknowledger
 from deskmate.slack.inbound.intake import Intake
 from deskmate.slack.inbound.messages import Messages

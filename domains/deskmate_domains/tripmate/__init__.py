@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from deskmate_domains.common.tools import calculate, search_documents
 from deskmate_domains.contract import Command, Domain
-from deskmate_domains.tripmate import cards, commands, decisions, forms, plan, providers, review
+from deskmate_domains.tripmate import agent, approval, cards, commands, forms, plan, providers
 from deskmate_domains.tripmate.agent import AGENT
 from deskmate_domains.tripmate.approval import request_trip_approval, withdraw_trip
 from deskmate_domains.tripmate.examples import EXAMPLES
@@ -56,9 +56,9 @@ DOMAIN = Domain(
     findings=plan.findings,
     card=cards.render,
     private_note=cards.private_note,
-    review=review.problems,
-    on_decision=decisions.record,
-    decider=decisions.decider,
+    review=agent.problems,
+    on_decision=approval.record,
+    decider=approval.decider,
     remind_after=lambda options: timedelta(hours=options.trip_reminder_hours),
     not_found=plan.not_found,
     options=providers.TravelOptions,

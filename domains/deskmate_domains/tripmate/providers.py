@@ -13,8 +13,7 @@ from deskmate_domains.contract import TERMINAL, ChannelId, MemberIds, Resources,
 from deskmate_tools.travel import open_meteo, places, sample
 from deskmate_tools.travel.fare_table import FareTable
 from deskmate_tools.travel.fares import FareSource, FlightQuery, Quote, can_fly
-from deskmate_tools.travel.hotel_table import HotelTable
-from deskmate_tools.travel.hotels import HotelRate
+from deskmate_tools.travel.hotels import HotelRate, HotelTable
 from deskmate_tools.travel.met_norway import MetNorway
 from deskmate_tools.travel.money import Money
 from deskmate_tools.travel.rates import Rates

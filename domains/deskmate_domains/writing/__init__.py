@@ -5,8 +5,7 @@ from deskmate_domains.contract import Domain
 from deskmate_domains.writing import agent
 from deskmate_domains.writing.acts import post_text
 from deskmate_domains.writing.examples import EXAMPLES
-from deskmate_domains.writing.options import WritingOptions
-from deskmate_domains.writing.tools import fetch_page
+from deskmate_domains.writing.tools import WritingOptions, fetch_page
 from deskmate_tools.language import N_, _
 
 DOMAIN = Domain(

@@ -20,7 +20,7 @@ from tests.standins.bamboohr import KEY, BambooServer
 def bamboo(configure, monkeypatch, slack):
     for name in ("ann", "bob"):
         slack.users[f"U{name.upper()}"]["profile"] = {"email": f"{name}@example.com"}
-    monkeypatch.setattr("deskmate_tools.people.bamboohr_api.PAUSES", (0.001, 0.001))
+    monkeypatch.setattr("deskmate_tools.people.bamboohr.PAUSES", (0.001, 0.001))
     monkeypatch.setattr("deskmate_domains.hr.sending.PAUSE_SECONDS", 0.01)
     with BambooServer() as server:
         configure(hr_system="bamboohr", hr_system_url=server.url, hr_system_key=KEY)

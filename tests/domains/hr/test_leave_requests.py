@@ -79,7 +79,7 @@ async def test_a_request_that_makes_no_sense_is_not_proposed(ask_as, bamboo, mod
 
 @pytest.mark.parametrize("fault", ["done-then-502", "done-then-hang"])
 async def test_a_request_that_arrived_without_an_answer_is_found(book, confirm, bamboo, monkeypatch, fault):
-    monkeypatch.setattr("deskmate_tools.people.bamboohr_api.TIMEOUT", httpx.Timeout(1))
+    monkeypatch.setattr("deskmate_tools.people.bamboohr.TIMEOUT", httpx.Timeout(1))
     bamboo.faults["create"] = [fault]
     assert "waiting for approval" in (await confirm(await book())).answer
     assert statuses(bamboo) == ["requested"]

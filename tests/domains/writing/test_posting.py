@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from deskmate_domains.writing.options import WritingOptions
+from deskmate_domains.writing.tools import WritingOptions
 from tests.scripts import ANNOUNCE, DRAFT, EDIT, EDITED, RESEARCH
 from tests.standins.model import Reply
 from tests.standins.people import AT_BOT

@@ -14,7 +14,7 @@ DAY = date(2030, 3, 4)
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr("deskmate_tools.people.bamboohr_api.PAUSES", (0.001, 0.001))
+    monkeypatch.setattr("deskmate_tools.people.bamboohr.PAUSES", (0.001, 0.001))
     with BambooServer() as server:
         yield server
 
@@ -78,7 +78,7 @@ async def test_a_request_is_never_sent_twice_and_doubt_is_told_from_refusal(
 ):
     request, server.faults["create"] = await one_day(bamboo), [fault]
     if fault == "hang":
-        monkeypatch.setattr("deskmate_tools.people.bamboohr_api.TIMEOUT", httpx.Timeout(5, read=0.3))
+        monkeypatch.setattr("deskmate_tools.people.bamboohr.TIMEOUT", httpx.Timeout(5, read=0.3))
     with pytest.raises(ToolError) as failure:
         await bamboo.submit("7", request)
     assert (isinstance(failure.value, InDoubtError), server.count("create")) == (in_doubt, 1)

@@ -1,13 +1,16 @@
 """The company's hotels and their nightly rates."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 
 from pydantic import BaseModel
+from sqlalchemy import Engine
+from sqlmodel import Session, col, delete, select
 
 from deskmate_tools.travel.money import Money
 from deskmate_tools.travel.places import Place, Point
+from deskmate_tools.travel.tables import HotelRow
 
 NEAR_KM = 20
 
@@ -62,3 +65,23 @@ def stays(table: Iterable[HotelRate], place: Place, check_in: date, check_out: d
         if nights and len(priced) == len(nights):
             found.append(Stay(hotel=priced[0], check_in=check_in, nights=[rate.nightly for rate in priced]))
     return found
+
+
+class HotelTable:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def rates(self) -> list[HotelRate]:
+        with Session(self._engine) as session:
+            return [
+                HotelRate.model_validate(row.rate) for row in session.exec(select(HotelRow).order_by(col(HotelRow.id)))
+            ]
+
+    def replace(self, rates: Sequence[HotelRate]) -> None:
+        with Session(self._engine) as session, session.begin():
+            session.exec(delete(HotelRow))
+            session.add_all(HotelRow(rate=rate.model_dump(mode="json")) for rate in rates)
+
+    def is_empty(self) -> bool:
+        with Session(self._engine) as session:
+            return session.exec(select(HotelRow.id).limit(1)).first() is None

@@ -10,13 +10,11 @@ from deskmate.routing.router import is_question
 from deskmate.runs.turn import standalone_guard
 from deskmate.runtime.journal import Journal
 from deskmate.slack.actions import Action, anyone, its_value
-from deskmate.slack.api import SlackRefusedError
+from deskmate.slack.api import SlackRefusedError, download
 from deskmate.slack.context import SlackContext
-from deskmate.slack.files import download
 from deskmate.slack.outbound.blocks import buttons
-from deskmate.slack.outbound.mrkdwn import escape
+from deskmate.slack.outbound.mrkdwn import SECTION_LENGTH, escape
 from deskmate.slack.outbound.outbox import Target
-from deskmate.slack.outbound.splitting import SECTION_LENGTH
 from deskmate.slack.payloads import Click, SlackMessage
 from deskmate.slack.workspace import unidentified
 from deskmate_tools.countries import country_code

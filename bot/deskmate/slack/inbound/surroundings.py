@@ -10,9 +10,8 @@ from pydantic import BaseModel
 from deskmate.ids import derived_id
 from deskmate.record import READ_FILE, Provenance
 from deskmate.runs.request import Remark, Surroundings
-from deskmate.slack.api import SlackRefusedError, with_retries
+from deskmate.slack.api import SlackRefusedError, download, with_retries
 from deskmate.slack.context import SlackContext
-from deskmate.slack.files import download
 from deskmate.slack.payloads import SlackMessage, is_from_a_person
 from deskmate.store.transactions import retry_in_thread
 from deskmate_tools.errors import ToolError

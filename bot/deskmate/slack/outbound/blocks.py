@@ -1,9 +1,10 @@
 """Block Kit's pieces."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from deskmate.slack.outbound.splitting import SECTION_LENGTH, split
+from deskmate.slack.outbound.mrkdwn import SECTION_LENGTH, split
 from deskmate_tools.language import _
 from deskmate_tools.text import shorten
 
@@ -84,3 +85,24 @@ def submitted(body: dict[str, Any]) -> dict[str, str]:
     """A form's values, by field."""
     inputs = {name: block.get(name, {}) for name, block in body["view"]["state"]["values"].items()}
     return {name: (one.get("selected_option") or one).get("value") or "" for name, one in inputs.items()}
+
+
+BOX_LENGTH = 3000
+_FILLED = 2500
+"""A box is left with room to add something."""
+_PIECE = re.compile(rf".{{1,{_FILLED}}}(?:\Z|\n)|.{{1,{_FILLED}}} |.{{1,{_FILLED}}}", re.DOTALL)
+
+
+def long_field(name: str, label: str, text: str, hint: str = "") -> list[Block]:
+    first, *rest = [text] if len(text) <= BOX_LENGTH else [piece.rstrip() for piece in _PIECE.findall(text)]
+    boxes = [field(name, label, text_box(BOX_LENGTH, first, lines=True), required=True, hint=hint)]
+    return boxes + [
+        field(f"{name}:{number}", _("Continued"), text_box(BOX_LENGTH, piece, lines=True))
+        for number, piece in enumerate(rest, 1)
+    ]
+
+
+def long_value(values: Mapping[str, str], name: str) -> str:
+    """The field's text, from a form's submitted values. Each box starts a new line."""
+    boxes = [name, *(f"{name}:{number}" for number in range(1, len(values)))]
+    return "\n".join(filter(None, (values.get(box, "").strip() for box in boxes)))

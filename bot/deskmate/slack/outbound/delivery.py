@@ -17,11 +17,10 @@ from deskmate.slack.api import SlackRefusedError
 from deskmate.slack.context import SlackContext
 from deskmate.slack.outbound.blocks import section
 from deskmate.slack.outbound.controls import ask_anyway, controls, log_is_attached
-from deskmate.slack.outbound.mrkdwn import code_block, escape, to_mrkdwn
+from deskmate.slack.outbound.mrkdwn import SECTION_LENGTH, code_block, escape, split, to_mrkdwn
 from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.outbound.posts import Ephemeral
 from deskmate.slack.outbound.progress import remove_progress
-from deskmate.slack.outbound.splitting import SECTION_LENGTH, split
 from deskmate.slack.payloads import SlackMessage, SlashCommand
 from deskmate.store.privacy.views import privacy_notice
 from deskmate.store.revisions import WITHDRAWN, last_change

@@ -20,7 +20,7 @@ from sqlmodel import Session, col, update
 
 from deskmate.slack.api import FAULTS, OUTAGE_SECONDS, SlackRefusedError, was_rejected, with_retries
 from deskmate.slack.outbound.blocks import Block, sections, small_print
-from deskmate.slack.outbound.splitting import split
+from deskmate.slack.outbound.mrkdwn import split
 from deskmate.store.tables import SlackPostRow
 from deskmate.store.transactions import retry_in_thread
 from deskmate_tools.sql import upsert

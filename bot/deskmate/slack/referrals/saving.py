@@ -10,7 +10,7 @@ from deskmate.runtime.journal import Journal
 from deskmate.slack.actions import Action, RefusedActionError
 from deskmate.slack.context import SlackContext
 from deskmate.slack.outbound import blocks
-from deskmate.slack.outbound.long_fields import long_field, long_value
+from deskmate.slack.outbound.blocks import long_field, long_value
 from deskmate.slack.outbound.mrkdwn import escape
 from deskmate.slack.payloads import Click
 from deskmate.slack.referrals.cards import SAVE

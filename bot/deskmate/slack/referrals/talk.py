@@ -6,7 +6,7 @@ from deskmate.runs.request import MAX_MESSAGE_LENGTH
 from deskmate.slack.actions import Action, RefusedActionError
 from deskmate.slack.context import SlackContext
 from deskmate.slack.outbound import blocks
-from deskmate.slack.outbound.long_fields import long_field, long_value
+from deskmate.slack.outbound.blocks import long_field, long_value
 from deskmate.slack.outbound.mrkdwn import escape
 from deskmate.slack.outbound.posts import Ephemeral
 from deskmate.slack.payloads import SlackMessage

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import pytest
 from sqlmodel import update
 
-from deskmate.slack.outbound.long_fields import long_field, long_value
+from deskmate.slack.outbound.blocks import long_field, long_value
 from deskmate.slack.referrals.cards import with_links
 from deskmate.slack.referrals.saving import without_name
 from deskmate.slack.referrals.upkeep import reminder_time

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deskmate.slack.outbound.mrkdwn import FENCE, code_block, to_mrkdwn
-from deskmate.slack.outbound.splitting import split
+from deskmate.slack.outbound.mrkdwn import FENCE, code_block, split, to_mrkdwn
 from deskmate.slack.payloads import plain_text
 from deskmate_tools.text import literal
 

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from deskmate_tools.handbook.connectors.confluence_storage import to_html
+from deskmate_tools.handbook.connectors.confluence import to_html
 from deskmate_tools.handbook.readers import read_content
 from tests.documents import pdf
 from tests.standins.confluence import GATEWAY, Content

@@ -1,7 +1,7 @@
 import json
 from datetime import UTC, datetime
 
-from deskmate_tools.handbook.connectors.notion_markdown import title_of, to_commonmark
+from deskmate_tools.handbook.connectors.notion import title_of, to_commonmark
 from deskmate_tools.handbook.readers import read_content
 from deskmate_tools.handbook.splitting import split
 from tests.documents import pdf

@@ -1,24 +1,102 @@
 """Reads a Google Drive folder or shared drive, with its subfolders and shortcuts."""
 
+import json
 import mimetypes
 import re
+import time
 from collections import deque
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import httpx
+from google.auth import crypt, jwt
+from pydantic import SecretStr
 
 from deskmate_tools.errors import BadInputError, ToolError
 from deskmate_tools.handbook.connectors import Connector, Item, Memos, Readers, Root
-from deskmate_tools.handbook.connectors.drive_sharing import Grant, reading_grants
-from deskmate_tools.handbook.connectors.google import GoogleService
-from deskmate_tools.handbook.connectors.service import DENIED
+from deskmate_tools.handbook.connectors.service import DENIED, RefusedError, Reply, Service, required_secret
 from deskmate_tools.handbook.connectors.settings import ConnectorSettings
 from deskmate_tools.handbook.readers import SUFFIXES
+
+_SCOPE = "https://www.googleapis.com/auth/drive.readonly"
+_AUDIENCE = "https://oauth2.googleapis.com/token"
+_ADVICE = "Check that the key in DESKMATE_DRIVE_KEY still exists, and that this machine's clock is right."
+_KEY = "the path of a service account's JSON key"
+_RENEW_SECONDS_EARLY = 1200
+"""Longer than a rate limit is waited out."""
+
+
+class GoogleService(Service):
+    def __init__(self, name: str, http: httpx.AsyncClient, setting: SecretStr | None) -> None:
+        super().__init__(name, http, _ADVICE)
+        written = required_secret(setting, "DESKMATE_DRIVE_KEY", _KEY)
+        try:
+            key = json.loads(written if written.startswith("{") else Path(written).expanduser().read_bytes())
+            self.account: str = key["client_email"]
+            self._token_url = key["token_uri"]
+            self._signer = crypt.RSASigner.from_service_account_info(key)  # type: ignore[no-untyped-call]
+        except (OSError, ValueError, KeyError, TypeError):
+            raise BadInputError(f"DESKMATE_DRIVE_KEY cannot be read. Set it to {_KEY}.") from None
+        self._token, self._renew_at = "", 0.0
+
+    def is_throttled(self, reply: Reply) -> bool:
+        return super().is_throttled(reply) or (reply.status == 403 and b"ratelimitexceeded" in reply.body.lower())
+
+    async def send(self, url: str, *, method: str = "GET", **request: Any) -> Reply:
+        if time.time() >= self._renew_at:
+            await self._sign_in()
+        headers = {**request.pop("headers", {}), "Authorization": f"Bearer {self._token}"}
+        reply = await super().send(url, method=method, headers=headers, **request)
+        if reply.status == 403 and b"dailylimitexceeded" in reply.body.lower():
+            raise RefusedError(f"{self.name}'s daily quota is used up.", reply.status)
+        return reply
+
+    async def _sign_in(self) -> None:
+        now = int(time.time())
+        claims = {"iss": self.account, "scope": _SCOPE, "aud": _AUDIENCE, "iat": now, "exp": now + 3600}
+        assertion = jwt.encode(self._signer, claims).decode()  # type: ignore[no-untyped-call]
+        form = {"grant_type": "urn:ietf:params:oauth:grant-type:jwt-bearer", "assertion": assertion}
+        reply = await super().send(self._token_url, method="POST", data=form)
+        if reply.status != httpx.codes.OK:
+            raise RefusedError(f"Google refused the service account (HTTP {reply.status}). {_ADVICE}", reply.status)
+        granted = reply.json()
+        self._token, self._renew_at = granted["access_token"], now + granted["expires_in"] - _RENEW_SECONDS_EARLY
+
+
+@dataclass(frozen=True)
+class Grant:
+    kind: str
+    holder: str
+    link_only: bool
+
+    def covers(self, other: "Grant") -> bool:
+        if self.link_only and not other.link_only:
+            return False
+        in_domain = self.kind == "domain" and other.holder.endswith(f"@{self.holder}")
+        return self.kind == "anyone" or in_domain or (self.kind, self.holder) == (other.kind, other.holder)
+
+    @property
+    def is_wide(self) -> bool:
+        return self.kind in ("domain", "anyone") and not self.link_only
+
+
+def reading_grants(permissions: list[Any], our_account: str) -> list[Grant]:
+    """Those that open the content to someone other than us."""
+    grants = (
+        Grant(
+            one["type"],
+            (one.get("emailAddress") or one.get("domain") or "").lower(),
+            link_only=one["type"] in ("domain", "anyone") and not one.get("allowFileDiscovery"),
+        )
+        for one in permissions
+        if not one.get("deleted") and one.get("view") != "metadata"
+    )
+    return [grant for grant in grants if grant.holder != our_account.lower()]
+
 
 _NATIVE = "application/vnd.google-apps."
 _OFFICE = "application/vnd.openxmlformats-officedocument."

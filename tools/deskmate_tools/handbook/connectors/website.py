@@ -1,21 +1,139 @@
 """Crawls a website below one address, as its robots.txt allows."""
 
 import asyncio
+import codecs
+import hashlib
+import mimetypes
 import re
+import zlib
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from html import unescape
+from pathlib import PurePosixPath
 from typing import Any
 
 import httpx
+from bs4 import BeautifulSoup
+from protego import Protego
 
 from deskmate_tools.errors import ToolError
 from deskmate_tools.handbook.connectors import Connector, Item, Memos, Readers, Root
-from deskmate_tools.handbook.connectors.robots import Robots
 from deskmate_tools.handbook.connectors.service import RefusedError, Reply, Service, web_address
 from deskmate_tools.handbook.connectors.settings import ConnectorSettings
-from deskmate_tools.handbook.connectors.web_page import WebPage, file_name, is_worth_fetching, plain_address, read_page
+from deskmate_tools.handbook.files import MAX_FILE_BYTES
+from deskmate_tools.handbook.readers import SUFFIXES
+
+_AGENT = "Deskmate"
+_MOST_SITEMAPS = 50
+_LONGEST_CRAWL_DELAY = 30
+_LOCATION = re.compile(r"<loc>\s*(?:<!\[CDATA\[)?\s*([^<>\s\]]+)")
+
+
+class Robots:
+    def __init__(self, site: Service, root: httpx.URL, text: str = "") -> None:
+        self._site, self._root, self._rules = site, root, Protego.parse(text)
+
+    @classmethod
+    async def fetch(cls, site: Service, root: httpx.URL) -> "Robots":
+        """A missing file allows everything. A failing one raises, because it forbids everything (RFC 9309)."""
+        reply = await site.send(str(root.join("/robots.txt")), follow_redirects=True)
+        return cls(site, root, reply.body.decode("utf-8-sig", "replace") if reply.status == httpx.codes.OK else "")
+
+    def allow(self, url: httpx.URL) -> bool:
+        return self._rules.can_fetch(str(url), _AGENT)
+
+    async def pause(self) -> None:
+        await asyncio.sleep(min(self._rules.crawl_delay(_AGENT) or 0, _LONGEST_CRAWL_DELAY))
+
+    async def sitemap_pages(self) -> list[str]:
+        sitemaps, pages = list(self._rules.sitemaps) or ["/sitemap.xml"], []
+        for number, address in enumerate(sitemaps):  # An index adds to the list.
+            if number == _MOST_SITEMAPS:
+                break
+            text = await self._sitemap(address)
+            found = [unescape(location) for location in _LOCATION.findall(text)]
+            if "<sitemapindex" in text:
+                sitemaps += [one for one in found if one not in sitemaps]
+            else:
+                pages += found
+        return pages
+
+    async def _sitemap(self, address: str) -> str:
+        with suppress(httpx.InvalidURL, zlib.error):
+            url = self._root.join(address)
+            if url.netloc == self._root.netloc and self.allow(url):
+                await self.pause()
+                reply = await self._site.send(str(url))
+                data = reply.body if reply.status == httpx.codes.OK else b""
+                if data.startswith(b"\x1f\x8b"):
+                    data = zlib.decompressobj(wbits=31).decompress(data, MAX_FILE_BYTES)
+                return data.decode("utf-8", "replace")
+        return ""
+
+
+_TYPES = {"text/html": ".html", "application/xhtml+xml": ".html", "text/markdown": ".md", "text/plain": ".txt"}
+_NOT_DOCUMENTS = ("image/", "audio/", "video/", "font/", "text/css", "text/javascript", "application/zip")
+_LONGEST_SIGN_IN_PAGE = 1000
+
+
+@dataclass(frozen=True)
+class WebPage:
+    name: str
+    suffix: str
+    data: bytes
+    links: list[str] = field(default_factory=list)
+    is_sign_in: bool = False
+    is_blank: bool = False
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+
+def plain_address(url: httpx.URL) -> httpx.URL:
+    """Without what names no other page: a fragment, or a campaign's tags."""
+    query = b"&".join(part for part in url.query.split(b"&") if not part.startswith(b"utm_"))
+    return url.copy_with(fragment=None, raw_path=url.raw_path.partition(b"?")[0] + (b"?" + query if query else b""))
+
+
+def is_worth_fetching(url: httpx.URL) -> bool:
+    return not (mimetypes.guess_type(url.path)[0] or "").startswith(_NOT_DOCUMENTS)
+
+
+def file_name(url: httpx.URL) -> str:
+    return PurePosixPath(url.path).name or url.host
+
+
+def read_page(url: httpx.URL, reply: Reply) -> WebPage:
+    kind = reply.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+    named = PurePosixPath(url.path).suffix.lower()
+    stated = _TYPES.get(kind) or mimetypes.guess_extension(kind) or ".bin"
+    suffix = named if named in SUFFIXES and stated != ".html" else stated
+    data = reply.body
+    if reply.charset and kind in _TYPES:
+        with suppress(LookupError, UnicodeError):  # The readers see no headers, and a byte order mark tells them.
+            data = codecs.BOM_UTF8 + data.decode(reply.charset).lstrip("\ufeff").encode()
+    if suffix != ".html":
+        return WebPage(file_name(url), suffix, data)
+    page = BeautifulSoup(data, "html.parser")
+    base = page.select_one("base[href]")
+    links = []
+    for link in page.select("a[href]"):
+        with suppress(httpx.InvalidURL, ValueError):
+            links.append(
+                str(plain_address(url.join(str(base["href"]) if base else "").join(str(link["href"]).strip())))
+            )
+    titles = (element.get_text(" ", strip=True) for element in (page.find("h1"), page.title) if element)
+    name = next(filter(None, titles), file_name(url))
+    for unseen in page.select("head, title, script, style, noscript, template"):
+        unseen.extract()
+    text = re.sub(r"\s+", " ", page.get_text(" ", strip=True))
+    main = page.select_one("main") or page
+    is_sign_in = bool(main.select_one("input[type=password]")) and len(text) < _LONGEST_SIGN_IN_PAGE
+    return WebPage(name, suffix, data, list(dict.fromkeys(links)), is_sign_in, is_blank=not text)
+
 
 MAX_ADDRESSES = 10_000
 _MOST_REDIRECTS = 5

@@ -1,16 +1,190 @@
 """Reads a Word file. anydoc works out its numbering, lists and tables, and they are read as HTML."""
 
+import io
+import posixpath
+import re
+import zipfile
 from html import escape
+from typing import Any
 
 import anydoc
+from lxml import etree
 from selectolax.lexbor import LexborHTMLParser
 
 from deskmate_tools.errors import ToolError
 from deskmate_tools.handbook.readers.content import Content
 from deskmate_tools.handbook.readers.elements import read_elements
 from deskmate_tools.handbook.readers.notes import raised
-from deskmate_tools.handbook.readers.word_xml import as_printed
+from deskmate_tools.handbook.readers.symbols import EMPTY_BOX, TICKED_BOX, in_font
 from deskmate_tools.office import require_office_file
+
+Element = Any
+_PARSER = etree.XMLParser(resolve_entities=False, huge_tree=True)
+_OFF = ("0", "false", "off", "none", "baseline")
+_PAGE_NUMBER = re.compile(r"(?i)(?:page\s*)?\0+(?:\s*(?:of|/)\s*\0+)?")
+
+
+def as_printed(data: bytes) -> tuple[bytes, list[str]]:
+    """The rewritten file, and warnings about what it leaves out."""
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    [main] = [path for kind, path in _related(archive, "").values() if kind == "officeDocument"] or [""]
+    related = _related(archive, main)
+    wanted = ("styles", "settings", "footnotes", "endnotes", "header", "footer")
+    paths = [main, *(path for kind, path in related.values() if kind in wanted)]
+    parts = {path: etree.fromstring(archive.read(path), _PARSER) for path in paths}
+    by_kind = {kind: parts.get(path) for kind, path in related.values()}
+    printer = _Printer(by_kind.get("styles"))
+    for part in parts.values():
+        printer.rewrite(part)
+    margins = {name: parts[path] for name, (kind, path) in related.items() if kind in ("header", "footer")}
+    _add_margins(parts[main], margins, _is_on(_find(by_kind.get("settings"), "evenAndOddHeaders")))
+    rewritten = io.BytesIO()
+    with zipfile.ZipFile(rewritten, "w") as packed:
+        for name in dict.fromkeys(archive.namelist()):
+            # Pictures are not read, and can be most of a file.
+            content = etree.tostring(parts[name]) if name in parts else b"" if "/media/" in name else archive.read(name)
+            packed.writestr(name, content)
+    return rewritten.getvalue(), ["its hidden text was left out"] if printer.hid_text else []
+
+
+class _Printer:
+    def __init__(self, styles: Element) -> None:
+        self._styles = {} if styles is None else {_value(one, "styleId"): one for one in styles.iter("{*}style")}
+        self.hid_text = False
+
+    def rewrite(self, part: Element) -> None:
+        for deleted in [*part.iter("{*}moveFrom"), *(row for row in part.iter("{*}tr") if _has(row, "trPr/del"))]:
+            deleted.getparent().remove(deleted)
+        for paragraph in list(part.iter("{*}p")):
+            style = _value(_find(paragraph, "pPr/pStyle"))
+            is_contents = _value(_find(self._styles.get(style), "name")).lower().startswith("toc")
+            for run in [run for run in paragraph.iter("{*}r") if next(run.iterancestors("{*}p"), None) is paragraph]:
+                if is_contents:
+                    run[:] = run.findall("{*}fldChar")
+                else:
+                    self._rewrite_run(run, style)
+            # A hidden clause takes no number.
+            is_hidden = _is_on(self._property(_find(paragraph, "pPr"), style, "vanish"))
+            if is_hidden and not _has(paragraph, "pPr/sectPr") and not _text(paragraph):
+                paragraph.clear()
+
+    def _rewrite_run(self, run: Element, style: str) -> None:
+        hidden, *struck = (_is_on(self._property(run, style, name)) for name in ("vanish", "strike", "dstrike"))
+        if hidden or any(struck):
+            self.hid_text |= hidden and bool(_text(run).strip())
+            run[:] = run.findall("{*}fldChar")
+            return
+        font = _value(self._property(run, style, "rFonts"), "ascii")
+        is_raised = _value(self._property(run, style, "vertAlign")) == "superscript"
+        if (box := _find(run, "fldChar/ffData/checkBox")) is not None:
+            is_ticked = _is_on(_find(box, "checked" if _has(box, "checked") else "default"))
+            run.addprevious(_new_run(run, TICKED_BOX if is_ticked else EMPTY_BOX))
+        for child in run:
+            name = etree.QName(child).localname
+            if name == "sym":
+                _set_text(child, in_font(chr(int(_value(child, "char") or "20", 16)), _value(child, "font")))
+            elif name in ("noBreakHyphen", "ptab"):
+                _set_text(child, "-" if name == "noBreakHyphen" else " ")
+            elif name == "t" and (child.text or "").strip():
+                text = "".join(in_font(one, font) for one in child.text) if "dings" in font else child.text
+                child.text = raised(text) if is_raised else text
+
+    def _property(self, holder: Element, paragraph_style: str, name: str) -> Element:
+        """A run's own setting, or else its character style's, or else its paragraph style's."""
+        if (own := _find(holder, f"rPr/{name}")) is not None:
+            return own
+        for style in (_value(_find(holder, "rPr/rStyle")), paragraph_style):
+            seen = set()
+            while style in self._styles and style not in seen:
+                seen.add(style)
+                if (inherited := _find(self._styles[style], f"rPr/{name}")) is not None:
+                    return inherited
+                style = _value(_find(self._styles[style], "basedOn"))
+        return None
+
+
+def _add_margins(document: Element, margins: dict[str, Element], has_even_pages: bool) -> None:
+    """Puts the text of page headers and footers, once, at the start of the section that first shows it."""
+    body = document.find("{*}body")
+    start: Element = None
+    seen: set[str] = set()
+    for child in list(body):
+        if start is None and (_text(child).strip() or _has(child, "pPr/sectPr")):
+            start = child
+        for section in list(child.iter("{*}sectPr"))[:1] if start is not None else []:
+            shown = {"default": True, "first": _is_on(_find(section, "titlePg")), "even": has_even_pages}
+            references = section.iter("{*}headerReference", "{*}footerReference")
+            parts = [margins.get(_value(one, "id")) for one in references if shown.get(_value(one, "type"))]
+            lines = [_margin_text(line) for part in parts if part is not None for line in part.iter("{*}p")]
+            new = [line for line in dict.fromkeys(lines) if line and line not in seen | {_text(start)}]
+            seen.update(new)
+            if new:
+                paragraph = etree.Element(etree.QName(etree.QName(body).namespace, "p"))
+                paragraph.append(_new_run(body, " · ".join(new)))
+                is_heading = _has(start, "pPr/pStyle") and len(_text(start)) < 100
+                (start.addnext if is_heading else start.addprevious)(paragraph)
+            start = None
+
+
+def _margin_text(paragraph: Element) -> str:
+    """Without the page number."""
+    text, in_number = "", False
+    for part in list(paragraph.iter("{*}t", "{*}tab", "{*}instrText", "{*}fldChar", "{*}fldSimple")):
+        name = etree.QName(part).localname
+        if next(part.iterancestors("{*}p"), None) is not paragraph:
+            continue
+        if name in ("instrText", "fldSimple") and re.search(r"PAGES?\b", _value(part, "instr") or part.text or ""):
+            text, in_number = f"{text}\0", name == "instrText"
+            part[:] = []
+        elif name == "fldChar":
+            in_number &= _value(part, "fldCharType") != "end"
+        elif name in ("t", "tab") and not in_number:
+            text += part.text or " "
+    return " ".join(_PAGE_NUMBER.sub(" ", text).split()).strip(" |,–-·")
+
+
+def _related(archive: zipfile.ZipFile, part: str) -> dict[str, tuple[str, str]]:
+    """The kind and path of each part that this one refers to."""
+    folder, name = posixpath.split(part)
+    listing = posixpath.join(folder, "_rels", f"{name}.rels")
+    names = set(archive.namelist())
+    links = etree.fromstring(archive.read(listing), _PARSER) if listing in names else []
+    paths = {one: posixpath.normpath(posixpath.join(folder, one.get("Target", ""))).lstrip("/") for one in links}
+    return {one.get("Id"): (one.get("Type").rpartition("/")[2], path) for one, path in paths.items() if path in names}
+
+
+def _find(element: Element, path: str) -> Element:
+    return None if element is None else element.find("{*}" + path.replace("/", "/{*}"))
+
+
+def _has(element: Element, path: str) -> bool:
+    return _find(element, path) is not None
+
+
+def _value(element: Element, name: str = "val") -> str:
+    attributes = [] if element is None else element.items()
+    return next((str(value) for key, value in attributes if key.endswith("}" + name)), "")
+
+
+def _is_on(setting: Element) -> bool:
+    return setting is not None and _value(setting) not in _OFF
+
+
+def _text(element: Element) -> str:
+    return "".join(part.text or "" for part in element.iter("{*}t"))
+
+
+def _new_run(neighbour: Element, text: str) -> Element:
+    run = etree.Element(etree.QName(etree.QName(neighbour).namespace, "r"))
+    _set_text(etree.SubElement(run, run.tag), text)
+    return run
+
+
+def _set_text(element: Element, text: str) -> None:
+    element.clear()
+    element.tag, element.text = f"{{{etree.QName(element).namespace}}}t", text
+    element.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
+
 
 _LIST_TYPES = {"decimal": "1", "lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
 
