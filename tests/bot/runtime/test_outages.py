@@ -28,11 +28,11 @@ from tests.standins.slack import SIGNING_SECRET
 def impatient(monkeypatch, configure):
     configure(channels__CGEN__domain="hr")
     for name, seconds in {
-        "runtime.sweep._LOOK_SECONDS": 0.2,
+        "runtime.recovery._LOOK_SECONDS": 0.2,
         "runtime.probes._PROBE_SECONDS": 0.5,
         "runtime.probes._FRESH_SECONDS": 0,
-        "store.retrying._PAUSE": 0.1,
-        "store.retrying._RECENT_SECONDS": 0.3,
+        "store.transactions._PAUSE": 0.1,
+        "store.transactions._RECENT_SECONDS": 0.3,
         "slack.api._LONGEST_PAUSE": 0.25,
         "slack.inbound.acknowledging._EARLY_SECONDS": 0.3,
     }.items():
