@@ -67,7 +67,7 @@ class SeenDocument(NamedTuple):
 
 
 class Provenance(BaseModel):
-    """Where a run's words come from. These are only facts: `store.views` works out from them who may read."""
+    """Where a run's words come from. Only facts: `store.privacy.views` works out from them who may read."""
 
     model_config = ConfigDict(frozen=True)
 

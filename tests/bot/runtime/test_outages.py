@@ -29,8 +29,8 @@ def impatient(monkeypatch, configure):
     configure(channels__CGEN__domain="hr")
     for name, seconds in {
         "runtime.recovery._LOOK_SECONDS": 0.2,
-        "runtime.probes._PROBE_SECONDS": 0.5,
-        "runtime.probes._FRESH_SECONDS": 0,
+        "server._PROBE_SECONDS": 0.5,
+        "server._FRESH_SECONDS": 0,
         "store.transactions._PAUSE": 0.1,
         "store.transactions._RECENT_SECONDS": 0.3,
         "slack.api._LONGEST_PAUSE": 0.25,
