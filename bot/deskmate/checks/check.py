@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from deskmate.checks.evidence import Evidence, may_ask
-from deskmate.checks.exact import exact_problems
+from deskmate.checks.exact import exact_problems, worked_out
 from deskmate.checks.figures import find_figures
 from deskmate.checks.judge import AskJudge, Genre, judged, read_ruling, write_prompt
 from deskmate.checks.reply import citations, read_sentences, split_sentences
-from deskmate.checks.verdict import NO_CITATION, Problem, Verdict
+from deskmate.checks.verdict import MENTAL_ARITHMETIC, NO_CITATION, Problem, Verdict
 from deskmate.record import Layer, SentenceVerdict
 from deskmate_tools.handbook import Passage
 from deskmate_tools.text import keywords
@@ -30,6 +30,13 @@ async def check_reply(
     verdict = await run_layers(reply, evidence, judge, genre, own_rules)
     if verdict.by != "none" and not verdict.problems and _lacks_citation(reply, evidence, verdict):
         verdict.problems.append(Problem(kind=NO_CITATION, detail="The reply cites no passage."))
+    if verdict.by == "judge" and (rejected := {problem.sentence for problem in verdict.problems}):
+        sums = await asyncio.to_thread(worked_out, reply, evidence)
+        verdict.problems += [
+            Problem(kind=MENTAL_ARITHMETIC, detail=f'Work out "{figure}" with `calculate`.', sentence=position)
+            for position, figure in sums.items()
+            if position in rejected
+        ]
     if verdict.passed and verdict.by == "exact":
         verdict.only_asks = _only_asks(reply, evidence, verdict.sentences)
     if verdict.passed:

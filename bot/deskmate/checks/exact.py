@@ -67,6 +67,13 @@ def figure_problems(reply: str, evidence: Evidence) -> Iterator[Problem]:
     return _Tracer(reply, evidence).problems() if stated_figures(reply) else iter(())
 
 
+def worked_out(reply: str, evidence: Evidence) -> dict[int | None, str]:
+    """By sentence, a figure that no source states, and that the model seems to have worked out in its head."""
+    tracer = _Tracer(reply, evidence)
+    list(tracer.problems())
+    return tracer.derived
+
+
 class _Tracer:
     def __init__(self, reply: str, evidence: Evidence) -> None:
         self._known, self._language = Known(reply, evidence), language_of(reply)
@@ -74,6 +81,7 @@ class _Tracer:
         self._figures = [find_figures(sentence, self._language) for sentence in self._sentences]
         self._worked_out: list[Amount] = []
         """The reply's own results so far, on which a later one may build."""
+        self.derived: dict[int | None, str] = {}
         self._attempts = 0
 
     def problems(self) -> Iterator[Problem]:
@@ -96,6 +104,7 @@ class _Tracer:
             return None
         if figure.kind == "amount" and self._may_derive(figure, position):
             self._worked_out.append(Amount(figure.numbers[0], figure.unit, figure.period))
+            self.derived[position] = figure.text
             return None
         rival = next(filter(None, (source.contradicts(figure) for source in known.sources)), None)
         if not rival and may_follow(figure, known, self._language):

@@ -38,6 +38,7 @@ async def test_each_kind_of_waste_is_named(ask, model):
 
 
 async def test_arithmetic_without_calculate_is_marked(ask, model):
+    model.judge.rejects = ["20 working days in all"]
     model.script(citing("That is 20 working days in all {Annual leave} {Childcare leave}."), *SUM_SCRIPT)
     record = await ask(SUM)
     assert (record.status, waste(record)[1]) == (
