@@ -97,7 +97,7 @@ def postgres(request):
 @pytest.fixture(scope="session", autouse=True)
 def quick_start(tmp_path_factory):
     """Two things are done once, not for every test: migrating an empty SQLite file, and loading the certificates."""
-    template, prepare = tmp_path_factory.mktemp("empty"), database._prepare
+    template, prepare = tmp_path_factory.mktemp("empty"), database.bring_up_to_date
     with database.open_database(Settings(home=template, database_url=None)):
         pass
 
@@ -110,7 +110,7 @@ def quick_start(tmp_path_factory):
 
     from_the_template.wanted = True
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(database, "_prepare", from_the_template)
+        patch.setattr(database, "bring_up_to_date", from_the_template)
         patch.setattr(ssl, "create_default_context", cache(ssl.create_default_context))
         yield from_the_template
 

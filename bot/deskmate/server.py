@@ -25,9 +25,7 @@ from deskmate.runtime.queue import WorkQueue
 from deskmate.runtime.replicas import only_server
 from deskmate.slack.connection import Connection, connect_slack
 from deskmate.slack.workspace import Identity
-
-_PROBE_SECONDS = 2
-_FRESH_SECONDS = 2
+from deskmate.tuning import tuning
 
 
 class _Listener(uvicorn.Server):
@@ -96,10 +94,10 @@ class _Probe:
         self._begun = 0.0
 
     async def passes(self) -> bool:
-        if not self._last or (self._last.done() and time.monotonic() - self._begun >= _FRESH_SECONDS):
+        if not self._last or (self._last.done() and time.monotonic() - self._begun >= tuning.readiness_fresh):
             self._last, self._begun = asyncio.create_task(self._check()), time.monotonic()
         task = self._last
-        await asyncio.wait([task], timeout=_PROBE_SECONDS)
+        await asyncio.wait([task], timeout=tuning.readiness_probe)
         return task.done() and task.result()
 
 

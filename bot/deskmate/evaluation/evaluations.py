@@ -22,12 +22,12 @@ from deskmate.runtime.history import queued_in
 from deskmate.store.ledger import user_scope
 from deskmate.store.review_tables import EvaluationRow, ResultRow, SavedCaseRow
 from deskmate.store.transactions import DATABASE_ERRORS, retry_in_thread
+from deskmate.tuning import tuning
 from deskmate_tools.handbook.catalogue import read_revision
 
 UNDER_WAY = ("running", "stopping")
 LANE = "tests"
 """Where the browser's evaluations are queued, under their own ids."""
-_BEAT_SECONDS = 2
 _SILENCE = timedelta(seconds=15)
 """An evaluation that is not queued, and has not shown for this long that it is alive, has lost its process."""
 
@@ -88,7 +88,7 @@ class Evaluations:
 
         async def beat() -> None:
             while True:
-                await asyncio.sleep(_BEAT_SECONDS)
+                await asyncio.sleep(tuning.evaluation_beat)
                 with suppress(*DATABASE_ERRORS):
                     await asyncio.to_thread(self.change, evaluation_id, UNDER_WAY)
 

@@ -8,18 +8,15 @@ from typing import Literal
 
 from deskmate.store.model_health import Outage, Outages
 from deskmate.store.transactions import DATABASE_ERRORS, retry_in_thread
+from deskmate.tuning import tuning
 
 log = logging.getLogger(__name__)
 
 Admission = Literal["usual", "trial", "refused"]
 
 FAILURES_IN_A_ROW = 5
-_FIRST_PAUSE = 30
-_LONGEST_PAUSE = 300
 _DAILY_SHARE = 0.01
 """The most of a month's budget that a day of failed trials should cost. Pauses grow past the longest to keep it."""
-_FRESH_SECONDS = 2
-"""How long the stored state is trusted before it is read again, so that a busy bot does not read it for each call."""
 
 
 class Breaker:
@@ -35,7 +32,7 @@ class Breaker:
 
     async def admit(self, outages: Outages, seconds: float) -> Admission:
         """`seconds` is how long the request can take. A trial keeps other calls out for that long."""
-        if time.monotonic() - self._read_at > _FRESH_SECONDS:
+        if time.monotonic() - self._read_at > tuning.breaker_fresh:
             self._note(await retry_in_thread(outages.read, self._key))
         if not self.is_open:
             return "usual"
@@ -59,8 +56,8 @@ class Breaker:
         if self._answered_at > sent_at:  # A later request got its reply, so the provider is up.
             return
         was_open = self.is_open
-        longest = max(_LONGEST_PAUSE, share_lost / _DAILY_SHARE * 86_400)
-        pause = min(longest, _FIRST_PAUSE * 2 ** min(self._outage.trials, 20))
+        longest = max(tuning.breaker_longest_pause, share_lost / _DAILY_SHARE * 86_400)
+        pause = min(longest, tuning.breaker_first_pause * 2 ** min(self._outage.trials, 20))
         self._note(await retry_in_thread(outages.add_failure, self._key, time.time() + pause))
         if self.is_open and not was_open:
             log.warning("A model failed %d times in a row, so calls to it are paused.", FAILURES_IN_A_ROW)

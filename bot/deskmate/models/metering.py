@@ -20,6 +20,7 @@ from deskmate.models.pricing import most_input_tokens
 from deskmate.models.provider import Provider
 from deskmate.store.ledger import Budget, BudgetHeldError, Ledger, Reservation
 from deskmate.store.transactions import DATABASE_ERRORS, retry_in_thread
+from deskmate.tuning import tuning
 from deskmate_tools.language import N_
 from deskmate_tools.text import storable
 
@@ -27,14 +28,11 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_SETTLING_SECONDS = 10
-"""A reservation stays live for this long after its request must have ended."""
 _LONGEST_LOOK = 0.5
 _unfinished: set[asyncio.Task[Any]] = set()
 
 __all__ = ["Failure", "Metered", "ModelCall", "call_model"]
 
-_PAUSES = (0.5, 1.5)
 _SHORTEST_TRY = 1
 _PAUSED = Failure.of("down", N_("the model provider keeps failing, so it is not being called for a while"))
 
@@ -46,7 +44,7 @@ class ReservedMoney:
         self.amount = amount
         self._ledger = ledger
         self._budgets = budgets
-        self._reservation = Reservation(model, timeout + _SETTLING_SECONDS)
+        self._reservation = Reservation(model, timeout + tuning.model_settling)
 
     @property
     def share_of_month(self) -> float:
@@ -152,7 +150,7 @@ class _Metering:
         self._paused = 0.0
 
     async def run(self) -> Metered:
-        for usual_pause in (*_PAUSES, None):
+        for usual_pause in (*tuning.model_retry_pauses, None):
             try:
                 fault = await self._attempt()
             except LimitReachedError as refusal:

@@ -20,13 +20,13 @@ from deskmate.ids import new_id
 from deskmate.store.database import write_first
 from deskmate.store.tables import InboxRow
 from deskmate.store.transactions import Batcher, retry_in_thread
+from deskmate.tuning import tuning
 
 log = logging.getLogger(__name__)
 
 _LULL = 0.02
 _LONGEST_HOLD = 0.2
 """For each message, so that even a rush without end leaves five a second moving."""
-_ORPHAN_SECONDS = 2
 _OLDEST = text("SELECT id, work_id, lane, kind, payload FROM inbox ORDER BY id LIMIT 20")
 _DELETE = text("DELETE FROM inbox WHERE id = :id")
 _INSERT = insert(InboxRow)
@@ -71,7 +71,7 @@ class Inbox:
             except Exception as error:  # The rows are still there for the next round.
                 log.warning("Stored messages could not be queued yet (%s).", type(error).__name__)
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._filled.wait(), _ORPHAN_SECONDS)
+                await asyncio.wait_for(self._filled.wait(), tuning.inbox_orphan)
 
     async def _empty(self, enqueue: Callable[[str, str, str, str], Awaitable[None]]) -> None:
         done: list[int] = []

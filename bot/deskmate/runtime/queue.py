@@ -26,11 +26,10 @@ from deskmate.runtime.journal import Journal, M, StoredJournal
 from deskmate.runtime.recovery import Suspects, Sweep
 from deskmate.runtime.replicas import Replica, launched
 from deskmate.store.transactions import DATABASE_ERRORS, retry_in_thread, retry_on_outage, work_waits_for_the_database
+from deskmate.tuning import tuning
 
 log = logging.getLogger(__name__)
 
-_CONCURRENT = 250
-_DELIVERING_SECONDS = 10
 _UNFINISHED = ["ENQUEUED", "PENDING"]
 _SOMEONE_WAITS = re.compile(r"[CDG]\w+:\d|command:")
 """The lanes of threads and of slash commands. The others hold jobs, logs and tidying up."""
@@ -215,7 +214,7 @@ class WorkQueue:
             await register(TASKS, polling_interval_sec=1)
             chores = [asyncio.create_task(self._sweep.keep_looking())]
             if not self._replica.tasks_only:
-                await register(TURNS, worker_concurrency=_CONCURRENT)
+                await register(TURNS, worker_concurrency=tuning.turns_at_once)
                 await register(DELIVERIES)
                 chores.append(asyncio.create_task(self._inbox.pass_on(self._enqueue)))
             self._replica.watch_the_others()
@@ -227,7 +226,7 @@ class WorkQueue:
                     task.cancel()
                 if not self._replica.tasks_only:
                     with suppress(TimeoutError, *DATABASE_ERRORS):
-                        await asyncio.wait_for(self._drained(), _DELIVERING_SECONDS)
+                        await asyncio.wait_for(self._drained(), tuning.queue_delivering)
 
     async def _drained(self) -> None:
         """Waits for this process's turns and their deliveries, since a stopped DBOS starts no delivery."""

@@ -25,18 +25,15 @@ from deskmate.runtime import history
 from deskmate.runtime.journal import StoredJournal
 from deskmate.store.tables import LastTryRow
 from deskmate.store.transactions import retry_in_thread
+from deskmate.tuning import tuning
 from deskmate_tools.sql import upsert
 
 Work = Callable[[], Awaitable[None]]
 _Group = Literal["unsuspected", "together"]
 _SET_APART = 3
-_GATHERING_SECONDS = 0.5
-"""Work that one crash cut off starts to come back within this time."""
 _MARKS = ("", "#excused", "#second", "#excused-again", "#third")
 """What is stored for one point of one piece of work, in order: a try alone, then that its crash was excused."""
-_IDLE_WAIT_SECONDS = 300
 log = logging.getLogger(__name__)
-_LOOK_SECONDS = 5
 
 
 class Suspects:
@@ -74,10 +71,10 @@ class Suspects:
 
     async def _was_active_last(self, journal: StoredJournal) -> bool:
         if not self._gathered:
-            asyncio.get_running_loop().call_later(2 * _GATHERING_SECONDS, setattr, self, "_gathered", [])
+            asyncio.get_running_loop().call_later(2 * tuning.recovery_gathering, setattr, self, "_gathered", [])
         gathered, own = self._gathered, (journal.last_stored or float("inf"), journal.work_id)
         gathered.append(own)
-        await asyncio.sleep(_GATHERING_SECONDS)
+        await asyncio.sleep(tuning.recovery_gathering)
         return sum(other > own for other in gathered) < _SET_APART
 
     async def _try_alone(self, journal: StoredJournal, work: Work) -> bool:
@@ -88,8 +85,8 @@ class Suspects:
                 return False
             await retry_in_thread(self._store, marks[stored])
             stored += 1
-        await asyncio.sleep(_GATHERING_SECONDS)
-        latest = time.monotonic() + _IDLE_WAIT_SECONDS
+        await asyncio.sleep(tuning.recovery_gathering)
+        latest = time.monotonic() + tuning.recovery_idle_wait
         while stored and (self._running.total() or self._alone.locked()) and time.monotonic() < latest:  # noqa: ASYNC110
             await asyncio.sleep(0.1)
         async with self._alone:
@@ -104,7 +101,7 @@ class Suspects:
 
     async def _had_company(self, tried_at: datetime) -> bool:
         """Whether running work has come back since that try, and so was cut off too."""
-        await asyncio.sleep(4 * _GATHERING_SECONDS)
+        await asyncio.sleep(4 * tuning.recovery_gathering)
         return self._other_came_back > tried_at.timestamp()
 
     def _times(self, marks: list[str]) -> list[datetime]:
@@ -143,7 +140,7 @@ class Sweep:
 
     async def keep_looking(self) -> None:
         while True:
-            await asyncio.sleep(_LOOK_SECONDS)
+            await asyncio.sleep(tuning.recovery_look)
             try:
                 await self._look()
             except Exception:

@@ -25,15 +25,14 @@ from deskmate.runtime.history import TASKS, release, unfinished
 from deskmate.store.database import queue_engine
 from deskmate.store.tables import ReplicaRow
 from deskmate.store.transactions import DATABASE_ERRORS
+from deskmate.tuning import tuning
 from deskmate_tools.sql import upsert
 
 log = logging.getLogger(__name__)
-_BEAT_SECONDS = 2
 _DEAD_AFTER = 10
 """Beats of this process since another's last. Counting those, not time, means that a database outage kills nobody."""
 # Pinned, because DBOS never resumes work that was queued under another version.
 _VERSION = "1"
-_DRAIN_SECONDS = 20
 _LAUNCH_LOCK = 0x6465736C
 
 
@@ -78,7 +77,7 @@ class Replica:
                 await asyncio.to_thread(self._remove, [self.id])
 
     def _keep_beating(self) -> None:
-        while not self._leaving.wait(_BEAT_SECONDS):
+        while not self._leaving.wait(tuning.replica_beat):
             with suppress(*DATABASE_ERRORS):
                 self._beat()
 
@@ -96,7 +95,7 @@ class Replica:
                     self._take_over_on_sqlite()
             except Exception as error:  # The next look may go better, and there must be one.
                 log.warning("The other replicas could not be checked (%s).", type(error).__name__)
-            time.sleep(_BEAT_SECONDS)
+            time.sleep(tuning.replica_beat)
 
     def _lock_of(self, name: str) -> BaseFileLock:
         return FileLock(f"{Path(str(self._engine.url.database)).resolve()}.alive-{name}", thread_local=False)
@@ -164,7 +163,7 @@ async def launched(engine: Engine, replica: Replica) -> AsyncIterator[None]:
     finally:
         loop = asyncio.get_running_loop()
         replica.stop_watching()
-        seconds = _DRAIN_SECONDS if await asyncio.to_thread(_may_have_work, engine) else 0
+        seconds = tuning.replica_drain if await asyncio.to_thread(_may_have_work, engine) else 0
         # DBOS replaces the loop's thread pool with its own, and shuts that down here.
         with ThreadPoolExecutor(1) as spare:
             destroy = partial(DBOS.destroy, destroy_registry=True, workflow_completion_timeout_sec=seconds)

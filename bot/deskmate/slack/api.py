@@ -16,6 +16,7 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from deskmate.clock import off_the_clock
 from deskmate.errors import SetupError
 from deskmate.settings import Settings
+from deskmate.tuning import tuning
 from deskmate_tools.errors import ToolError
 from deskmate_tools.handbook.files import require_size
 from deskmate_tools.language import _
@@ -28,7 +29,6 @@ FAULTS = (SlackApiError, SlackRequestError, aiohttp.ClientError, TimeoutError)
 OUTAGE_SECONDS = 24 * 3600
 """The patience for a call without which someone's message would be lost."""
 _PASSING = {"internal_error", "fatal_error", "service_unavailable", "request_timeout"}
-_LONGEST_PAUSE = 10
 _DOWN_AFTER = 5
 """Seconds for which one call must keep failing before Slack counts as down."""
 _WAITS_ITS_TURN = 10
@@ -99,7 +99,7 @@ async def with_retries(
                 raise SlackRefusedError(code)
             else:
                 _failing_since.setdefault(stack, time.monotonic())
-                pause = min(2 * pause, _LONGEST_PAUSE)
+                pause = min(2 * pause, tuning.slack_longest_pause)
             log.info("Slack: %s. Trying again in %g s.", code, wait)
             with off_the_clock():
                 await asyncio.sleep(wait)

@@ -42,8 +42,7 @@ from deskmate.slack.payloads import Click
 from deskmate.slack.referrals import SlackReferrals
 from deskmate.slack.turns import Turns
 from deskmate.slack.workspace import Identity, Workspace, identify
-
-_PING_SECONDS = 10
+from deskmate.tuning import tuning
 
 
 def slack_mode(settings: Settings) -> Literal["Socket Mode", "HTTP mode"]:
@@ -115,7 +114,7 @@ class _SocketClient(SocketModeClient):
 class _SocketHandler(AsyncSocketModeHandler):
     def __init__(self, app: AsyncApp, token: str) -> None:
         self.app, self.app_token = app, token
-        self.client = _SocketClient(token, app.logger, app.client, ping_interval=_PING_SECONDS)
+        self.client = _SocketClient(token, app.logger, app.client, ping_interval=tuning.slack_ping)
         self.client.socket_mode_request_listeners.append(self.handle)  # type: ignore[arg-type]
 
 

@@ -26,6 +26,7 @@ from deskmate.slack.payloads import SlackMessage
 from deskmate.slack.workspace import GROUP_SECONDS, unidentified
 from deskmate.store.revisions import last_change
 from deskmate.store.transactions import retry_in_thread
+from deskmate.tuning import tuning
 from deskmate_domains.contract import Asker
 from deskmate_tools.language import N_, _, speaking
 
@@ -35,7 +36,6 @@ KEPT_CRASHING = Crash(kind="The process went down three times while it ran")
 _STAFF_ONLY = N_("I can only help this organisation's own staff.")
 _WITHOUT_WORDS: dict[str, Any] = {"text": "", "forwarded": [], "media": [], "call": None, "opening": []}
 _LOOK_BACK = 10
-_REMINDER_SECONDS = 600
 _LOGGED = {"run_id", "domain", "status", "stop_reason", "model_calls", "cost_usd", "seconds"}
 
 
@@ -128,7 +128,7 @@ class Turns:
         """For their eyes only, and not at every message."""
         with speaking(record.language):
             text = _("This thread has reached its limit, so I can't answer here. Start a new thread to go on.")
-        lane, period = f"ephemeral:{record.user}", int(record.started_at.timestamp()) // _REMINDER_SECONDS
+        lane, period = f"ephemeral:{record.user}", int(record.started_at.timestamp()) // tuning.between_cap_reminders
         reminder = Ephemeral(target=target, user=record.user, blocks=[section(text)])
         await self._slack.queue.deliver(lane, reminder, once_as=f"capped:{target.lane}:{record.user}:{period}")
         await self._slack.posts.queue(f"progress:{key}", LeftProgress(key=key, target=target))

@@ -32,11 +32,11 @@ from sqlmodel import SQLModel
 from deskmate.errors import SetupError
 from deskmate.registry import load_domains
 from deskmate.settings import Settings
+from deskmate.tuning import tuning
 from deskmate_domains.contract import Domain
 from deskmate_tools.text import storable
 
 _MIGRATION_LOCK = 0x6465736B
-_BUSY_SECONDS = 30
 _QUEUE_CONNECTIONS = 4
 """The queue's share of a replica's connections to PostgreSQL."""
 
@@ -62,7 +62,7 @@ def open_database(settings: Settings, domains: Mapping[str, Domain] | None = Non
     setting = "DESKMATE_DATABASE_URL" if settings.database_url else "DESKMATE_HOME"
     engine = _create_engine(url, settings.database_connections - _QUEUE_CONNECTIONS)
     try:
-        _prepare(engine, load_domains() if domains is None else domains)
+        bring_up_to_date(engine, load_domains() if domains is None else domains)
     except (DBAPIError, OSError) as error:
         cause = str(getattr(error, "orig", error)).splitlines()[0]
         raise SetupError(f"The database cannot be opened ({cause}). Check {setting}.") from None
@@ -109,7 +109,7 @@ def declared_tables() -> MetaData:
     return SQLModel.metadata
 
 
-def _prepare(engine: Engine, domains: Mapping[str, Domain]) -> None:
+def bring_up_to_date(engine: Engine, domains: Mapping[str, Domain]) -> None:
     """Migrates under a lock, so that processes which start together do it once."""
     if engine.dialect.name == "postgresql":
         with engine.begin() as connection:
@@ -173,7 +173,7 @@ def write_first(connection: Connection) -> None:
 
 def ahead_of_other_writers(connection: Connection, statement: str) -> None:
     """SQLite's own waiting looks for the lock less and less often, and can starve."""
-    deadline = time.monotonic() + _BUSY_SECONDS
+    deadline = time.monotonic() + tuning.database_busy
     driver = cast("sqlite3.Connection", connection.connection.driver_connection)
     driver.execute("PRAGMA busy_timeout=2")
     try:
@@ -185,10 +185,10 @@ def ahead_of_other_writers(connection: Connection, statement: str) -> None:
                 if "locked" not in str(error) or time.monotonic() > deadline:
                     raise OperationalError(statement, None, error) from error
     finally:
-        driver.execute(f"PRAGMA busy_timeout={_BUSY_SECONDS * 1000}")
+        driver.execute(f"PRAGMA busy_timeout={tuning.database_busy * 1000}")
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    connection.execute(f"PRAGMA busy_timeout={_BUSY_SECONDS * 1000}")
+    connection.execute(f"PRAGMA busy_timeout={tuning.database_busy * 1000}")
     connection.execute("PRAGMA foreign_keys=ON")
     connection.execute("PRAGMA secure_delete=ON")

@@ -11,14 +11,13 @@ from sqlmodel import col, exists, select
 from deskmate.store.name_mask import MASK, UNSPACED
 from deskmate.store.review_tables import RunTextRow
 from deskmate.store.tables import RunRow
+from deskmate.tuning import tuning
 from deskmate_tools.text import fold
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
 _LONGEST_WORD = 60
 _RUN_ID = re.compile(r"(?:deskmate-run-)?([0-9a-f]{6,16})(?:\.txt)?")
-_RARE = 500
-"""With more matches than this, reading the newest runs fills a page sooner than sorting all the matches."""
 _FIND = {
     "sqlite": "SELECT run_id FROM text_index JOIN run_text ON run_text.id = text_index.rowid "
     "WHERE text_index MATCH :query AND {patterns} LIMIT :most",
@@ -46,13 +45,13 @@ class Search:
         if by_id:
             named = col(RunRow.id).between(by_id[1].ljust(16, "0"), by_id[1].ljust(16, "f"))
         with engine.connect() as connection:
-            self.ids = list(connection.scalars(select(RunRow.id).where(named).limit(_RARE)))
+            self.ids = list(connection.scalars(select(RunRow.id).where(named).limit(tuning.rare_word_rows)))
         """The runs that the query names by their id."""
 
     def matches(self, run_id: ColumnElement[str]) -> ColumnElement[bool]:
         if self.ids:
             return run_id.in_(self.ids)
-        if len(self._found) <= _RARE:
+        if len(self._found) <= tuning.rare_word_rows:
             return run_id.in_(self._found)
         has_words = and_(*(col(RunTextRow.words).contains(pattern) for pattern in self._patterns))
         return exists().where(col(RunTextRow.run_id) == run_id, has_words).correlate_except(RunTextRow)
@@ -75,4 +74,4 @@ def _find(engine: Engine, patterns: list[str]) -> list[str]:
     likes = {f"like{number}": f"%{pattern}%" for number, pattern in enumerate(patterns)}
     statement = _FIND[dialect].format(patterns=" AND ".join(f"run_text.words LIKE :{name}" for name in likes))
     with engine.connect() as connection:
-        return list(connection.scalars(text(statement), likes | {"query": query, "most": _RARE + 1}))
+        return list(connection.scalars(text(statement), likes | {"query": query, "most": tuning.rare_word_rows + 1}))

@@ -18,6 +18,7 @@ from sqlalchemy.exc import DBAPIError
 
 from deskmate.clock import off_the_clock
 from deskmate.store.database import write_first
+from deskmate.tuning import tuning
 from deskmate_tools.text import storable
 
 log = logging.getLogger(__name__)
@@ -25,9 +26,6 @@ P = ParamSpec("P")
 T = TypeVar("T")
 DATABASE_ERRORS = (exc.DBAPIError, exc.TimeoutError)
 """The second means that no connection came free."""
-_OUTAGE_SECONDS = 24 * 3600
-_PAUSE = 0.5
-_RECENT_SECONDS = 2
 _AT_ONCE = 4
 """Fewer than the pool holds, so that blocked writers leave connections for acknowledgements, tools and probes."""
 _PASSING_IN_SQLITE = {
@@ -57,7 +55,7 @@ def is_outage(error: BaseException) -> bool:
 
 
 def work_waits_for_the_database() -> bool:
-    return any(time.monotonic() - moment < _RECENT_SECONDS for moment in _last_failure)
+    return any(time.monotonic() - moment < tuning.database_recent_failure for moment in _last_failure)
 
 
 async def retry_in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -72,7 +70,7 @@ async def retry_in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwarg
 
 
 async def retry_on_outage(work: Callable[[], Awaitable[T]]) -> T:
-    deadline = time.monotonic() + _OUTAGE_SECONDS
+    deadline = time.monotonic() + tuning.database_outage
     while True:
         try:
             return await work()
@@ -82,7 +80,7 @@ async def retry_on_outage(work: Callable[[], Awaitable[T]]) -> T:
             if not work_waits_for_the_database():
                 log.warning("Work is waiting for the database (%s).", _cause(error))
             _last_failure[:] = [time.monotonic()]
-        await asyncio.sleep(_PAUSE)
+        await asyncio.sleep(tuning.database_pause)
 
 
 @lru_cache(maxsize=4)

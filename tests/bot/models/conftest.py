@@ -14,6 +14,7 @@ from deskmate.settings import load_settings
 from deskmate.store.charges import unconfirmed_charges
 from deskmate.store.database import open_database
 from deskmate.store.ledger import Account, Ledger, month_scope
+from deskmate.tuning import tuning
 
 CALL = ModelCall(
     [ModelRequest([UserPromptPart("Hello")])],
@@ -50,6 +51,6 @@ class Caller:
 def caller(model, configure, monkeypatch):
     """Makes a Caller with the settings as they are then. Each request reserves one cent."""
     configure(price__input=0)
-    monkeypatch.setattr("deskmate.models.metering._PAUSES", (0, 0))
+    monkeypatch.setattr(tuning, "model_retry_pauses", (0, 0))
     with open_database(load_settings()) as engine:
         yield lambda: Caller(engine)

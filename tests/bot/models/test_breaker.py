@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from deskmate.tuning import tuning
 from tests.scripts import LEAVE, LEAVE_ANSWER
 from tests.standins.model import Reply
 from tests.standins.people import until
@@ -17,7 +18,7 @@ def clock(monkeypatch):
     """`clock.ahead` moves the breaker's time on."""
     clock = SimpleNamespace(ahead=0, time=lambda: time.time() + clock.ahead, monotonic=time.monotonic)
     monkeypatch.setattr("deskmate.models.breaker.time", clock)
-    monkeypatch.setattr("deskmate.models.breaker._FRESH_SECONDS", 0)
+    monkeypatch.setattr(tuning, "breaker_fresh", 0)
     return clock
 
 

@@ -7,11 +7,11 @@ from deskmate.review.annotations import Annotations
 from deskmate.runtime.copying import copy_database
 from deskmate.runtime.history import forget_person
 from deskmate.settings import Settings
-from deskmate.store import text_search
 from deskmate.store.database import open_database
 from deskmate.store.privacy.erasure import erase_person
 from deskmate.store.runs import RunStore
 from deskmate.store.tables import RunRow
+from deskmate.tuning import tuning
 from tests.history import past_run
 
 RUNS = {
@@ -30,7 +30,7 @@ async def test_what_a_search_finds(pages, monkeypatch, configure, rare):
     async with pages(secret, dm, *(past_run(run_id, goal=goal) for run_id, goal in RUNS.items())) as (app, browser):
         await browser.sign_in(app)
         assert await browser.ids(q="012345") == await browser.ids(q="0123456789ABCDEF") == ["0123456789abcdef"]
-        monkeypatch.setattr(text_search, "_RARE", rare)
+        monkeypatch.setattr(tuning, "rare_word_rows", rare)
         for query, found in {
             "CAFE lodz": ["0123456789abcdef"],
             "sick lea": ["phrase", "sick"],

@@ -4,6 +4,7 @@ import pytest
 
 from deskmate.limits import Limits
 from deskmate.report import step_log
+from deskmate.tuning import tuning
 from tests.scripts import LEAVE, LEAVE_ANSWER, LISBON, LISBON_SCRIPT, outcomes_of, tools_of
 from tests.standins.model import Reply, call, citing
 
@@ -86,7 +87,7 @@ async def test_a_reply_cut_short_says_so(ask, model):
     ids=ascii,
 )
 async def test_a_useless_reply_ends_in_the_passages(ask, model, reply, monkeypatch):
-    monkeypatch.setattr("deskmate.models.metering._PAUSES", (0, 0))
+    monkeypatch.setattr(tuning, "model_retry_pauses", (0, 0))
     model.script(then=reply)
     record = await ask(LEAVE)
     assert record.status in ("quoted", "stopped")

@@ -12,6 +12,7 @@ from sqlalchemy import text
 from deskmate.runtime.replicas import Replica
 from deskmate.settings import load_settings
 from deskmate.store.database import open_database
+from deskmate.tuning import tuning
 from tests import outages, processes
 from tests.scripts import LEAVE, LEAVE_ANSWER, PETS
 from tests.standins import pgbouncer
@@ -65,7 +66,7 @@ async def test_replicas_start_together_share_the_work_and_survive_each_other(
 
 
 async def test_a_database_that_takes_no_writes_kills_no_replica(monkeypatch):
-    monkeypatch.setattr("deskmate.runtime.replicas._BEAT_SECONDS", 0.1)
+    monkeypatch.setattr(tuning, "replica_beat", 0.1)
     with open_database(load_settings()) as engine:
         watcher, other, taken = Replica(engine), Replica(engine), []
         monkeypatch.setattr(DBOS, "list_workflows", lambda **_: [SimpleNamespace(executor_id=other.id)])

@@ -7,6 +7,7 @@ from deskmate.runtime.journal import StoredJournal
 from deskmate.runtime.recovery import Suspects
 from deskmate.settings import load_settings
 from deskmate.store.database import open_database
+from deskmate.tuning import tuning
 
 NAMES = [f"{number:02}" for number in range(12)]
 
@@ -22,7 +23,7 @@ async def result():
 @pytest.fixture
 async def engine(monkeypatch):
     """All the work has stored one result, in the order of its names, and has been cut off twice since."""
-    monkeypatch.setattr("deskmate.runtime.recovery._GATHERING_SECONDS", 0.3)
+    monkeypatch.setattr(tuning, "recovery_gathering", 0.3)
     with open_database(load_settings()) as engine:
         for name in NAMES:
             await StoredJournal(engine, name).once("first", Result, result)

@@ -2,12 +2,13 @@
 
 import asyncio
 
+from deskmate.tuning import tuning
 from tests.scripts import LEAVE
 from tests.standins.people import AT_BOT
 
 
 async def test_a_failed_socket_gets_a_new_address_and_oauth_variables_change_nothing(bot, slack, people, monkeypatch):
-    monkeypatch.setattr("deskmate.slack.connection._PING_SECONDS", 1)
+    monkeypatch.setattr(tuning, "slack_ping", 1)
     monkeypatch.setenv("SLACK_CLIENT_ID", "1.2")
     monkeypatch.setenv("SLACK_CLIENT_SECRET", "not-for-this-bot")
     slack.faults["socket"] = [503]

@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deskmate_tools.handbook import Index, Passage, Reader, packing
+from deskmate_tools.handbook import Index, Passage, Reader
 from deskmate_tools.handbook.corpus import Corpus, DocumentKey
 from deskmate_tools.handbook.languages import MULTILINGUAL_MODEL, embedding_advice
+from deskmate_tools.handbook.tuning import tuning
 
 
 def index_of(embedder, *texts):
@@ -26,7 +27,7 @@ def test_a_misspelt_word_is_found_by_keywords_alone():
 def test_a_large_index_ranks_as_a_small_one_does(embedder, monkeypatch):
     texts = "Staff may borrow a bicycle. Return it by six.", "The garage holds ten cars.", "Cycling to work is repaid."
     small = index_of(embedder, *texts).search("is there a bike to lend")
-    monkeypatch.setattr(packing, "_SMALL_BYTES", 0)
+    monkeypatch.setattr(tuning, "small_index_bytes", 0)
     large = index_of(embedder, *texts).search("is there a bike to lend")
     assert small[0].passage.text == texts[0]
     assert [hit.passage for hit in large] == [hit.passage for hit in small]

@@ -7,9 +7,10 @@ from sqlmodel import Session, func, select
 
 from deskmate.settings import load_settings
 from deskmate.store.database import open_database
-from deskmate_tools.handbook import Reader, Sources, StoredHandbook, Tags, backlog, library, meaning
+from deskmate_tools.handbook import Reader, Sources, StoredHandbook, Tags, backlog, library
 from deskmate_tools.handbook.meaning import Texts
 from deskmate_tools.handbook.tables import EmbeddingRow
+from deskmate_tools.handbook.tuning import tuning
 from tests.standins.people import until
 
 PAGES = {"cars.md": "Automobiles may be left in the basement garage.", "food.md": "Lunch is free on Fridays."}
@@ -58,7 +59,7 @@ async def test_searches_go_on_during_a_change_without_what_it_withdrew(engine, u
     upload("pets.md", "Dogs are welcome.")
     handbook, read = StoredHandbook(engine, None), library.read_passages
     before = handbook.index().passages
-    monkeypatch.setattr(library, "_SMALL_HANDBOOK", 0)
+    monkeypatch.setattr(tuning, "small_handbook", 0)
     monkeypatch.setattr(library, "read_passages", lambda *given: gate.wait(30) and read(*given))
     Sources(engine).remove("cars.md")
     upload("pay.md", "Bonuses are paid in March.", user_group="SMGR")
@@ -93,7 +94,7 @@ def test_a_page_without_vectors_competes_with_those_that_have_them(engine, uploa
 def test_embedding_shows_progress_and_resumes_after_a_stop(engine, upload, embedder, monkeypatch):
     embedded, shares, embed = [], [], embedder.embed
     monkeypatch.setattr(embedder, "embed", lambda texts: embedded.extend(texts) or embed(texts))
-    monkeypatch.setattr(backlog, "_GROUP_PASSAGES", 1)
+    monkeypatch.setattr(tuning, "embedding_group", 1)
 
     def stop(done, total):
         shares.append(done / total)
@@ -107,7 +108,7 @@ def test_embedding_shows_progress_and_resumes_after_a_stop(engine, upload, embed
 
 
 async def test_a_changed_index_ranks_as_a_new_one_and_keeps_no_old_vector(engine, upload, embedder, monkeypatch):
-    monkeypatch.setattr(meaning, "_BLOCK_PASSAGES", 4)
+    monkeypatch.setattr(tuning, "block_passages", 4)
     handbook = StoredHandbook(engine, embedder)
     for n, subject in enumerate(["trains", "taxis", "hotels", "ferries", "flights", "buses", "trams"]):
         upload(
@@ -133,8 +134,8 @@ def test_a_build_that_fails_is_tried_again(engine, upload, monkeypatch):
 
 
 def test_a_question_waits_when_most_of_the_handbook_was_replaced(engine, upload, monkeypatch):
-    monkeypatch.setattr(library, "_SMALL_HANDBOOK", 0)
-    monkeypatch.setattr(library, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(tuning, "small_handbook", 0)
+    monkeypatch.setattr(tuning, "patience_seconds", 0)
     upload("pets.md", "Dogs are welcome.")
     handbook = StoredHandbook(engine, None)
     handbook.index()

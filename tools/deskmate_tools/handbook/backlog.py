@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from deskmate_tools.embedding import Progress
 from deskmate_tools.handbook.corpus import Corpus, DocumentKey
 from deskmate_tools.handbook.meaning import Texts
+from deskmate_tools.handbook.tuning import tuning
 from deskmate_tools.handbook.vectors import VectorStore
 
 log = logging.getLogger(__name__)
 
-_GROUP_PASSAGES = 500
 _REPORT_SECONDS = 15
 
 
@@ -81,7 +81,7 @@ def _groups(corpus: Corpus) -> Iterator[list[DocumentKey]]:
     for key in corpus.unembedded:
         group.append(key)
         size += len(corpus.rows[key])
-        if size >= _GROUP_PASSAGES:
+        if size >= tuning.embedding_group:
             yield group
             group, size = [], 0
     if group:

@@ -21,14 +21,10 @@ from deskmate_tools.handbook.index import Index
 from deskmate_tools.handbook.readers.markdown import read_markdown
 from deskmate_tools.handbook.splitting import split
 from deskmate_tools.handbook.tables import DocumentRow, SourceRow
+from deskmate_tools.handbook.tuning import tuning
 from deskmate_tools.handbook.vectors import VectorStore
 
 log = logging.getLogger(__name__)
-
-_SMALL_HANDBOOK, _SMALL_CHANGE = 10_000, 1000
-"""In passages. Within both, a change is indexed so quickly that the next question waits for it."""
-_PATIENCE_SECONDS = 0.1
-"""How long questions wait for any other change."""
 
 
 class Handbook(Protocol):
@@ -112,7 +108,7 @@ class StoredHandbook:
                 catalogue = self._catalogue = read_catalogue(self._engine)
                 self._index = Index(self._corpus, self._embedder, audiences=catalogue.documents)
                 worth_it = _is_worth_waiting(self._corpus, catalogue)
-                self._patient_until = None if worth_it else time.monotonic() + _PATIENCE_SECONDS
+                self._patient_until = None if worth_it else time.monotonic() + tuning.patience_seconds
                 self._build = self._builder.submit(self._rebuild)
                 self._builder.submit(self._delete_unused_vectors)
             return self._build, self._patient_until
@@ -128,7 +124,7 @@ class StoredHandbook:
         corpus = self._corpus.updated(wanted, added)
         if self._vectors:
             corpus = corpus.with_vectors([*added, *embedded], self._vectors)
-        if len(corpus.passages) > _SMALL_HANDBOOK:
+        if len(corpus.passages) > tuning.small_handbook:
             _exempt_from_collection()
         with self._lock:
             self._corpus, self._index = corpus, Index(corpus, self._embedder, audiences=self._catalogue.documents)
@@ -148,7 +144,7 @@ def _is_worth_waiting(corpus: Corpus, catalogue: Catalogue) -> bool:
     kept = sum(len(rows) for key, rows in corpus.rows.items() if key in catalogue.documents)
     replaced = sum(len(rows) for key, rows in corpus.rows.items() if key.source in sources) - kept
     unread = catalogue.passage_count - kept
-    quick = catalogue.passage_count <= _SMALL_HANDBOOK and unread <= _SMALL_CHANGE
+    quick = catalogue.passage_count <= tuning.small_handbook and unread <= tuning.small_change
     return quick or not kept or min(replaced, unread) > kept
 
 

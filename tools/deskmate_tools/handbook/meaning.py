@@ -12,13 +12,13 @@ from deskmate_tools.embedding import Vectors
 from deskmate_tools.handbook.keywords import Mask, Rows, renumbered
 from deskmate_tools.handbook.packing import Packed, cosines, pack, widened_if_small
 from deskmate_tools.handbook.passage import Passage
+from deskmate_tools.handbook.tuning import tuning
 from deskmate_tools.text import dictionary_words, sentences
 
 _SHORTEST_SENTENCE = 20
 _HEADING_WEIGHT = 0.5
 _NEAR_WORDS = 6
 _NEAR = 0.6
-_BLOCK_PASSAGES = 2000
 
 
 class Texts:
@@ -140,11 +140,11 @@ def _joined(blocks: Iterable[VectorBlock]) -> Iterator[VectorBlock]:
     """Small blocks are joined as they come, so that a search has few to go through and no copy is large."""
     small: list[VectorBlock] = []
     for block in blocks:
-        if len(block.rows) >= _BLOCK_PASSAGES // 2:
+        if len(block.rows) >= tuning.block_passages // 2:
             yield block
         elif len(block.rows):
             small.append(block)
-        if sum(len(one.rows) for one in small) >= _BLOCK_PASSAGES:
+        if sum(len(one.rows) for one in small) >= tuning.block_passages:
             yield _join(small)
             small = []
     if small:

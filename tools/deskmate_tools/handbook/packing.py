@@ -4,13 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deskmate_tools.embedding import Vectors
+from deskmate_tools.handbook.tuning import tuning
 
 Packed = NDArray[np.int16]
 Searchable = NDArray[np.int16 | np.float32]
 
 _ONE = 32_000
 """Short of the type's limit, because rounding can leave a component just above 1."""
-_SMALL_BYTES = 32 * 2**20
 
 
 def pack(vectors: Vectors | Packed) -> Packed:
@@ -19,7 +19,7 @@ def pack(vectors: Vectors | Packed) -> Packed:
 
 def widened_if_small(packed: Packed, index_bytes: int) -> Searchable:
     """The same numbers as floats, which multiply faster, where the memory does not matter."""
-    return packed.astype(np.float32) if index_bytes <= _SMALL_BYTES else packed
+    return packed.astype(np.float32) if index_bytes <= tuning.small_index_bytes else packed
 
 
 def cosines(packed: Searchable, vector: Vectors) -> Vectors:

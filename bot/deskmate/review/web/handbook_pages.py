@@ -13,6 +13,7 @@ from deskmate.review.citations import cited_documents
 from deskmate.review.handbook import SAMPLE, AnswerForm, HandbookReview
 from deskmate.review.overview import start_of
 from deskmate.review.web.session import Fields, Posted, ReviewSession, SignedIn, require_token
+from deskmate.tuning import tuning
 from deskmate_tools.handbook.files import MAX_ZIP_BYTES
 
 router = APIRouter(prefix="/handbook")
@@ -20,8 +21,6 @@ router = APIRouter(prefix="/handbook")
 _DAYS = 30
 _TOP = 8
 _PAGE = 200
-_SYNC_PATIENCE = 10
-"""Seconds for which the request waits. A longer sync goes on, and its page shows when it ends."""
 
 
 @router.get("")
@@ -92,7 +91,7 @@ async def sync(session: SignedIn, form: Posted) -> Response:
     if not row.location:
         raise RefusedError("An upload has nowhere to be synced from. Upload its new version.")
     await asyncio.to_thread(book.audit, "synced", row.name, row.user_group)
-    summary = await session.tasks.sync(row.name, form["once"] or new_id(), _SYNC_PATIENCE)
+    summary = await session.tasks.sync(row.name, form["once"] or new_id(), tuning.console_sync_patience)
     return session.go_to(_source_path(row.name), summary)
 
 

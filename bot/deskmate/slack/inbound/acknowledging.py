@@ -17,11 +17,9 @@ from sqlalchemy import Engine
 
 from deskmate.errors import SetupError
 from deskmate.runtime.inbox import HeldFiles
+from deskmate.tuning import tuning
 from deskmate_tools.text import storable
 
-_EARLY_SECONDS = 1.5
-_EARLY_SECONDS_FOR_A_FORM = 2.5
-"""Later, because its acknowledgement may have to say what is wrong with it."""
 _SLACKS_RETRIES = (1, 60, 300)
 _FIRST_EVENT = {"type": "event_callback", "event": {"type": "deskmate_started"}}
 _VERIFIED = "deskmate_verified"
@@ -56,7 +54,7 @@ class Acknowledger(AsyncApp):
             return await self._dispatch(req)
         came, handling = time.time(), asyncio.create_task(self._dispatch(req))
         is_form = req.body.get("type") == "view_submission"
-        await asyncio.wait([handling], timeout=_EARLY_SECONDS_FOR_A_FORM if is_form else _EARLY_SECONDS)
+        await asyncio.wait([handling], timeout=tuning.early_ack_of_a_form if is_form else tuning.early_ack)
         if handling.done() or not req.context.get(_VERIFIED):
             return await handling
         try:

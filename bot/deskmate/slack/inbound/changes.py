@@ -11,11 +11,10 @@ from deskmate.slack.outbound.progress import ProgressRegistry
 from deskmate.slack.payloads import SlackMessage
 from deskmate.store.revisions import last_change, note_change
 from deskmate.store.transactions import retry_in_thread
+from deskmate.tuning import tuning
 
 EDIT_SECONDS = 600
 """An edit this soon after its message is answered anew."""
-_HOLD_SECONDS = 1
-"""No answer in a DM comes sooner, so that its sender can finish."""
 
 
 class Changes:
@@ -50,7 +49,9 @@ class Changes:
         while self._recent and now - next(iter(self._recent.values()))[0] >= self._window:
             del self._recent[next(iter(self._recent))]
         if message.in_dm:
-            message = message.model_copy(update={"not_before": time.time() + min(_HOLD_SECONDS, self._window)})
+            message = message.model_copy(
+                update={"not_before": time.time() + min(tuning.hold_for_a_second_message, self._window)}
+            )
         if last := self._recent.get(place, (now, None))[1]:
             if float(message.ts) <= float(last.ts):  # A copy, a late arrival, or an edit.
                 return (last if last.work_id == message.work_id else message), None

@@ -14,6 +14,7 @@ from deskmate.slack.api import SlackRefusedError, download, with_retries
 from deskmate.slack.context import SlackContext
 from deskmate.slack.payloads import SlackMessage, is_from_a_person
 from deskmate.store.transactions import retry_in_thread
+from deskmate.tuning import tuning
 from deskmate_tools.errors import ToolError
 from deskmate_tools.handbook import Index, Passage, fitting
 from deskmate_tools.handbook.readers import read_content
@@ -25,8 +26,6 @@ MOST_MESSAGES = 20
 MOST_CHARACTERS = 6000
 """Of the messages together, and again of the files."""
 _MOST_FILES = _MOST_LINKS = 3
-_PATIENCE = 10
-_READING_SECONDS = 30
 _MESSAGE_LINK = re.compile(r"https://[\w.-]*slack\.com/archives/(\w+)/p(\d{10})(\d{6})(?:\?\S*?thread_ts=([\d.]+\d))?")
 
 
@@ -85,7 +84,7 @@ async def _thread(slack: SlackContext, channel: str, ts: str, **bounds: Any) -> 
         return [message async for page in pages for message in page["messages"]]
 
     bot = slack.workspace.bot_user
-    found = await with_retries(read, patience=_PATIENCE)
+    found = await with_retries(read, patience=tuning.surroundings_patience)
     return [SlackMessage.of(message, channel, bot) for message in found if is_from_a_person(message, bot)]
 
 
@@ -101,7 +100,7 @@ async def _remarks(slack: SlackContext, messages: list[SlackMessage], *, answere
     usable, names = [one for one in messages if await retry_in_thread(is_usable, one)], {}
     for user, team in {one.user: one.user_team for one in usable}.items():
         with suppress(SlackRefusedError):
-            if colleague := await slack.workspace.colleague(user, team, _PATIENCE):
+            if colleague := await slack.workspace.colleague(user, team, tuning.surroundings_patience):
                 names[user] = colleague.name
     return [Remark(author=names[one.user], text=one.text, author_id=one.user) for one in usable if one.user in names]
 
@@ -122,7 +121,7 @@ async def _passages(slack: SlackContext, files: list[str], question: str, caveat
         name = _("your file")
         try:
             name, data = await download(slack.client, file_id)
-            if not (own := split(name, await asyncio.to_thread(read_content, name, data, _READING_SECONDS))):
+            if not (own := split(name, await asyncio.to_thread(read_content, name, data, tuning.attachment_reading))):
                 raise ToolError(_("it has no text"))
         except (ToolError, SlackRefusedError) as error:
             reason = literal(str(error).rstrip("."))

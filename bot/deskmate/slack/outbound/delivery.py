@@ -25,14 +25,10 @@ from deskmate.slack.payloads import SlackMessage, SlashCommand
 from deskmate.store.privacy.views import privacy_notice
 from deskmate.store.revisions import WITHDRAWN, last_change
 from deskmate.store.transactions import retry_in_thread
+from deskmate.tuning import tuning
 from deskmate_tools.language import _, speaking
 
 log = logging.getLogger(__name__)
-
-_TWO_SCREENS = 2000
-"""In characters, on a phone."""
-_RECHECK_SECONDS = 5
-"""While a post waits its turn, the channel's sharing is asked for this often."""
 
 
 class Answer(BaseModel):
@@ -83,7 +79,7 @@ def shown_and_rest(record: RunRecord) -> tuple[str, str]:
     if record.approval or record.is_report or record.domain == NO_DOMAIN:
         return text, ""
     # A written text is wanted whole, and so are the options that buttons choose from.
-    length, shown = (SECTION_LENGTH, 2) if record.written or record.choices else (_TWO_SCREENS, 1)
+    length, shown = (SECTION_LENGTH, 2) if record.written or record.choices else (tuning.first_post_length, 1)
     parts = split(text, length)
     return (text, "") if len(parts) <= shown else ("\n\n".join(parts[:shown]), "\n\n".join(parts[shown:]))
 
@@ -164,7 +160,7 @@ class Delivery:
             footer.append(privacy_notice(self._app.settings))
         staff_only = record.saw_handbook and not record.is_report
         await self._check(record.run_id, question, target, staff_only, max_age=0)
-        check = partial(self._check, record.run_id, question, target, staff_only, _RECHECK_SECONDS)
+        check = partial(self._check, record.run_id, question, target, staff_only, tuning.delivery_recheck)
         text, rest = shown_and_rest(record)
         actions = controls(self._app.domains, record, has_more=bool(rest))
         actions = ask_anyway(question) if record.is_report and question else actions
@@ -203,7 +199,7 @@ class Delivery:
 
     async def _attach(self, item: StepLog) -> None:
         outbox, key = self._slack.outbox, item.key
-        check = partial(self._check, item.run_id, item.question, item.target, item.staff_only, _RECHECK_SECONDS)
+        check = partial(self._check, item.run_id, item.question, item.target, item.staff_only, tuning.delivery_recheck)
         with suppress(SlackRefusedError, _GoneError, _NowSharedError):
             try:
                 if not await outbox.was_begun(f"{key}:log-text:1"):  # By an earlier try, whose upload failed.

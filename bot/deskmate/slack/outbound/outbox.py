@@ -23,6 +23,7 @@ from deskmate.slack.outbound.blocks import Block, sections, small_print
 from deskmate.slack.outbound.mrkdwn import split
 from deskmate.store.tables import SlackPostRow
 from deskmate.store.transactions import retry_in_thread
+from deskmate.tuning import tuning
 from deskmate_tools.sql import upsert
 
 log = logging.getLogger(__name__)
@@ -33,9 +34,6 @@ Check = Callable[[], Awaitable[None]]
 """Runs just before each attempt to send, and raises if the message must no longer go."""
 
 _MARKER = "deskmate_post"
-_UPLOAD_SECONDS = 15
-_SHARING_SECONDS = 2
-"""Slack shows a file in its thread a little after accepting it."""
 _CONFIRM = update(SlackPostRow).where(col(SlackPostRow.key) == bindparam("post")).values(sent_id=bindparam("id"))
 
 
@@ -143,8 +141,8 @@ class Outbox:
         def find(message: dict[str, Any]) -> str | None:
             return next((str(file["id"]) for file in message.get("files", []) if file.get("name") == name), None)
 
-        looks = (0, _SHARING_SECONDS)
-        await self._once(key, target, find, _UPLOAD_SECONDS, log_of, send, "uploads", looks, must_know=True)
+        looks = (0, tuning.upload_sharing)
+        await self._once(key, target, find, tuning.upload_shows, log_of, send, "uploads", looks, must_know=True)
 
     async def was_begun(self, key: str) -> bool:
         return await retry_in_thread(self._intent, key) is not None

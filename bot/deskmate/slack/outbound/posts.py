@@ -13,13 +13,10 @@ from deskmate.slack.api import SlackRefusedError, with_retries
 from deskmate.slack.outbound.blocks import Block, section, sections
 from deskmate.slack.outbound.outbox import Outbox, Target, preview
 from deskmate.store.transactions import retry_on_outage
+from deskmate.tuning import tuning
 from deskmate_domains.contract import File
 
 log = logging.getLogger(__name__)
-
-_AT_ONCE_SECONDS = 1
-_PATIENCE = 600
-"""In seconds, for what has lost its point by then."""
 
 
 class Post(BaseModel):
@@ -65,7 +62,7 @@ class Posts:
         """For one person's eyes. It answers what they just did, so it is tried at once, and queued if that fails."""
         item = Ephemeral(target=target, user=user_id, blocks=[section(mrkdwn), *more])
         try:
-            await asyncio.wait_for(self._send(item, patience=0), _AT_ONCE_SECONDS)
+            await asyncio.wait_for(self._send(item, patience=0), tuning.ephemeral_at_once)
         except (SlackRefusedError, TimeoutError):
             await self.queue(f"ephemeral:{user_id}", item)
 
@@ -79,7 +76,7 @@ class Posts:
     async def ephemeral_now(self, item: Ephemeral) -> None:
         """For a handler on the delivery queue."""
         with suppress(SlackRefusedError):
-            await self._send(item, _PATIENCE)
+            await self._send(item, tuning.passing_post_patience)
 
     async def _send(self, item: Ephemeral, patience: float) -> None:
         place, text = item.target, item.blocks[0]["text"]["text"]
@@ -115,5 +112,6 @@ async def update_message(client: AsyncWebClient, channel: str, ts: str, mrkdwn: 
     blocks = [*sections(mrkdwn), *more]
     with suppress(SlackRefusedError):
         await with_retries(
-            lambda: client.chat_update(channel=channel, ts=ts, text=preview(mrkdwn), blocks=blocks), patience=_PATIENCE
+            lambda: client.chat_update(channel=channel, ts=ts, text=preview(mrkdwn), blocks=blocks),
+            patience=tuning.passing_post_patience,
         )

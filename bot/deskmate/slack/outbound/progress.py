@@ -22,19 +22,15 @@ from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.outbound.posts import update_message
 from deskmate.store.tables import StopRow
 from deskmate.store.transactions import DATABASE_ERRORS
+from deskmate.tuning import tuning
 from deskmate_tools.language import N_, _
 from deskmate_tools.sql import upsert
 
 log = logging.getLogger(__name__)
 
 _WORKING = N_(":hourglass_flowing_sand: Working on it…")
-_BETWEEN_UPDATES = 3.0
-_BETWEEN_ANY_UPDATES = 1.25
-"""All runs share Slack's allowance of 50 updates a minute."""
 _MOST_AT_ONCE = 8
 """Each one costs a post and a deletion, which in a burst the answers need."""
-_CROWDED_SECONDS = 20
-"""Among many runs, only one that takes this long gets a message."""
 _STEPS_SHOWN = 6
 
 
@@ -57,7 +53,7 @@ class ProgressRegistry:
     async def wait_for_an_update(self) -> None:
         async with self._turn:
             await asyncio.sleep(self._next - time.monotonic())
-            self._next = time.monotonic() + _BETWEEN_ANY_UPDATES
+            self._next = time.monotonic() + tuning.between_any_updates
 
     async def listen_for_stops(self) -> None:
         """For those that were clicked before a restart, or that reached another replica."""
@@ -126,7 +122,7 @@ class Progress(Watcher):
         outbox, channel = self._slack.outbox, self._target.channel
         stop_button = row([button(STOP, _("Stop"), f"{self._key}:{self._asker}")])
         if len(self._registry.running) > _MOST_AT_ONCE:
-            await asyncio.sleep(_CROWDED_SECONDS)
+            await asyncio.sleep(tuning.progress_when_crowded)
         async with self._registry.room:
             while not self._ts:
                 if not outbox.is_busy(channel):
@@ -135,13 +131,13 @@ class Progress(Watcher):
                             self._ts = await outbox.post(
                                 f"{self._key}:progress", self._target, _(_WORKING), actions=stop_button, patience=0
                             )
-                await asyncio.sleep(0 if self._ts else _BETWEEN_UPDATES)
+                await asyncio.sleep(0 if self._ts else tuning.between_updates)
             while await self._changed.wait():
                 await self._registry.wait_for_an_update()
                 self._changed.clear()
                 text = "\n".join([_(_WORKING), *map(_line, self._steps[-_STEPS_SHOWN:])])
                 await update_message(self._slack.client, channel, self._ts, text, stop_button)
-                await asyncio.sleep(_BETWEEN_UPDATES)
+                await asyncio.sleep(tuning.between_updates)
 
 
 async def remove_progress(slack: SlackContext, key: str, target: Target, patience: float) -> bool:

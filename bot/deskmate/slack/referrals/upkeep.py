@@ -20,15 +20,13 @@ from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.referrals.cards import message_link
 from deskmate.slack.referrals.courier import Courier, Referral
 from deskmate.store.transactions import retry_in_thread
+from deskmate.tuning import tuning
 from deskmate_domains.contract import Decider, ToolError
 from deskmate_tools.language import _, speaking
 from deskmate_tools.referrals import ReferralMessageRow, ReferralRow
 from deskmate_tools.working_days import Calendar
 
 log = logging.getLogger(__name__)
-_WAIT_FOR_THE_POST = 5
-"""In seconds. After that the asker is told that it was sent, and is told again if Slack refuses it after all."""
-_PATIENCE = 30
 _MORNING = time(9)
 
 
@@ -72,7 +70,7 @@ class Upkeep(Sender):
 
     async def post(self, referral_id: str) -> None:
         await self.queue(ReferralToPost(referral=referral_id))
-        deadline = monotonic() + _WAIT_FOR_THE_POST
+        deadline = monotonic() + tuning.referral_post_wait
         with off_the_clock():
             while monotonic() < deadline:  # Another replica may be posting it, so there is no event to wait for.
                 row = await retry_in_thread(self._store.find, id=referral_id)
@@ -154,7 +152,7 @@ class Upkeep(Sender):
             return
         with suppress(SlackRefusedError), speaking(found.run.language):  # If Slack will not say, nothing is moved.
             try:
-                instead = await self.decider(found, _PATIENCE)
+                instead = await self.decider(found, tuning.referral_patience)
             except ToolError as ending:
                 await self.withdraw(found.row.id, why := escape(str(ending)))
                 if ended := await self._courier.find(id=found.row.id):

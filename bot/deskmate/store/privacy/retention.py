@@ -24,10 +24,10 @@ from deskmate.store.tables import (
     SlackPostRow,
     StopRow,
 )
+from deskmate.tuning import tuning
 from deskmate_domains.contract import Domain
 
 _BATCH = 500
-_CHECKPOINT_SECONDS = 60
 
 
 def apply_retention(engine: Engine, days: int, domains: Iterable[Domain] = ()) -> int:
@@ -77,7 +77,7 @@ def compact(engine: Engine, *, fully: bool) -> bool:
             return True
         if fully:
             ahead_of_other_writers(connection, "VACUUM")
-        deadline = time.monotonic() + _CHECKPOINT_SECONDS
+        deadline = time.monotonic() + tuning.database_checkpoint
         # It gives up at once while another connection makes a checkpoint.
         while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
             if time.monotonic() > deadline:

@@ -3,6 +3,7 @@
 from deskmate.review.access import Reviewer
 from deskmate.review.actions import Review
 from deskmate.review.listing import Filters
+from deskmate.tuning import tuning
 from tests.scripts import LEAVE, LEAVE_ANSWER
 from tests.standins.model import citing
 from tests.standins.people import AT_BOT, controls, until
@@ -37,7 +38,7 @@ async def test_sources_are_numbered_as_cited_and_the_log_comes_on_request(bot, p
 
 
 async def test_the_rest_of_a_long_answer_waits_behind_a_button(bot, people, monkeypatch):
-    monkeypatch.setattr("deskmate.slack.outbound.delivery._TWO_SCREENS", 500)
+    monkeypatch.setattr(tuning, "first_post_length", 500)
     async with bot():
         thread = await people.say(f"{AT_BOT} {LEAVE}")
         [first] = await people.answered(thread)

@@ -2,6 +2,7 @@
 
 from dbos import DBOS
 
+from deskmate.tuning import tuning
 from tests.scripts import LEAVE, LEAVE_ANSWER
 from tests.standins.model import call, citing, hung
 from tests.standins.people import AT_BOT, controls, until
@@ -61,7 +62,7 @@ async def test_quick_messages_get_one_answer_and_the_next_gets_its_own(
     bot, slack, people, model, configure, monkeypatch
 ):
     configure(join_seconds=300)
-    monkeypatch.setattr("deskmate.slack.inbound.changes._HOLD_SECONDS", 0)
+    monkeypatch.setattr(tuning, "hold_for_a_second_message", 0)
     model.script(then=lambda request: LEAVE_ANSWER(request) if "this year" in request.text else hung())
     async with bot() as app:
         pieces = [

@@ -7,6 +7,7 @@ from itertools import pairwise
 import pytest
 from sqlalchemy import Engine
 
+from deskmate.tuning import tuning
 from tests.scripts import LEAVE, LEAVE_ANSWER
 from tests.standins.model import Reply, call
 from tests.standins.people import AT_BOT, until
@@ -96,7 +97,7 @@ async def test_the_log_goes_in_a_message_when_uploads_are_disabled(bot, people, 
 
 
 async def test_an_upload_whose_last_try_arrived_is_not_posted_again(bot, people, slack, monkeypatch):
-    monkeypatch.setattr("deskmate.slack.outbound.outbox._UPLOAD_SECONDS", 0)
+    monkeypatch.setattr(tuning, "upload_shows", 0)
     slack.faults["files.completeUploadExternal"] = ["done-then-500"]
     async with bot():
         thread = await people.say(f"{AT_BOT} {LEAVE}")

@@ -3,6 +3,7 @@
 import pytest
 
 from deskmate.store.tables import RunRow
+from deskmate.tuning import tuning
 from tests.scripts import LEAVE
 from tests.standins.people import AT_BOT, until
 
@@ -18,7 +19,7 @@ def throttled(slack):
 
 
 async def test_a_throttled_channel_and_throttled_logs_delay_only_themselves(bot, people, throttled, monkeypatch):
-    monkeypatch.setattr("deskmate.runtime.queue._CONCURRENT", 2)
+    monkeypatch.setattr(tuning, "turns_at_once", 2)
     throttled |= {"chat.postMessage", "files.getUploadURLExternal"}
     async with bot():
         held = [await people.say(f"{AT_BOT} {LEAVE}") for _ in range(4)]
@@ -35,7 +36,7 @@ async def test_a_throttled_channel_and_throttled_logs_delay_only_themselves(bot,
 async def test_a_waiting_answer_is_not_posted_where_it_no_longer_belongs(
     bot, slack, people, throttled, monkeypatch, change
 ):
-    monkeypatch.setattr("deskmate.slack.outbound.delivery._RECHECK_SECONDS", 0)
+    monkeypatch.setattr(tuning, "delivery_recheck", 0)
     throttled.add("chat.postMessage")
     async with bot() as app:
         thread = await people.say(f"{AT_BOT} {LEAVE}")

@@ -21,7 +21,8 @@ def fresh_workers():
 
 
 def worker_ids():
-    return [worker._running[0].pid for worker in process._all if worker._running]
+    children = [pid for own in Path("/proc/self/task").glob("*/children") for pid in own.read_text().split()]
+    return [int(pid) for pid in children if b"handbook.readers" in Path(f"/proc/{pid}/cmdline").read_bytes()]
 
 
 @on_linux
