@@ -2,6 +2,7 @@ import os
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -21,8 +22,12 @@ def fresh_workers():
 
 
 def worker_ids():
-    children = [pid for own in Path("/proc/self/task").glob("*/children") for pid in own.read_text().split()]
-    return [int(pid) for pid in children if b"handbook.readers" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+    found = []
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):  # It has ended.
+            ours = f"PPid:\t{os.getpid()}\n" in (folder / "status").read_text()
+            found += [int(folder.name)] if ours and b"handbook.readers" in (folder / "cmdline").read_bytes() else []
+    return found
 
 
 @on_linux
@@ -34,6 +39,7 @@ def test_a_file_that_needs_too_much_memory_is_refused_and_the_next_is_read(monke
     assert lines("a.md", "Fine.") == ["Fine."]
 
 
+@on_linux
 def test_a_file_that_takes_too_long_is_stopped_and_the_next_is_read():
     with pytest.raises(ToolError, match=r"more than 0\.05 s"):
         read_content("a.md", b"- item\n" * 500_000, seconds=0.05)
