@@ -17,6 +17,7 @@ from deskmate.server import serving
 from deskmate.settings import load_settings
 from deskmate.slack.connection import verify_slack
 from deskmate.store.database import database_url
+from deskmate.tuning import tuning
 from tests import outages
 from tests.scripts import LEAVE, LEAVE_ANSWER, PETS
 from tests.standins.model import Reply, call
@@ -28,15 +29,15 @@ from tests.standins.slack import SIGNING_SECRET
 def impatient(monkeypatch, configure):
     configure(channels__CGEN__domain="hr")
     for name, seconds in {
-        "runtime.recovery._LOOK_SECONDS": 0.2,
-        "server._PROBE_SECONDS": 0.5,
-        "server._FRESH_SECONDS": 0,
-        "store.transactions._PAUSE": 0.1,
-        "store.transactions._RECENT_SECONDS": 0.3,
-        "slack.api._LONGEST_PAUSE": 0.25,
-        "slack.inbound.acknowledging._EARLY_SECONDS": 0.3,
+        "recovery_look": 0.2,
+        "readiness_probe": 0.5,
+        "readiness_fresh": 0,
+        "database_pause": 0.1,
+        "database_recent_failure": 0.3,
+        "slack_longest_pause": 0.25,
+        "early_ack": 0.3,
     }.items():
-        monkeypatch.setattr(f"deskmate.{name}", seconds)
+        monkeypatch.setattr(tuning, name, seconds)
 
 
 @pytest.fixture

@@ -58,9 +58,9 @@ async def test_a_long_answer_arrives_whole_and_in_order_on_request(bot, people, 
     assert ["thread has" in text for text in texts] == [True, False, False, False]
 
 
-async def test_a_huge_answer_is_one_post_and_then_a_file(bot, people, model, configure, monkeypatch):
-    monkeypatch.setattr("deskmate.slack.features.answer_buttons._LONGEST_REST", 100)
-    model.script(lambda request: " ".join([LEAVE_ANSWER(request)] * 50))
+async def test_a_huge_answer_is_one_post_and_then_a_file(bot, people, model, configure):
+    configure(limits__max_tokens=8000)
+    model.script(lambda request: " ".join([LEAVE_ANSWER(request)] * 250))
     async with bot():
         thread = await people.say(f"{AT_BOT} {LEAVE}")
         await people.answered(thread)
@@ -68,7 +68,7 @@ async def test_a_huge_answer_is_one_post_and_then_a_file(bot, people, model, con
     assert (
         len(people.texts(thread)),
         people.logs(thread)[-1].count("Full-time employees get 14 working days of annual"),
-    ) == (2, 50)
+    ) == (2, 250)
 
 
 @pytest.mark.parametrize("passes_the_check", [True, False])
