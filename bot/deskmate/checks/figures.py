@@ -11,9 +11,8 @@ from typing import Literal
 from babel import Locale
 from babel.numbers import NumberFormatError, parse_decimal
 
-from deskmate_tools import dates
+from deskmate_tools import dates, money
 from deskmate_tools import text as texts
-from deskmate_tools.travel import money
 
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "

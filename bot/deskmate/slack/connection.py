@@ -25,6 +25,7 @@ from deskmate.settings import Settings
 from deskmate.slack.actions import Actions
 from deskmate.slack.api import SlackRefusedError, calls_keep_failing, web_client, with_retries
 from deskmate.slack.context import SlackContext
+from deskmate.slack.delivery import Delivery
 from deskmate.slack.features.answer_buttons import AnswerButtons, Feedback
 from deskmate.slack.features.choices import Choices
 from deskmate.slack.features.home import Home
@@ -34,11 +35,10 @@ from deskmate.slack.inbound.acknowledging import Acknowledger
 from deskmate.slack.inbound.intake import Intake
 from deskmate.slack.inbound.messages import Messages
 from deskmate.slack.manifest import EVENTS_PATH, SCOPES
-from deskmate.slack.outbound.delivery import Delivery
 from deskmate.slack.outbound.outbox import Outbox
 from deskmate.slack.outbound.posts import Posts
-from deskmate.slack.outbound.progress import ProgressRegistry
 from deskmate.slack.payloads import Click
+from deskmate.slack.progress import ProgressRegistry
 from deskmate.slack.referrals import SlackReferrals
 from deskmate.slack.turns import Turns
 from deskmate.slack.workspace import Identity, Workspace, identify

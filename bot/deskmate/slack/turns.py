@@ -17,12 +17,12 @@ from deskmate.runs.turn import give_up, take_turn
 from deskmate.runtime.journal import Journal
 from deskmate.slack.api import OUTAGE_SECONDS, SlackRefusedError
 from deskmate.slack.context import SlackContext
+from deskmate.slack.delivery import Answer, LeftProgress
 from deskmate.slack.outbound.blocks import section
-from deskmate.slack.outbound.delivery import Answer, LeftProgress
 from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.outbound.posts import Ephemeral
-from deskmate.slack.outbound.progress import Progress, ProgressRegistry
 from deskmate.slack.payloads import SlackMessage
+from deskmate.slack.progress import Progress, ProgressRegistry
 from deskmate.slack.workspace import GROUP_SECONDS, unidentified
 from deskmate.store.revisions import last_change
 from deskmate.store.transactions import retry_in_thread

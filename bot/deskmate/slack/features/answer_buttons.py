@@ -10,9 +10,9 @@ from deskmate.review.annotations import MAX_NOTE_LENGTH, Annotations
 from deskmate.slack.actions import Action, RefusedActionError, anyone, its_asker
 from deskmate.slack.api import SlackRefusedError
 from deskmate.slack.context import SlackContext
+from deskmate.slack.delivery import shown_and_rest, step_log
 from deskmate.slack.outbound import blocks
 from deskmate.slack.outbound.controls import KEEP_PRIVATE, SHOW_REST, SHOW_STEPS, THUMBS_DOWN, THUMBS_UP, offers
-from deskmate.slack.outbound.delivery import shown_and_rest, step_log
 from deskmate.slack.outbound.mrkdwn import SECTION_LENGTH
 from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.payloads import Click

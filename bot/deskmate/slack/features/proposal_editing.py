@@ -8,10 +8,10 @@ from deskmate.runtime.journal import Journal
 from deskmate.slack.actions import Action, RefusedActionError, its_asker
 from deskmate.slack.api import SlackRefusedError
 from deskmate.slack.context import SlackContext, staff_only_target
+from deskmate.slack.delivery import answer_mrkdwn
 from deskmate.slack.outbound import blocks
 from deskmate.slack.outbound.blocks import long_field, long_value
 from deskmate.slack.outbound.controls import EDIT, controls
-from deskmate.slack.outbound.delivery import answer_mrkdwn
 from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.payloads import Click
 from deskmate.store.transactions import retry_in_thread

@@ -7,8 +7,8 @@ from deskmate.routing.router import is_thanks
 from deskmate.runs.request import MAX_MESSAGE_LENGTH
 from deskmate.slack.context import SlackContext
 from deskmate.slack.features.handbook_editing import is_editing
-from deskmate.slack.outbound.progress import ProgressRegistry
 from deskmate.slack.payloads import SlackMessage
+from deskmate.slack.progress import ProgressRegistry
 from deskmate.store.revisions import last_change, note_change
 from deskmate.store.transactions import retry_in_thread
 from deskmate.tuning import tuning

@@ -21,8 +21,8 @@ from deskmate.slack.inbound.acknowledging import Acknowledger
 from deskmate.slack.inbound.changes import Changes
 from deskmate.slack.manifest import GROUP_EVENTS
 from deskmate.slack.outbound.outbox import Target
-from deskmate.slack.outbound.progress import ProgressRegistry
 from deskmate.slack.payloads import SlackMessage, SlashCommand, bounded, is_from_a_person, mentions, plain_text
+from deskmate.slack.progress import ProgressRegistry
 from deskmate.slack.referrals.talk import Talk
 from deskmate.slack.threads import Threads
 from deskmate.store.revisions import USER_GROUPS, WITHDRAWN, last_change, note_change

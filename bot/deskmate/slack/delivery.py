@@ -20,8 +20,8 @@ from deskmate.slack.outbound.controls import ask_anyway, controls, log_is_attach
 from deskmate.slack.outbound.mrkdwn import SECTION_LENGTH, code_block, escape, split, to_mrkdwn
 from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.outbound.posts import Ephemeral
-from deskmate.slack.outbound.progress import remove_progress
 from deskmate.slack.payloads import SlackMessage, SlashCommand
+from deskmate.slack.progress import remove_progress
 from deskmate.store.privacy.views import privacy_notice
 from deskmate.store.revisions import WITHDRAWN, last_change
 from deskmate.store.transactions import retry_in_thread
