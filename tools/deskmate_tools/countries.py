@@ -29,6 +29,12 @@ _OTHER_NAMES = {
     "CD": "Democratic Republic of the Congo",
     "CG": "Republic of the Congo",
 }
+CURRENCIES = frozenset(
+    (
+        "AED ARS AUD BDT BGN BRL CAD CHF CLP CNY COP CRC CZK DKK EGP EUR GBP GHS HKD HUF IDR ILS INR ISK JPY KES KRW "
+        "KWD LKR MAD MXN MYR NGN NOK NZD PEN PHP PKR PLN QAR RON RSD SAR SEK SGD THB TRY TWD UAH USD UYU VND ZAR"
+    ).split()
+)
 
 
 def country_code(text: str) -> str | None:

@@ -14,7 +14,6 @@ from sqlalchemy import Engine
 
 from deskmate_domains.contract import TERMINAL, Terminal, ToolError
 from deskmate_domains.tripmate import trip_wording, wording
-from deskmate_tools.money import Price
 from deskmate_tools.records import Imported
 from deskmate_tools.text import count, spreadsheet_cell
 from deskmate_tools.travel.fare_table import FareTable
@@ -22,6 +21,7 @@ from deskmate_tools.travel.fares import Fare
 from deskmate_tools.travel.hotels import HotelTable
 from deskmate_tools.travel.importing import read_fares, read_hotels, read_travellers
 from deskmate_tools.travel.marks import verdict
+from deskmate_tools.travel.money import Price
 from deskmate_tools.travel.travellers import Travellers, read_profile
 from deskmate_tools.travel.trips import Status, Trip, Trips
 

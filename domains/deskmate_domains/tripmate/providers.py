@@ -10,12 +10,12 @@ from pydantic import BaseModel, BeforeValidator, Field, HttpUrl, NonNegativeFloa
 from sqlalchemy import Engine
 
 from deskmate_domains.contract import TERMINAL, ChannelId, MemberIds, Resources, ToolError
-from deskmate_tools.money import Money
 from deskmate_tools.travel import open_meteo, places, sample
 from deskmate_tools.travel.fare_table import FareTable
 from deskmate_tools.travel.fares import FareSource, FlightQuery, Quote, can_fly
 from deskmate_tools.travel.hotels import HotelRate, HotelTable
 from deskmate_tools.travel.met_norway import MetNorway
+from deskmate_tools.travel.money import Money
 from deskmate_tools.travel.rates import Rates
 from deskmate_tools.travel.rules import TravelRules
 from deskmate_tools.travel.serpapi import SearchAllowance, SerpApi

@@ -11,11 +11,11 @@ from deskmate_domains.tripmate.party import Party
 from deskmate_domains.tripmate.providers import TravelProviders
 from deskmate_domains.tripmate.reports import Listing, options_of, reports
 from deskmate_tools.language import _, ngettext
-from deskmate_tools.money import Money
 from deskmate_tools.travel import marks
 from deskmate_tools.travel.dates import TripDates
 from deskmate_tools.travel.fares import Fare, FlightQuery, Quote, can_fly, search_link
 from deskmate_tools.travel.itinerary import Journey, Lodging
+from deskmate_tools.travel.money import Money
 from deskmate_tools.travel.options import Kind, Merit, Option, ShownOptions
 from deskmate_tools.travel.rates import Rates
 from deskmate_tools.travel.serpapi import SerpApi

@@ -7,10 +7,10 @@ from datetime import UTC, date
 from babel.dates import format_skeleton
 
 from deskmate_tools.language import N_, _, current_language, ngettext
-from deskmate_tools.money import Price
 from deskmate_tools.travel.dates import TripDates, spell
 from deskmate_tools.travel.fares import Fare, Quote
 from deskmate_tools.travel.hotels import Stay
+from deskmate_tools.travel.money import Price
 from deskmate_tools.travel.places import Place
 from deskmate_tools.travel.travellers import Units
 from deskmate_tools.travel.weather import DayWeather

@@ -7,13 +7,13 @@ import pytest
 from icalendar import Calendar
 from pydantic import ValidationError
 
-from deskmate_tools.money import read_money
 from deskmate_tools.travel.calendar_file import calendar_file
 from deskmate_tools.travel.costs import cost
 from deskmate_tools.travel.fares import Fare, FlightQuery
 from deskmate_tools.travel.hotels import HotelRate, stays
 from deskmate_tools.travel.itinerary import Itinerary, Journey, Lodging
 from deskmate_tools.travel.marks import fare_marks, verdict
+from deskmate_tools.travel.money import read_money
 from deskmate_tools.travel.places import resolve
 from deskmate_tools.travel.rates import Rates
 from deskmate_tools.travel.rules import TravelRules, amount_for

@@ -6,8 +6,8 @@ import pytest
 from deskmate.settings import load_settings
 from deskmate.store.database import open_database
 from deskmate_tools.errors import ToolError
-from deskmate_tools.money import read_money
 from deskmate_tools.travel.importing import read_fares, read_hotels
+from deskmate_tools.travel.money import read_money
 from deskmate_tools.travel.travellers import Traveller, Travellers
 from tests.documents import saved, workbook
 

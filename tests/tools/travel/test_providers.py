@@ -11,8 +11,8 @@ import pytest
 from deskmate.settings import load_settings
 from deskmate.store.database import open_database
 from deskmate_tools.errors import ToolError
-from deskmate_tools.money import Money
 from deskmate_tools.travel.fares import FlightQuery
+from deskmate_tools.travel.money import Money
 from deskmate_tools.travel.open_meteo import OpenMeteo
 from deskmate_tools.travel.places import resolve
 from deskmate_tools.travel.rates import Rates

@@ -7,10 +7,10 @@ from decimal import Decimal
 from pydantic import BaseModel
 
 from deskmate_tools.language import _, ngettext
-from deskmate_tools.money import Money, Price
 from deskmate_tools.travel import marks
 from deskmate_tools.travel.itinerary import Itinerary
 from deskmate_tools.travel.marks import Mark
+from deskmate_tools.travel.money import Money, Price
 from deskmate_tools.travel.rates import Rates
 from deskmate_tools.travel.rules import TravelRules, amount_for
 

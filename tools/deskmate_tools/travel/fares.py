@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from deskmate_tools.money import Money
+from deskmate_tools.travel.money import Money
 from deskmate_tools.travel.places import Place, Point
 from deskmate_tools.travel.wishes import Mode, Wishes
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from sqlalchemy import Engine
 from sqlmodel import Session, col, delete, select
 
-from deskmate_tools.money import Money
+from deskmate_tools.travel.money import Money
 from deskmate_tools.travel.places import Place, Point
 from deskmate_tools.travel.tables import HotelRow
 

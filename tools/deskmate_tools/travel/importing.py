@@ -11,12 +11,12 @@ from zoneinfo import ZoneInfo
 from deskmate_tools import cells
 from deskmate_tools.countries import country_name
 from deskmate_tools.errors import ToolError
-from deskmate_tools.money import read_money
 from deskmate_tools.records import Imported, Layout, Record, read_records, read_tables
 from deskmate_tools.text import shorten
 from deskmate_tools.travel import places
 from deskmate_tools.travel.fares import Fare
 from deskmate_tools.travel.hotels import HotelRate
+from deskmate_tools.travel.money import read_money
 from deskmate_tools.travel.tables import FareRow
 from deskmate_tools.travel.travellers import Traveller, Travellers, read_country, read_profile
 from deskmate_tools.travel.wishes import Mode

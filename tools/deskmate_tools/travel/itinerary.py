@@ -4,9 +4,9 @@ from datetime import date
 
 from pydantic import BaseModel
 
-from deskmate_tools.money import Money
 from deskmate_tools.travel.fares import Fare, FlightQuery
 from deskmate_tools.travel.hotels import Stay
+from deskmate_tools.travel.money import Money
 from deskmate_tools.travel.places import Place
 
 _SAME_AREA_KM = 100

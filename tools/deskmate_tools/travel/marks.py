@@ -5,8 +5,8 @@ from datetime import date
 from pydantic import BaseModel
 
 from deskmate_tools.language import _
-from deskmate_tools.money import Money
 from deskmate_tools.travel.fares import Fare, FlightQuery
+from deskmate_tools.travel.money import Money
 from deskmate_tools.travel.places import Place
 from deskmate_tools.travel.rates import Rates
 from deskmate_tools.travel.rules import TravelRules, amount_for

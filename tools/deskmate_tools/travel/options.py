@@ -9,9 +9,9 @@ from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Engine
 from sqlmodel import Session, col, delete, select
 
-from deskmate_tools.money import Price
 from deskmate_tools.travel.itinerary import Journey, Lodging
 from deskmate_tools.travel.marks import Mark
+from deskmate_tools.travel.money import Price
 from deskmate_tools.travel.tables import OptionRow
 
 Kind = Literal["fare", "flight_home", "hotel"]

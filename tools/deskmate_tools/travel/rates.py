@@ -7,7 +7,7 @@ import httpx
 
 from deskmate_tools.errors import ToolError
 from deskmate_tools.language import N_
-from deskmate_tools.money import Money, Price
+from deskmate_tools.travel.money import Money, Price
 from deskmate_tools.web import JsonService
 
 _PAUSE_AFTER_FAILURE = timedelta(minutes=1)

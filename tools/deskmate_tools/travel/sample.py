@@ -3,9 +3,9 @@
 from decimal import Decimal
 
 from deskmate_tools.language import N_
-from deskmate_tools.money import Money
 from deskmate_tools.travel.fares import Fare, FlightQuery, Quote
 from deskmate_tools.travel.hotels import HotelRate
+from deskmate_tools.travel.money import Money
 from deskmate_tools.travel.travellers import Traveller
 
 TRAVELLER = Traveller(

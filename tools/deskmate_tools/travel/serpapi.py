@@ -11,9 +11,9 @@ from sqlmodel import Session, col, select, update
 
 from deskmate_tools.errors import ToolError
 from deskmate_tools.language import N_, _
-from deskmate_tools.money import Money
 from deskmate_tools.sql import upsert
 from deskmate_tools.travel.fares import Fare, FlightQuery, Quote
+from deskmate_tools.travel.money import Money
 from deskmate_tools.travel.tables import FlightSearchesRow
 from deskmate_tools.travel.wishes import CABINS, Wishes, cabin_of
 from deskmate_tools.web import JsonService

@@ -11,9 +11,9 @@ from sqlmodel import Session, col, func, select
 from deskmate_tools.countries import country_code, country_name
 from deskmate_tools.errors import ToolError
 from deskmate_tools.language import _
-from deskmate_tools.money import Money, read_money
 from deskmate_tools.people.person import People, PersonRow, known_email
 from deskmate_tools.travel import places
+from deskmate_tools.travel.money import Money, read_money
 from deskmate_tools.travel.tables import TravellerRow
 
 Units = Literal["metric", "imperial"]

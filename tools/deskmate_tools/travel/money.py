@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from pydantic import BaseModel, ConfigDict
 
+from deskmate_tools.countries import CURRENCIES
 from deskmate_tools.errors import ToolError
 from deskmate_tools.language import _
 
@@ -13,12 +14,6 @@ from deskmate_tools.language import _
 _SYMBOLS = {"GBP": "£", "EUR": "€"}
 _TYPED = {"£": "GBP", "€": "EUR", "₹": "INR", "US$": "USD", "C$": "CAD", "CA$": "CAD", "A$": "AUD", "AU$": "AUD"}
 _AMOUNT = re.compile(r"(?P<before>[^\d\s.,()+−-]*)\s*(?P<digits>\d[\d.,'’\s]*?)(?:[.,]-)?\s*(?P<after>[^\d\s.,()+−-]*)")
-CURRENCIES = frozenset(
-    (
-        "AED ARS AUD BDT BGN BRL CAD CHF CLP CNY COP CRC CZK DKK EGP EUR GBP GHS HKD HUF IDR ILS INR ISK JPY KES KRW "
-        "KWD LKR MAD MXN MYR NGN NOK NZD PEN PHP PKR PLN QAR RON RSD SAR SEK SGD THB TRY TWD UAH USD UYU VND ZAR"
-    ).split()
-)
 
 
 class Money(BaseModel):
