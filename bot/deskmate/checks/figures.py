@@ -11,7 +11,7 @@ from typing import Literal
 from babel import Locale
 from babel.numbers import NumberFormatError, parse_decimal
 
-from deskmate_tools import dates, money
+from deskmate_tools import countries, dates
 from deskmate_tools import text as texts
 
 _SMALL = (
@@ -39,7 +39,7 @@ MONTH_PATTERNS = [
 ]
 
 DOLLARS = frozenset(("USD CAD AUD NZD SGD HKD MXN").split())
-CURRENCY_CODES = sorted(money.CURRENCIES)
+CURRENCY_CODES = sorted(countries.CURRENCIES)
 SYMBOLS = {
     "$": "$",
     "£": "GBP",

@@ -45,6 +45,7 @@ async def test_the_model_is_not_told_that_a_tool_which_it_used_has_gone(ask, mod
 
 
 async def test_a_pitch_without_tools_is_replaced_by_the_facts(ask, model):
+    model.judge.rejects = ["sunny"]
     model.script(then="Lisbon is sunny and flights are cheap!")
     record = await ask(LISBON)
     assert record.status == "quoted"

@@ -262,7 +262,8 @@ def test_travel_figures_keep_their_currency_sign_and_scale(reply):
 
 @pytest.mark.parametrize("reply", ["It is CAD 1,284.80 there and back.", "It costs CAD 600.", "It costs CAD 700."])
 def test_a_total_with_no_count_and_a_rough_price_are_for_the_judge(reply):
-    assert kinds(check(reply, evidence(results=TRIP), judge(rejects=["CAD"]))) == {"a claim with no support"}
+    verdict = check(reply, evidence(results=TRIP), judge(rejects=["CAD"]))
+    assert kinds(verdict) == {"a claim with no support", "arithmetic done without calculate"}
 
 
 @pytest.mark.parametrize("sums", [[], ["130 * 0.45"], ["130 * 45 / 100"]])
