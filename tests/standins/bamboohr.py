@@ -120,7 +120,7 @@ class BambooServer(StandIn):
     def _profile(self, request, _):
         one = self.staff[request.match_info["id"]]
         fields = [field for field in request.query["fields"].split(",") if field not in self.hidden_fields]
-        return {"id": request.match_info["id"]} | {field: one[field] for field in fields}
+        return {"id": request.match_info["id"]} | {field: one[field] for field in fields if field in one}
 
     def _types(self, *_):
         hours = {"Saturday": "0", "Sunday": "0", "default": "8", "Friday": "6"}

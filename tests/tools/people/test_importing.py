@@ -152,3 +152,10 @@ def test_working_days_are_read_only_when_they_are_certain(pattern, days):
 )
 def test_amounts(text, amount):
     assert read_amount(text) == Decimal(amount)
+
+
+def test_number_title_department_and_cost_centre_are_kept(tmp_path):
+    file = tmp_path / "staff.csv"
+    file.write_text("Email,Employee #,Job Title,Department,Cost Center\nann@example.com,007,Buyer,Finance,CC-12\n")
+    [ann] = read_directory(file, Conventions(date(2030, 1, 7))).items
+    assert (ann.employee_number, ann.job_title, ann.department, ann.cost_centre) == ("007", "Buyer", "Finance", "CC-12")

@@ -90,7 +90,9 @@ def unreadable() -> ServiceError:
 _STAFF_SECONDS = 300
 """How long the list of addresses is trusted. The API cannot look one up."""
 _PROFILES_AT_ONCE = 4
-_PROFILE_FIELDS = "country,state,location,hireDate,employmentStatus,reportsToId,reportsToName"
+_PROFILE_FIELDS = (
+    "country,state,location,hireDate,employmentStatus,reportsToId,reportsToName,employeeNumber,jobTitle,department"
+)
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
 _STATUSES: dict[str, Status] = {
     "requested": "pending",
@@ -224,6 +226,7 @@ class BambooHR:
             texts = {key: shorten(str(value or ""), 120) or None for key, value in profile.items()}
             names = (entry.get("preferredName") or entry.get("firstName"), entry.get("lastName"))
         known = {"state": "region", "location": "location", "employmentStatus": "contract"}
+        known |= {"employeeNumber": "employee_number", "jobTitle": "job_title", "department": "department"}
         fields: dict[str, Any] = {ours: texts[theirs] for theirs, ours in known.items() if texts.get(theirs)}
         if code := country_code(texts.get("country") or ""):
             fields["country"] = code

@@ -33,6 +33,10 @@ class Employee(BaseModel):
     email: str
     """The work address, in lower case. It is all that links an entry to someone in Slack."""
     name: str | None = None
+    employee_number: str | None = None
+    job_title: str | None = None
+    department: str | None = None
+    cost_centre: str | None = None
     country: str | None = None
     region: str | None = None
     """A state or province, for its public holidays."""
@@ -50,6 +54,10 @@ class Employee(BaseModel):
     def facts(self, today: date) -> list[str]:
         """What is known, one fact a line. Length of service is worked out here, so that no model has to."""
         facts = {
+            _("Employee number"): self.employee_number,
+            _("Job title"): self.job_title,
+            _("Department"): self.department,
+            _("Cost centre"): self.cost_centre,
             _("Country"): self.country and country_name(self.country),
             _("Region"): self.region,
             _("Location"): self.location,

@@ -25,7 +25,10 @@ _HEADINGS = {
     "worker",
     "first_name": "first name,given name,forename,preferred first name,legal first name",
     "last_name": "last name,surname,family name,legal last name",
-    "number": "employee id,employee number,employee no,employee #,staff id,staff number,personnel number,id",
+    "employee_number": "employee id,employee number,employee no,employee #,staff id,staff number,personnel number,id",
+    "job_title": "job title,business title,position,role",
+    "department": "department,team",
+    "cost_centre": "cost centre,cost center",
     "country": "work country,country of work,country of employment,work location country,location country,"
     "office country,country,country code,country region",
     "region": "work state,state,province,state province,region,canton",
@@ -90,7 +93,19 @@ def _leave_name(heading: str) -> str:
 
 
 _LEFT = "inactive,terminated,former,former employee,left,leaver,resigned,offboarded,archived,deactivated,no,false"
-_TEXTS = ("name", "number", "region", "location", "contract", "working_pattern", "manager", "manager_number")
+_TEXTS = (
+    "name",
+    "employee_number",
+    "job_title",
+    "department",
+    "cost_centre",
+    "region",
+    "location",
+    "contract",
+    "working_pattern",
+    "manager",
+    "manager_number",
+)
 
 
 @dataclass(frozen=True)
@@ -199,7 +214,7 @@ def _link_managers(people: dict[str, dict[str, Any]]) -> None:
     """A file names a manager by address, number or name. A name counts only if one person has it."""
     known: dict[str, list[str]] = defaultdict(list)
     for email, fields in people.items():
-        for key in (_name_key(fields.get("name") or ""), f"#{fields.pop('number', None) or ''}"):
+        for key in (_name_key(fields.get("name") or ""), f"#{fields.get('employee_number') or ''}"):
             known[key].append(email)
     for fields in people.values():
         if fields.keys() & {"manager", "manager_email", "manager_number"}:
