@@ -35,6 +35,12 @@ class Evidence:
         """The results of counting days."""
         return [call.result.text for call in self.calls if call.result.computed and call.result.computed.counts_days]
 
+    @property
+    def prevailing(self) -> dict[int, Passage]:
+        """The passages that override the others, for the people whom they are for."""
+        marked = {passage for call in self.calls for passage in call.result.prevailing}
+        return {number: passage for number, passage in self.passages.items() if passage in marked}
+
     def behind(self, reply: str) -> dict[int, Passage]:
         """The passages that a reply cites. With none, it may draw on any if it asks or has nothing else to rest on."""
         if not (cited := citations(reply)) and (may_ask(reply) or not (self.results or self.calendars)):

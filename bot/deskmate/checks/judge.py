@@ -43,6 +43,10 @@ _GENRES: dict[Genre, str] = {
     "proposal": "The reply is about to be sent for the asker. Their requests and questions are no_claim, but what "
     "it says of them, or of the company, needs a source.",
 }
+_OVERRIDES = (
+    " Some rules come first for the people whom they are for, cited or not. A line that gives the asker a general "
+    "rule is unsupported if such a rule differs and is, or may well be, theirs, unless the reply says so."
+)
 _LONGEST_MESSAGE = 2000
 _LONGEST_CONTEXT = 400
 _EARLIER_MESSAGES = 3
@@ -76,7 +80,9 @@ def write_prompt(sentences: Sequence[Sentence], evidence: Evidence, genre: Genre
             lines.append(f"S{len(sources)} {part}")
     lines += ["Reply:", *(f"R{number} {text}" for number, text in enumerate(reply, 1))]
     topic = _ABOUT_THE_QUESTION if genre in ("answer", "advice") else "true"
-    instructions = _INSTRUCTIONS.format(genre=_GENRES[genre], topic=topic).replace("\n\n", "\n")
+    overridden = evidence.prevailing or any(call.result.mentions for call in evidence.calls)
+    rules = f"{_GENRES[genre]}{_OVERRIDES if overridden else ''}".strip()
+    instructions = _INSTRUCTIONS.format(genre=rules, topic=topic).replace("\n\n", "\n")
     return Prompt(instructions, "\n".join(" ".join(line.split()) for line in lines), sources, len(sentences))
 
 
@@ -93,8 +99,10 @@ def _context(evidence: Evidence, reply: str) -> Iterator[str]:
 
 def _sources(evidence: Evidence, reply: str) -> Iterator[tuple[str, int | None, list[str]]]:
     """Each source's heading, its number if it is a passage, and its sentences."""
-    for number, passage in evidence.behind(reply).items():
+    prevailing = evidence.prevailing
+    for number, passage in (evidence.behind(reply) | prevailing).items():
         remarks = f" ({passage.remarks})" if passage.remarks else ""
+        remarks += ", which comes first" if number in prevailing else ""
         links = [f"Link for “{label}”: {url}" for label, url in passage.links if url.rstrip("/") in reply]
         yield f"Source [{number}]: {passage.heading}{remarks}", number, [*split_sentences(passage.text), *links]
     for call in evidence.calls:

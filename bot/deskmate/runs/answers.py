@@ -19,6 +19,8 @@ from deskmate.runs.pipeline import run_pipeline
 from deskmate.runs.recall import SavedRun
 from deskmate.runs.request import Message, PlannedCall, PossibleReport
 from deskmate.runs.verify import retry_prompt, verify_reply
+from deskmate_domains.common.asked_facts import ASKED_FACTS
+from deskmate_domains.contract import Findings
 from deskmate_tools.language import _
 from deskmate_tools.text import literal
 
@@ -134,6 +136,9 @@ async def _checked(run: DomainRun, said: Draft | Interruption) -> Ending | Verdi
     if not isinstance(said, Draft):
         return said
     text, named = gaps.split(said.text) if gaps.can_have_gaps(run) else (said.text, [])
+    if wanted := next((name for name in ASKED_FACTS if text.strip("`*. ").startswith(f"ASK_{name.upper()}")), None):
+        run.log_reply(run.agent_name, said.text, f"ASK_{wanted.upper()}", (), kept=True)
+        return replies.question(Findings(wants=wanted), _(ASKED_FACTS[wanted].question))
     shown = await gaps.general(run, named)
     if starts_with_not_found(text) or (named and not text):
         run.log_reply(run.agent_name, said.text, "NOT_FOUND", (), kept=True)

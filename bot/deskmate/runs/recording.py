@@ -148,7 +148,8 @@ def _provenance(app: App, outcome: EndedTurn) -> Provenance:
         "possible_report": is_real and outcome.unread,
     }
     calls = [(run.tools.get(call.tool), call) for run in runs for call in [*run.calls, *run.team_calls]]
-    read = {passage for tool, call in calls if tool and tool.uses_handbook for passage in call.result.passages}
+    results = [call.result for tool, call in calls if tool and tool.uses_handbook]
+    read = {passage for result in results for passage in [*result.passages, *result.mentions]}
     had_facts = bool(turn.context.person.facts and turn.guard.agent_replies and not app.sample)
     own = Provenance(
         message=request.run_id,
@@ -156,7 +157,7 @@ def _provenance(app: App, outcome: EndedTurn) -> Provenance:
         domains=frozenset(
             [*(run.domain.name for run in runs), *([ending.domain] if isinstance(ending, Reroute) else [])]
         ),
-        groups=frozenset(passage.group for passage in turn.numbers if passage.group),
+        groups=frozenset(passage.group for passage in [*turn.numbers, *read] if passage.group),
         documents=documents_of(app.engine, read, stored=not app.sample),
         marks=frozenset(mark for mark, holds in marks.items() if holds),
         knew_asker=had_facts or any(call.result.private for _tool, call in calls),

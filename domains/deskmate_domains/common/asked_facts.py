@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from babel import Locale
 
 from deskmate_tools.countries import country_code
+from deskmate_tools.language import N_
 
 _LONGEST_ANSWER = 8
 
@@ -15,6 +16,8 @@ _LONGEST_ANSWER = 8
 class AskedFact:
     """Its name is a field of `Person`."""
 
+    question: str
+    """For the asker, untranslated. An agent has it put by replying with just ASK_ and the fact's name in capitals."""
     instructions: str
     """For the model that reads the answer. It picks one of the `values`, or NONE."""
     values: Callable[[], Collection[str]]
@@ -44,6 +47,7 @@ def _countries_in(text: str, *, whole: bool = False) -> set[str]:
 
 ASKED_FACTS: Mapping[str, AskedFact] = {
     "country": AskedFact(
+        question=N_("That depends on where you work. Which country are you in?"),
         instructions="An employee was asked which country they work in. If their reply says so, give that country's "
         "two-letter ISO code alone. If it asks about a country, or says anything else, reply NONE.",
         values=lambda: [code for code in map(str, Locale("en").territories) if country_code(code) == code],

@@ -7,10 +7,12 @@ from typing import Annotated
 
 from pydantic import Field
 
+from deskmate_domains.common.local_rules import is_in, with_local_rules
 from deskmate_domains.contract import Computed, Person, Run, ToolError, ToolResult, tool
 from deskmate_tools import calculator
 from deskmate_tools.countries import country_code
-from deskmate_tools.handbook import Handbook, Hit, Reader, fitting
+from deskmate_tools.handbook import Handbook, Hit, Index, Reader, fitting
+from deskmate_tools.text import language_of
 from deskmate_tools.working_days import Calendar
 
 _PASSAGES = 12
@@ -24,6 +26,7 @@ _OUTSIDER = 0.75
 FIRST_FEW = 5
 """These are always shown, to the model and when quoting."""
 _DECIDING_PASSAGES = 3
+_SAME_SUBJECT = 0.4
 
 
 @tool("read", uses_handbook=True)
@@ -50,16 +53,26 @@ def _search(run: Run, query: str, country: str | None) -> ToolResult:
     merged = (hit.passage for hit in chain.from_iterable(zip_longest(*rankings)) if hit)
     passages = fitting(merged, _LATER_RESULT_LENGTH if run.passages else _RESULT_LENGTH)
     rivals = {hit.passage for hits in rankings for hit in _close_to_best(hits, _RIVAL)}
-    return ToolResult(
+    differs = not code and any(
+        _is_on_subject(hit, index, query)
+        for hits in rankings
+        for hit in _close_to_best(hits[:_DECIDING_PASSAGES], _RIVAL)
+        if hit.passage.country
+    )
+    result = ToolResult(
         passages=passages,
         is_search=True,
         text="" if passages else "No passage matches.",
         names=[index.own_name] if index.own_name else [],
-        data={
-            "needs_country": not code and any(passage.country for passage in passages[:_DECIDING_PASSAGES]),
-            "contenders": sum(passage in rivals for passage in passages),
-        },
+        data={"needs_country": differs, "contenders": sum(passage in rivals for passage in passages)},
     )
+    return with_local_rules(result, run, index, reader, query)
+
+
+def _is_on_subject(hit: Hit, index: Index, query: str) -> bool:
+    """Clearly so. How alike two texts seem says nothing when they are in different languages."""
+    is_near = hit.similarity >= _SAME_SUBJECT or not hit.similarity
+    return is_near and is_in(query, language_of(hit.passage.text), index.languages)
 
 
 def _close_to_best(hits: list[Hit], share: float) -> list[Hit]:

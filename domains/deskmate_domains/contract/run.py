@@ -137,6 +137,10 @@ class ToolResult(BaseModel):
     """What the model reads and the log shows. A `read` tool's text is evidence for the answer's figures."""
     passages: list[Passage] = []
     """The run numbers these and shows them to the model. They are evidence only where cited."""
+    prevailing: list[Passage] = []
+    """Those of `passages` that override the others, for the people whom they are for. The judge sees them uncited."""
+    mentions: list[Passage] = []
+    """A passage of each document that the result names without quoting, so that its restrictions hold for the run."""
     is_search: bool = False
     """Its text only remarks on a search, as that it found nothing, and so backs no answer."""
     private: bool = False

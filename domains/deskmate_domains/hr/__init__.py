@@ -1,5 +1,6 @@
 """HR: answers from the company handbook, and the errands about leave."""
 
+from deskmate_domains.common.local_rules import skips_local_rules
 from deskmate_domains.common.tools import calculate, read_section
 from deskmate_domains.contract import Domain, Offer
 from deskmate_domains.hr import directory, people_commands, plan
@@ -29,6 +30,7 @@ DOMAIN = Domain(
     options=HrOptions,
     opening=plan.search_the_question,
     plan=plan.plan,
+    review=skips_local_rules,
     findings=plan.findings,
     card=plan.errand_card,
     not_found=plan.not_found,

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
@@ -11,7 +12,9 @@ from typing import Any
 import numpy as np
 from babel import Locale
 
+from deskmate_domains.common.asked_facts import ASKED_FACTS
 from deskmate_domains.common.follow_ups import question_chain
+from deskmate_domains.common.local_rules import unquoted_local_sources, was_asked_their_country
 from deskmate_domains.common.tools import FIRST_FEW, reader_of, search_documents
 from deskmate_domains.contract import Call, Choice, Findings, Resources, Run, ToolResult
 from deskmate_domains.hr.acts import request_leave, withdraw_leave
@@ -20,6 +23,7 @@ from deskmate_domains.hr.tools import NEAREST, PENDING, SOURCE, TYPES, leave_bal
 from deskmate_tools.dates import read_period, without_dates
 from deskmate_tools.embedding import Vectors
 from deskmate_tools.errors import BadInputError
+from deskmate_tools.handbook import Passage
 from deskmate_tools.language import _
 from deskmate_tools.people.employee import spell_day
 from deskmate_tools.text import keywords, link, literal, shorten
@@ -139,7 +143,7 @@ async def _search_in_any_language(run: Run, **arguments: Any) -> ToolResult:
         languages = await asyncio.to_thread(lambda: run.resources.handbook.index().languages)
         if languages and (languages != ("en",) or not result.passages):
             names = ", ".join(Locale("en").languages.get(code, code) for code in languages)
-            result.text = f"{result.text} The handbook is in: {names}.".strip()
+            result.text = f"The handbook is in: {names}. {result.text}".strip()
     return result
 
 
@@ -160,14 +164,8 @@ async def search_the_question(run: Run) -> None:
         await run.call(search_documents.name, query="\n".join(lines))
 
 
-def _was_just_asked(run: Run) -> bool:
-    """Whether the bot's last reply to this person asked for their country."""
-    own = [earlier for earlier in run.history if earlier.author == run.asker.id]
-    return bool(own and own[-1].asked and own[-1].asked.wants == "country")
-
-
 def _gave_their_country(run: Run) -> bool:
-    return run.intent == "answer" and _was_just_asked(run)
+    return run.intent == "answer" and was_asked_their_country(run)
 
 
 def findings(run: Run) -> Findings:
@@ -186,9 +184,9 @@ def _handbook_findings(run: Run) -> Findings:
     if searches:  # The question's own search comes first: a model that went astray searched for other things.
         shown = max(FIRST_FEW, searches[0].data.get("contenders", 0))
         passages = [*searches[0].passages[:shown], *searches[-1].passages[:1]]
-    needs_country = done and done[0].result.data.get("needs_country") and not _was_just_asked(run)
+    needs_country = done and done[0].result.data.get("needs_country") and not was_asked_their_country(run)
     if needs_country and likely_errand(run.resources, run.goal) not in run.tools:
-        return Findings(question=_("That depends on where you work. Which country are you in?"), wants="country")
+        return Findings(question=_(ASKED_FACTS["country"].question), wants="country")
     digits = re.findall(r"\d+(?:\.\d+)?", " ".join(passage.text for passage in passages).replace(",", ""))
     numbers = set(map(Decimal, digits))
     sums = [
@@ -197,7 +195,13 @@ def _handbook_findings(run: Run) -> Findings:
         if (sum_ := call.result.computed) and len(sum_.inputs) > 1 and numbers.issuperset(sum_.inputs)
     ]
     failures = [literal(call.result.text) for call in run.calls if call.outcome in ("error", "timeout")]
-    return Findings(text="\n\n".join(sums if searches else failures[:1]), passages=list(dict.fromkeys(passages)))
+    local = [_local_sources(run, passages)] if passages else []
+    text = "\n\n".join(filter(None, [*sums, *local] if searches else failures[:1]))
+    return Findings(text=text, passages=list(dict.fromkeys(passages)))
+
+
+def _local_sources(run: Run, quoted: Sequence[Passage]) -> str:
+    return unquoted_local_sources(run, reader_of(run, run.person.country), quoted)
 
 
 def not_found(run: Run) -> str:
@@ -206,9 +210,9 @@ def not_found(run: Run) -> str:
     if (errand := likely_errand(run.resources, run.goal, _SURELY)) and errand not in run.tools:
         return _("I can't see personal records such as your balances, and I found no answer in the handbook.")
     nothing = _("I couldn't find an answer to that in the handbook.")
-    if not (near := _near_sections(run)):
-        return nothing
-    return f"{nothing} {_('The closest sections are: {sections}.').format(sections='; '.join(near))}"
+    near = _near_sections(run)
+    closest = _("The closest sections are: {sections}.").format(sections="; ".join(near)) if near else ""
+    return " ".join(filter(None, [nothing, closest, "" if run.has_model else _local_sources(run, ())]))
 
 
 def _near_sections(run: Run) -> list[str]:

@@ -1,7 +1,7 @@
 """The company handbook: reading its files, keeping its passages and searching them."""
 
 from deskmate_tools.handbook.changes import Changes
-from deskmate_tools.handbook.index import Hit, Index
+from deskmate_tools.handbook.index import Hit, Index, LocalDocument
 from deskmate_tools.handbook.library import Handbook, SampleHandbook, StoredHandbook
 from deskmate_tools.handbook.passage import Passage, Reader, fitting
 from deskmate_tools.handbook.sources import Sources, Tags
@@ -12,6 +12,7 @@ __all__ = [
     "Handbook",
     "Hit",
     "Index",
+    "LocalDocument",
     "Passage",
     "Reader",
     "SampleHandbook",

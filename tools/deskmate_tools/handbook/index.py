@@ -3,15 +3,18 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
+from itertools import chain, takewhile, zip_longest
 
 import numpy as np
 
 from deskmate_tools.embedding import Embedder, Vectors
 from deskmate_tools.handbook.corpus import Corpus, DocumentKey
 from deskmate_tools.handbook.keywords import Mask
+from deskmate_tools.handbook.languages import languages_of
 from deskmate_tools.handbook.passage import TRAIL, Audience, Passage, Reader
 from deskmate_tools.handbook.ranking import Ranker
+
+_SAMPLED = 20
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,27 @@ class Hit:
     """From 0 to 1, relative to the other passages: it ranks, but does not say that the passage answers."""
     similarity: float
     """A cosine between query and passage; 0 when searching by keywords only."""
+
+
+@dataclass(frozen=True)
+class LocalDocument:
+    """One that is for a single country."""
+
+    passages: Sequence[Passage]
+
+    @cached_property
+    def language(self) -> str | None:
+        return next(iter(languages_of(one.text for one in self.passages[:: len(self.passages) // _SAMPLED + 1])), None)
+
+    @cached_property
+    def subjects(self) -> list[str]:
+        """Its headings, the highest first."""
+        trails = [one.section.split(TRAIL) for one in self.passages]
+        return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*trails)))))
+
+    @cached_property
+    def length(self) -> int:
+        return sum(len(one.full_text) for one in self.passages)
 
 
 class Index:
@@ -64,13 +88,25 @@ class Index:
     def own_name(self) -> str | None:
         return self._corpus.own_name
 
-    def search(self, query: str, limit: int = 10, reader: Reader | None = None) -> list[Hit]:
+    def local_documents(self, reader: Reader) -> list[LocalDocument]:
+        """Those of the reader's country, or of every country when theirs is not known."""
+        return [one for one in self._local if reader.may_read(one.passages[0].group, one.passages[0].country)]
+
+    @cached_property
+    def _local(self) -> list[LocalDocument]:
+        tagged = sorted(key for key, audience in self._shown.items() if audience.country and self._corpus.rows[key])
+        return [LocalDocument(list(map(self._shown[key].show, self._corpus.passages_of(key)))) for key in tagged]
+
+    def search(
+        self, query: str, limit: int = 10, reader: Reader | None = None, *, only_local: bool = False
+    ) -> list[Hit]:
         """Only among the passages that the reader may see. By default, those that are not restricted."""
         reader = reader or Reader()
         allowed = self._where([bool(one and reader.may_read(one.group, one.country)) for one in self._audiences])
+        local = self._where([bool(one and reader.country and one.country == reader.country) for one in self._audiences])
+        allowed = allowed & local if only_local else allowed
         if not allowed.any() or not query.strip():
             return []
-        local = self._where([bool(one and reader.country and one.country == reader.country) for one in self._audiences])
         matches = self._ranker.rank(query, limit, allowed, local)
         return [Hit(self._passage(match.row), match.score, match.similarity) for match in matches]
 
