@@ -9,7 +9,7 @@ from deskmate.record import RunRecord
 from deskmate.review.access import Reviewer
 from deskmate.review.annotations import MAX_NOTE_LENGTH, Annotations, NoteKind
 from deskmate.review.listing import Listed, Listing
-from deskmate.review.unanswered import close_gaps, save_answer
+from deskmate.review.unanswered import NewAnswer, close_gaps, save_answer
 from deskmate.store.privacy.views import Views
 from deskmate.store.review_tables import AuditRow
 from deskmate_tools.countries import country_code
@@ -113,14 +113,15 @@ class Review:
             self.audit("corrected", [run_id])
         return record, key
 
-    def answer_gaps(self, gaps: Collection[str], question: str, answer: str, group: str | None = None) -> str:
+    def answer_gaps(self, gaps: Collection[str], answer: NewAnswer) -> str:
         """Saves an answer to the handbook, and closes exactly these gaps. Returns the answer's name."""
         self.require_editor()
-        self.require_groups([group] if group else [])
+        self.require_groups([group] if (group := answer.group) else [])
         run_ids = list(dict.fromkeys(gap.partition(".")[0] for gap in gaps))
         for run_id in run_ids:
             self.run_to_remark_on(run_id)
-        name = save_answer(self.app, require_text(question), require_text(answer), self.reviewer.name, group)
+        texts = {"question": require_text(answer.question), "answer": require_text(answer.answer)}
+        name = save_answer(self.app, answer.model_copy(update=texts), self.reviewer.name)
         for run_id in run_ids:
             # A restricted answer's name is restricted too.
             shown = f"An answer for the group {group}" if group else name

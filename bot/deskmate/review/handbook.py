@@ -123,7 +123,7 @@ class HandbookReview:
             raise NotFoundError("There is no such saved answer.")
         return row
 
-    def save_answer(self, answer_id: str | None, form: AnswerForm) -> None:
+    def save_answer(self, answer_id: str | None, form: AnswerForm, replacing: str) -> None:
         """A change of words makes the reviewer its author, as of today."""
         self._review.require_editor()
         self._review.require_groups([form.group] if form.group else [])
@@ -140,9 +140,9 @@ class HandbookReview:
         except ValueError:
             raise RefusedError("Give the review date as a year, month and day, such as 2030-04-01.") from None
         try:
-            name = self._answers.save(row)
+            name = self._answers.save(row, replacing)
         except ToolError as error:
-            raise RefusedError(f"Nothing was saved: {str(error).rstrip('.')}.") from None
+            raise RefusedError(f"Nothing was saved: {str(error).rstrip('.')}.") from error
         self._changed("edited" if answer_id else "saved", name, restricted)
 
     def delete_answer(self, answer_id: str) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 
+from pydantic import BaseModel
 from sqlalchemy import Engine
 from sqlmodel import Session, col, select, update
 
@@ -25,12 +26,23 @@ _SAME_MEANING = 0.6
 _SAME_WORDS = 0.5
 
 
+class NewAnswer(BaseModel):
+    question: str
+    answer: str
+    group: str | None = None
+    country: str | None = None
+    replacing: str = ""
+    """The version of a colleague's answer that its editor chose to replace."""
+
+
 @dataclass(frozen=True)
 class Gap:
     id: str
     """Its run's id. A run's further gaps add a dot and their number."""
     question: str
     groups: frozenset[str]
+    asker: str = ""
+    """Only where the reviewer is told who asked."""
 
     @property
     def run_id(self) -> str:
@@ -45,6 +57,15 @@ class Group:
     @property
     def question(self) -> str:
         return self.gaps[0].question
+
+    @property
+    def user_groups(self) -> frozenset[str]:
+        return frozenset(group for gap in self.gaps for group in gap.groups)
+
+    def country(self, app: App) -> str | None:
+        """That of all its askers who are named, if they share one."""
+        countries = {country_of(app, asker) for asker in {gap.asker for gap in self.gaps[:MOST_SHOWN]} if asker}
+        return countries.pop() if len(countries) == 1 else None
 
     @property
     def wordings(self) -> dict[str, list[str]]:
@@ -70,12 +91,17 @@ def unanswered(app: App, views: Views) -> list[Group]:
                 f"{record.run_id}.{n}" if n else record.run_id,
                 (record.gaps or [record.goal])[n],
                 record.provenance.groups,
+                record.user,
             )
             if group := next((g for g in groups if _alike(g.question, gap.question, app.embedder)), None):
                 group.gaps.append(gap)
             else:
                 groups.append(Group([gap]))
     return sorted(groups, key=lambda group: -len(group.gaps))
+
+
+def country_of(app: App, user_id: str) -> str | None:
+    return app.people.find(user_id, app.people.email_of(user_id)).country
 
 
 def close_gaps(engine: Engine, gaps: Collection[str]) -> set[str]:
@@ -91,13 +117,19 @@ def close_gaps(engine: Engine, gaps: Collection[str]) -> set[str]:
         )
 
 
-def save_answer(app: App, question: str, answer: str, author: str, group: str | None = None) -> str:
-    """Adds it to the handbook, for all staff or for one user group. Returns its name."""
+def save_answer(app: App, answer: NewAnswer, author: str) -> str:
+    """Adds it to the handbook, and returns its name."""
+    return SavedAnswers(app.engine, app.embedder, sample=app.sample).save(_row(app, answer, author), answer.replacing)
+
+
+def would_replace(app: App, answer: NewAnswer, author: str) -> SavedAnswerRow | None:
+    return SavedAnswers(app.engine, None, sample=app.sample).rival(_row(app, answer, author), answer.replacing)
+
+
+def _row(app: App, answer: NewAnswer, author: str) -> SavedAnswerRow:
+    given = answer.model_dump(include={"question", "answer", "country"})
     today = datetime.now(app.settings.timezone).date()
-    row = SavedAnswerRow(
-        id=new_id(), name="", question=question, answer=answer, author=author, dated=today, user_group=group
-    )
-    return SavedAnswers(app.engine, app.embedder, sample=app.sample).save(row)
+    return SavedAnswerRow(id=new_id(), name="", author=author, dated=today, user_group=answer.group, **given)
 
 
 def _alike(first: str, second: str, embedder: Embedder | None) -> bool:

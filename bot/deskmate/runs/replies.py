@@ -185,10 +185,10 @@ def show_findings(run: DomainRun, findings: Findings) -> tuple[str, list[Source]
 
 def quote_passages(passages: Mapping[int, Passage]) -> tuple[str, list[Source]]:
     sources = [_source(number, passage, passage.text) for number, passage in passages.items()]
-    return paragraphs(*(f"{source_label(source)}\n\n{_blockquote(source.quote)}" for source in sources)), sources
+    return paragraphs(*(f"{source_label(source)}\n\n{blockquote(source.quote)}" for source in sources)), sources
 
 
-def _blockquote(text: str) -> str:
+def blockquote(text: str) -> str:
     # Table rows keep their bars, so that they still show as a table.
     lines = (literal(line).replace("\\|", "|") if line.startswith("|") else literal(line) for line in text.split("\n"))
     return "\n".join(f"> {re.sub(r'^(?=[#>=])', chr(92) * 2, line)}".rstrip() for line in lines)

@@ -31,6 +31,7 @@ from deskmate.slack.features.choices import Choices
 from deskmate.slack.features.home import Home
 from deskmate.slack.features.notices import Notices
 from deskmate.slack.features.review import Corrections, Reviewing
+from deskmate.slack.features.sources import OpenSources
 from deskmate.slack.inbound.acknowledging import Acknowledger
 from deskmate.slack.inbound.intake import Intake
 from deskmate.slack.inbound.messages import Messages
@@ -179,6 +180,7 @@ def _with_features(slack: SlackContext, registry: ProgressRegistry, corrections:
     choices = Choices(slack, turns)
     Feedback(slack)
     AnswerButtons(slack)
+    OpenSources(slack)
     Home(slack, referrals.lists)
     Reviewing(slack, corrections)
     slack.queue.handle(Click, slack.do_click)

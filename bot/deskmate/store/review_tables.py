@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import JSON, BigInteger, UniqueConstraint, false
 from sqlmodel import Field, SQLModel
 
+from deskmate.ids import derived_id
 from deskmate.record import Provenance
 
 
@@ -105,6 +106,11 @@ class SavedAnswerRow(SQLModel, table=True):
     user_group: str | None = None
     country: str | None = None
     review_on: date | None = None
+
+    @property
+    def version(self) -> str:
+        """Changes with whatever an editor can change."""
+        return derived_id(*map(str, (self.question, self.answer, self.user_group, self.country, self.review_on)))
 
 
 class SignInRow(SQLModel, table=True):

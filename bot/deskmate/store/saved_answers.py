@@ -3,12 +3,11 @@
 import json
 import re
 import threading
-from itertools import count
 
 from sqlalchemy import Engine
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, col, delete, func, select, update
 
-from deskmate.store.review_tables import SavedAnswerRow
+from deskmate.store.review_tables import AuditRow, NoteRow, SavedAnswerRow
 from deskmate_tools.embedding import Embedder, Progress
 from deskmate_tools.errors import ToolError
 from deskmate_tools.handbook import Index, Passage, SampleHandbook, Sources, Tags
@@ -16,7 +15,13 @@ from deskmate_tools.handbook.files import read_upload
 from deskmate_tools.text import fold, literal, shorten
 
 _SAVING = threading.Lock()
-"""So that two answers which are saved at once do not pick the same free name."""
+"""So that the second of two answers which are saved at once sees the first."""
+
+
+class WouldReplaceError(ToolError):
+    def __init__(self, other: SavedAnswerRow) -> None:
+        super().__init__(f"{other.author} saved another answer to this question on {other.dated}")
+        self.other = other
 
 
 class SavedAnswers:
@@ -29,17 +34,30 @@ class SavedAnswers:
         source = col(SavedAnswerRow.source)
         query = select(SavedAnswerRow).where(source.is_(None) if self._sample else source.is_not(None))
         with Session(self._engine) as session:
-            return list(session.exec(query.order_by(SavedAnswerRow.name)))
+            return list(session.exec(query.order_by(SavedAnswerRow.question)))
 
-    def save(self, row: SavedAnswerRow) -> str:
+    def rival(self, row: SavedAnswerRow, replacing: str) -> SavedAnswerRow | None:
+        """What saving would overwrite unasked: an edit since the version `replacing`, or a colleague's answer."""
+        stored = self.all()
+        if own := next((one for one in stored if one.id == row.id), None):
+            return own if replacing and own.version not in (replacing, row.version) else None
+        same = next((one for one in stored if _subject(one) == _subject(row)), None)
+        return same if same and same.author != row.author and same.version != replacing else None
+
+    def save(self, row: SavedAnswerRow, replacing: str = "") -> str:
         """Returns its name. A new answer replaces only one to the very same question, for the same people."""
         with _SAVING:
+            if rival := self.rival(row, replacing):
+                raise WouldReplaceError(rival)
             others = [other for other in self.all() if other.id != row.id]
             if same := next((other for other in others if _subject(other) == _subject(row)), None):
                 if row.name:
                     raise ToolError("another saved answer has this question and audience; edit that one")
                 row.id, row.name, row.review_on = same.id, same.name, row.review_on or same.review_on
-            row.name = row.name or self._free_name(row.question, others)
+            # Names reach source lines and the audit trail. Those of earlier releases hold the first question's words.
+            former = row.name
+            if not (former and all(word in row.question for word in re.findall(r"[^\W\d_]+", former[9:-3]))):
+                row.name = f"Answer - {row.id[:8]}.md"
             if not self._sample:
                 tags = Tags(row.user_group or "", row.country or "")
                 changes = self._sources.preview_upload(row.name, _document(row), tags)
@@ -49,6 +67,8 @@ class SavedAnswers:
                 row.source = row.name
             with Session(self._engine) as session, session.begin():
                 session.merge(row)
+            if former and former != row.name:
+                self._forget(former, row.name)
         return row.name
 
     def delete(self, row: SavedAnswerRow) -> None:
@@ -57,11 +77,13 @@ class SavedAnswers:
         with Session(self._engine) as session, session.begin():
             session.exec(delete(SavedAnswerRow).where(col(SavedAnswerRow.id) == row.id))
 
-    def _free_name(self, question: str, others: list[SavedAnswerRow]) -> str:
-        words = " ".join(re.findall(r"[^\W_]+", question))[:80].strip()
-        taken = {name.casefold() for name in [*(s.name for s in self._sources.rows()), *(one.name for one in others)]}
-        names = (f"Answer - {words}{f' {number}' if number > 1 else ''}.md" for number in count(1))
-        return next(name for name in names if name.casefold() not in taken)
+    def _forget(self, former: str, name: str) -> None:
+        with Session(self._engine) as session, session.begin():
+            lines = update(AuditRow).where(col(AuditRow.action).contains(former))
+            session.exec(lines.values(action=func.replace(AuditRow.action, former, name)))
+            session.exec(update(NoteRow).filter_by(kind="saved", text=former).values(text=name))
+        if not self._sample:
+            self._sources.remove(former)
 
 
 class SampleWithAnswers(SampleHandbook):

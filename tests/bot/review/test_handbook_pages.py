@@ -1,9 +1,12 @@
 import re
+from datetime import date
 
 import pytest
+from sqlmodel import Session
 
 from deskmate.review.annotations import Annotations
-from deskmate.review.unanswered import save_answer
+from deskmate.review.unanswered import NewAnswer, save_answer
+from deskmate.store.review_tables import SavedAnswerRow
 from deskmate_tools.handbook import Reader, Sources, Tags
 from tests.history import past_run, words_of
 
@@ -83,7 +86,7 @@ async def test_saved_answers_are_used_edited_and_deleted(pages, sample):
     async with pages(sample=sample) as (app, browser):
         await browser.sign_in(app, groups=["SBOSS"])
         for question, answer in [("Is C++ taught?", "Wrong."), ("Is C# taught?", "Sharp."), ("is c++ taught", "Plus.")]:
-            save_answer(app, question, answer, "Bob")
+            save_answer(app, NewAnswer(question=question, answer=answer), "Bob")
         assert {"Plus.", "Sharp.", "Wrong."} & set(found(app, "Is C taught?")) == {"Plus.", "Sharp."}
         assert len(Sources(app.engine).listing()) == (0 if sample else 2)
 
@@ -107,3 +110,57 @@ async def test_an_answer_closes_only_the_questions_that_were_shown_and_ticked(pa
         app.runs.save(late)
         await browser.send_form("/unanswered/q1", once="x", runs="q1", question="Dogs?", answer="On Fridays.")
         assert await browser.ids(show="open") == ["q2", "q0"]
+
+
+def hidden(page, name):
+    return re.search(rf'name="{name}" value="(\w+)"', page.text)[1]
+
+
+async def only_answer(browser):
+    return re.search(r"/review(/handbook/answer\?saved=\w+)", (await browser.get("/handbook")).text)[1]
+
+
+@pytest.mark.parametrize("by_an_earlier_release", [False, True])
+async def test_words_that_are_edited_out_of_a_question_show_nowhere(pages, by_an_earlier_release):
+    async with pages(sample=False) as (app, browser):
+        await browser.sign_in(app)
+        question = "Can Priya bring a dog?"
+        if by_an_earlier_release:
+            name, sources = "Answer - Can Priya bring a dog.md", Sources(app.engine)
+            sources.apply(sources.preview_upload(name, b"Yes.", Tags()))
+            Annotations(app.engine).audit("UADMIN", f"saved {name}")
+            with Session(app.engine) as session, session.begin():
+                words = {"question": question, "answer": "Yes.", "author": "Bob", "dated": date(2030, 1, 1)}
+                session.add(SavedAnswerRow(id="a1", name=name, source=name, **words))
+        else:
+            await browser.send_form("/handbook/answer", question=question, answer="Yes.")
+        await browser.send_form(await only_answer(browser), question="Can I bring a dog?", answer="Yes.")
+        assert "Priya" not in await browser.words("/audit") + await browser.words("/handbook")
+        [passage] = app.handbook.index().passages
+        assert "Priya" not in passage.model_dump_json()
+
+
+async def test_saving_over_a_colleagues_answer_asks_first(pages):
+    async with pages(sample=False) as (app, browser):
+        await browser.sign_in(app)
+        save_answer(app, NewAnswer(question="Dogs?", answer="Never."), "Bob")
+        asked = await browser.send_form("/handbook/answer", question="dogs", answer="On Fridays.")
+        assert "Replace this answer by Bob" in asked.text
+        assert found(app, "dogs") == ["Never."]
+        replacing = hidden(asked, "replacing")
+        await browser.send_form("/handbook/answer", question="dogs", answer="On Fridays.", replacing=replacing)
+        assert found(app, "dogs") == ["On Fridays."]
+
+
+async def test_a_stale_form_overwrites_nothing_unasked(pages):
+    async with pages(sample=False) as (app, browser):
+        await browser.sign_in(app)
+        save_answer(app, NewAnswer(question="Dogs?", answer="Never."), "Bob")
+        form = {
+            "question": "Dogs?",
+            "version": hidden(await browser.get(path := await only_answer(browser)), "version"),
+        }
+        await browser.send_form(path, answer="On Mondays.", **form)
+        stale = await browser.send_form(path, answer="On Fridays.", **form)
+        assert "On Mondays." in stale.text
+        assert found(app, "dogs") == ["On Mondays."]

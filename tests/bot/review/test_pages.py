@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from deskmate.review.access import SignIn
 from deskmate.review.annotations import Annotations
 from deskmate.review.web.site import ROUTERS
+from deskmate_tools.handbook import Sources
 from tests.history import busy_months, past_run
 from tests.standins.people import until
 
@@ -160,7 +161,7 @@ async def test_an_admin_fixes_a_gap_and_proves_it(pages, deskmate, tmp_path):
         await browser.send_form("/unanswered/q1", once="x", runs=["q0", "q1"], **answer)
         assert re.findall(r"(\d+) ×", (await browser.get("/unanswered")).text) == ["1"]
         assert f"1 better, 0 worse\n  Better: {questions[0]}" in (await command("eval", "--domain", "hr")).out
-        await command("handbook", "remove", "Answer - Are dogs allowed.md")
+        await command("handbook", "remove", Sources(app.engine).rows()[0].name)
         assert (await command("eval", "--domain", "hr", "--json")).json["worse"] == [questions[0]]
 
     await command("runs", "note", "q0", "It searched well", "--step", "1")

@@ -1,6 +1,6 @@
 """The handbook as its readers see it: searched and read only where each of them may."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, takewhile, zip_longest
@@ -121,6 +121,11 @@ class Index:
         at = whole.index(passage)
         before = list(takewhile(belongs, reversed(whole[:at])))
         return [*reversed(before), *takewhile(belongs, whole[at:])]
+
+    def at(self, path: str, sources: Collection[str] = ()) -> list[Passage]:
+        """The passages of each document with this path, whoever they are for. With `sources`, only in those."""
+        keys = [key for key in self._shown if key.path == path and (key.source in sources or not sources)]
+        return [self._shown[key].show(one) for key in keys for one in self._corpus.passages_of(key)]
 
     def __contains__(self, passage: Passage) -> bool:
         """Whether it still stands as it is, for the same people."""

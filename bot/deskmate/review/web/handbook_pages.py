@@ -13,6 +13,7 @@ from deskmate.review.citations import cited_documents
 from deskmate.review.handbook import SAMPLE, AnswerForm, HandbookReview
 from deskmate.review.overview import start_of
 from deskmate.review.web.session import Fields, Posted, ReviewSession, SignedIn, require_token
+from deskmate.store.saved_answers import WouldReplaceError
 from deskmate.tuning import tuning
 from deskmate_tools.handbook.files import MAX_ZIP_BYTES
 
@@ -104,8 +105,10 @@ def remove(session: SignedIn, form: Posted) -> Response:
 @router.get("/answer")
 def answer(session: SignedIn, saved: str = "") -> Response:
     row = HandbookReview(session.review).answer(saved) if saved else None
-    values = row.model_dump(mode="json") | {"group": row.user_group} if row else {}
-    return session.page("answer.html", row=row, typed=Fields((name, value or "") for name, value in values.items()))
+    values = row.model_dump(mode="json") | {"group": row.user_group, "version": row.version} if row else {}
+    return session.page(
+        "answer.html", row=row, rival=None, typed=Fields((name, value or "") for name, value in values.items())
+    )
 
 
 @router.post("/answer")
@@ -116,12 +119,13 @@ def save_answer(session: SignedIn, form: Posted, saved: str = "") -> Response:
         if form["delete"]:
             book.delete_answer(saved)
         else:
-            book.save_answer(saved or None, typed)
+            book.save_answer(saved or None, typed, form["replacing"] or form["version"])
     except NotFoundError:
         raise
     except RefusedError as refusal:
         row = book.answer(saved) if saved else None
-        return session.page("answer.html", refusal.status, row=row, typed=form, error=str(refusal))
+        rival = refusal.__cause__.other if isinstance(refusal.__cause__, WouldReplaceError) else None
+        return session.page("answer.html", refusal.status, row=row, rival=rival, typed=form, error=str(refusal))
     return session.go_to("handbook", "The answer is deleted." if form["delete"] else "The answer is saved.")
 
 

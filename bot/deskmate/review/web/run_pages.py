@@ -18,12 +18,13 @@ from pydantic import ValidationError
 
 from deskmate.limits import StopReason
 from deskmate.record import Status
-from deskmate.review.actions import NoSuchRunError, RefusedError
+from deskmate.review.actions import NoSuchRunError, RefusedError, require_country
 from deskmate.review.annotations import Annotations, NoteKind, note_line
 from deskmate.review.cases import Cases
 from deskmate.review.listing import Filters, Listed
-from deskmate.review.unanswered import MOST_SHOWN, unanswered
+from deskmate.review.unanswered import MOST_SHOWN, NewAnswer, unanswered
 from deskmate.review.web.session import Fields, Posted, ReviewSession, SignedIn
+from deskmate.store.saved_answers import WouldReplaceError
 from deskmate_tools.errors import ToolError
 from deskmate_tools.text import spreadsheet_cell
 
@@ -110,12 +111,14 @@ def answer(run_id: str, session: SignedIn, form: Posted) -> Response:
     """The form names the gaps that it showed, and that were left ticked."""
     shown = " ".join(form.all("runs")).split()[:MOST_SHOWN] if form["once"] else [run_id]
     try:
-        session.review.answer_gaps(shown, form["question"], form["answer"], form["group"] or None)
+        whom = {"group": form["group"] or None, "country": require_country(form["country"])}
+        typed = NewAnswer(question=form["question"], answer=form["answer"], replacing=form["replacing"], **whom)
+        session.review.answer_gaps(shown, typed)
     except NoSuchRunError:
         raise
     except (RefusedError, ToolError) as error:
         session.review.require_editor()
-        return _questions_page(session, run_id, form, f"Nothing was saved. {error}")
+        return _questions_page(session, run_id, form, error)
     return session.go_to("unanswered", "Saved to the handbook. Staff are answered from it from now on.")
 
 
@@ -140,10 +143,19 @@ def export(kind: str, request: Request, session: SignedIn) -> Response:
     return StreamingResponse(content, media_type=media_type, headers=headers)
 
 
-def _questions_page(session: ReviewSession, chosen: str = "", typed: Fields | None = None, error: str = "") -> Response:
+def _questions_page(
+    session: ReviewSession, chosen: str = "", typed: Fields | None = None, refusal: Exception | None = None
+) -> Response:
     groups = unanswered(session.app, session.review.views)
     return session.page(
-        "unanswered.html", 400 if error else 200, groups=groups, chosen=chosen, typed=typed, error=error
+        "unanswered.html",
+        400 if refusal else 200,
+        groups=groups,
+        countries=[group.country(session.app) for group in groups],
+        chosen=chosen,
+        typed=typed,
+        error=refusal and f"Nothing was saved. {refusal}",
+        rival=refusal.other if isinstance(refusal, WouldReplaceError) else None,
     )
 
 

@@ -15,10 +15,11 @@ from deskmate.review.actions import RefusedError, Review, require_text
 from deskmate.review.annotations import MAX_NOTE_LENGTH, NOTE_LABELS, Annotations, NoteKind, note_line
 from deskmate.review.cases import Cases
 from deskmate.review.listing import Listed
-from deskmate.review.unanswered import MOST_SHOWN, Gap, unanswered
+from deskmate.review.unanswered import MOST_SHOWN, Group, NewAnswer, unanswered
 from deskmate.review.web.session import SlackGateway
 from deskmate.runtime.journal import Journal
-from deskmate.slack.actions import Action, RefusedActionError, anyone
+from deskmate.slack import answer_form
+from deskmate.slack.actions import Acknowledgement, Action, RefusedActionError, anyone
 from deskmate.slack.api import SlackRefusedError
 from deskmate.slack.context import SlackContext, staff_only_target, thread_target
 from deskmate.slack.features.home import ANSWER_GROUP, OPEN_RUN, run_line
@@ -115,12 +116,10 @@ _NOT_A_REVIEWER = N_("Only reviewers can open runs.")
 _MOST_SECTIONS = 80
 
 
-class GroupAnswer(BaseModel):
+class GroupAnswer(NewAnswer):
     user: str
     run_id: str
-    question: str
-    answer: str
-    others: list[str] = []
+    others: tuple[str, ...] = ()
     """With `run_id`, the gaps that the form showed."""
 
 
@@ -160,7 +159,7 @@ class Reviewing:
         groups = await asyncio.to_thread(unanswered, review.app, review.views)
         if not (group := next((one for one in groups if any(gap.id == action.value for gap in one.gaps)), None)):
             raise RefusedActionError("That question is no longer open, or it is not yours to review.")
-        await self._slack.actions.show(action.body, _answer_view(group.gaps[:MOST_SHOWN]))
+        await self._slack.actions.show(action.body, await asyncio.to_thread(_answer_view, review, group))
 
     async def _on_run_form(self, action: Action, review: Review) -> None:
         run_id, values, once = action.value, action.values, action.form_id
@@ -178,19 +177,22 @@ class Reviewing:
             await asyncio.to_thread(review.set_handled, run_id, values["handled"] == "yes")
         await self._slack.refresh_home(action.user)
 
-    async def _on_answer_form(self, action: Action, review: Review) -> None:
-        values, (gap, *others) = action.values, action.value.split()
+    async def _on_answer_form(self, action: Action, review: Review) -> Acknowledgement:
+        gap, *others = action.value.split()
+        if not isinstance(answer := await answer_form.read(review.app, action, review.reviewer.name), NewAnswer):
+            return answer
         with _refusing("answer"):
-            question, answer = require_text(values["question"]), require_text(values["answer"])
+            require_text(answer.answer)
             thread = await asyncio.to_thread(review.thread_of, gap.partition(".")[0])
-        item = GroupAnswer(user=action.user, run_id=gap, question=question, answer=answer, others=others)
+        item = GroupAnswer(user=action.user, run_id=gap, others=tuple(others), **answer.model_dump())
         await self._slack.queue.put(f"answer:{action.form_id}", thread, item)
+        return None
 
     async def _save_answer(self, item: GroupAnswer, _journal: Journal) -> None:
         try:
             if not (review := await self._slack.review_as(item.user, patience=60)):
                 raise RefusedError(_(_NOT_A_REVIEWER))
-            await retry_in_thread(review.answer_gaps, [item.run_id, *item.others], item.question, item.answer)
+            await retry_in_thread(review.answer_gaps, [item.run_id, *item.others], item)
         except (RefusedError, ToolError) as refusal:
             private = Target(await self._slack.workspace.direct_channel(item.user))
             text = f"{escape(f'Your answer was not saved: {refusal}')}\n{quoted(item.answer)}"
@@ -233,14 +235,14 @@ def _run_view(run: Listed) -> Block:
     return blocks.form("Run", [*shown, *form], "Save", RUN_FORM, record.run_id)
 
 
-def _answer_view(gaps: list[Gap]) -> Block:
-    question = blocks.text_box(200, shorten(gaps[0].question, 200))
+def _answer_view(review: Review, group: Group) -> Block:
+    gaps, start = (
+        group.gaps[:MOST_SHOWN],
+        NewAnswer(question=group.question, answer="", country=group.country(review.app)),
+    )
     asked = dict.fromkeys(f"• {escape(shorten(gap.question, 200))}" for gap in gaps)
     form = [
         *blocks.sections("\n".join(["*Saving marks these questions handled:*", *asked])),
-        blocks.field(
-            "question", "Question", question, required=True, hint="All staff will see it. Take out anything personal."
-        ),
-        blocks.field("answer", "Answer", blocks.text_box(MAX_NOTE_LENGTH, lines=True), required=True),
+        *answer_form.fields(start, group.user_groups),
     ]
     return blocks.form("Add to the handbook", form, "Save", ANSWER_FORM, " ".join(gap.id for gap in gaps))

@@ -13,6 +13,7 @@ THUMBS_UP, THUMBS_DOWN = "thumbs_up", "thumbs_down"
 TAKE_OFFER, HAND_OFF, RAISE_LIMITS, CHOOSE = "take_offer", "hand_off", "raise_limits", "choose"
 EDIT, ASK_ANYWAY, OPEN_FORM = "act_edit", "ask_anyway", "open_form"
 SHOW_REST, SHOW_STEPS, KEEP_PRIVATE = "show_rest", "show_steps", "keep_private"
+OPEN_SOURCES = "open_sources"
 MOST_CHOICES = 16
 
 
@@ -54,6 +55,7 @@ def controls(domains: Domains, record: RunRecord, *, has_more: bool = False) -> 
         )
         for number, choice in enumerate(record.choices[:MOST_CHOICES])
     ]
+    elements += [button(OPEN_SOURCES, _("Open the sources"), run_id)] if record.sources else []
     elements += [button(THUMBS_UP, _("👍 Helpful"), run_id), button(THUMBS_DOWN, _("👎 Not helpful"), run_id)]
     elements += offers(domains, record)
     if not log_is_attached(domains.settings, record.channel):

@@ -2,19 +2,18 @@
 
 import re
 
-from pydantic import BaseModel
-
 from deskmate.review.annotations import Annotations
-from deskmate.review.unanswered import save_answer
+from deskmate.review.unanswered import NewAnswer, country_of, save_answer
 from deskmate.runtime.journal import Journal
-from deskmate.slack.actions import Action, RefusedActionError
+from deskmate.slack import answer_form
+from deskmate.slack.actions import Acknowledgement, Action
 from deskmate.slack.context import SlackContext
 from deskmate.slack.outbound import blocks
-from deskmate.slack.outbound.blocks import long_field, long_value
 from deskmate.slack.outbound.mrkdwn import escape
 from deskmate.slack.payloads import Click
 from deskmate.slack.referrals.cards import SAVE
 from deskmate.slack.referrals.courier import Courier, Referral
+from deskmate.store.privacy.conversations import groups_needed
 from deskmate.store.transactions import retry_in_thread
 from deskmate_domains.contract import ToolError
 from deskmate_tools.language import N_, _
@@ -22,17 +21,14 @@ from deskmate_tools.referrals import ReferralMessageRow
 from deskmate_tools.text import shorten
 
 SAVE_FORM = "referral_save_form"
-_LONGEST_QUESTION = 200
 _GONE = N_("I no longer have that reply.")
 
 _Chosen = tuple[Referral, ReferralMessageRow]
 
 
-class ConfirmedAnswer(BaseModel):
+class ConfirmedAnswer(NewAnswer):
     click: Click
     form: str
-    question: str
-    answer: str
 
 
 class Saving:
@@ -57,21 +53,18 @@ class Saving:
     async def _on_click(self, action: Action, chosen: _Chosen) -> None:
         found, reply = chosen
         question, answer = (without_name(text, found.run.user_name) for text in (found.row.subject, reply.text))
-        box = blocks.text_box(_LONGEST_QUESTION, shorten(question, _LONGEST_QUESTION))
-        hint = _("All staff will be answered from this. Take out anything that is about one person.")
-        fields = [
-            blocks.field("question", _("Question"), box, required=True),
-            *long_field("answer", _("Answer"), answer, hint),
-        ]
+        country = await retry_in_thread(country_of, self._slack.app, found.run.user)
+        [groups] = await retry_in_thread(groups_needed, self._slack.app.engine, [found.run.provenance])
+        fields = answer_form.fields(NewAnswer(question=question, answer=answer, country=country), groups)
         form = blocks.form(_("Save to the handbook"), fields, _("Publish"), SAVE_FORM, action.click.model_dump_json())
         await self._slack.actions.show(action.body, form)
 
-    async def _on_form(self, action: Action, _chosen: _Chosen) -> None:
-        texts = {name: long_value(action.values, name) for name in ("question", "answer")}
-        if empty := next((name for name, text in texts.items() if not text), None):
-            raise RefusedActionError(_("Please write something."), empty)
-        item = ConfirmedAnswer(click=action.opening_click, form=action.form_id, **texts)
+    async def _on_form(self, action: Action, chosen: _Chosen) -> Acknowledgement:
+        if not isinstance(answer := await answer_form.read(self._slack.app, action, chosen[1].author_name), NewAnswer):
+            return answer
+        item = ConfirmedAnswer(click=action.opening_click, form=action.form_id, **answer.model_dump())
         await self._slack.queue.put(f"{item.click.work_id}:{item.form}", "handbook", item)
+        return None
 
     async def _save(self, item: ConfirmedAnswer, _journal: Journal) -> None:
         slack, click = self._slack, item.click
@@ -80,7 +73,7 @@ class Saving:
                 if not (chosen := await self._reply(click)):
                     raise ToolError(_(_GONE))
                 found, reply = chosen
-                name = await retry_in_thread(save_answer, slack.app, item.question, item.answer, reply.author_name)
+                name = await retry_in_thread(save_answer, slack.app, item, reply.author_name)
             except ToolError as error:
                 await slack.actions.tell(click, escape(_("Nothing was saved: {reason}").format(reason=error)))
                 return

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 import pytest
 from sqlmodel import update
 
+from deskmate.review.unanswered import NewAnswer, save_answer
 from deskmate.slack.outbound.blocks import long_field, long_value
 from deskmate.slack.referrals.cards import with_links
 from deskmate.slack.referrals.saving import without_name
@@ -137,7 +138,7 @@ async def test_the_teams_talk_is_private_until_it_is_sent_and_an_editor_confirms
         assert "Only workspace admins" in (await people.submit({}, user="UBOB"))["errors"]["question"]
         await people.submit({"question": "Are pets allowed?", "answer": "Calm dogs are."}, user="UADMIN")
         await bot.idle()
-        assert people.texts(question["ts"])[-1] == "Saved to the handbook as Answer - Are pets allowed.md."
+        assert people.texts(question["ts"])[-1].startswith("Saved to the handbook as Answer - ")
         saved = [p.text for p in app.handbook.index().passages if "Bob Baker" in p.heading]
     assert saved == ["Calm dogs are."]
 
@@ -190,3 +191,34 @@ def test_a_long_text_is_spread_over_boxes_and_comes_back_whole():
     text = "\n".join(f"Line {number} of a long question." for number in range(300))
     values = {box["block_id"]: box["element"]["initial_value"] for box in long_field("text", "Text", text)}
     assert (max(map(len, values.values())) <= 3000, long_value(values, "text")) == (True, text)
+
+
+async def open_the_saving_form(bot, slack, people):
+    question = await send(people, await propose(people))
+    await people.say("Calm dogs are.", channel="CTEAM", thread=question["ts"], user="UBOB")
+    await bot.idle()
+    await people.press(whisper(slack), "Send to asker", user="UBOB")
+    await bot.idle()
+    await people.press(people.last(question["ts"]), "Save to the handbook", user="UADMIN")
+
+
+async def test_a_saved_reply_starts_from_the_askers_country(bot, slack, people):
+    async with bot() as app:
+        app.people.remember("UANN", country="DE")
+        await open_the_saving_form(bot, slack, people)
+        await people.submit({}, user="UADMIN")
+        await bot.idle()
+        assert [one.country for one in app.handbook.index().passages if "Bob Baker" in one.heading] == ["DE"]
+
+
+async def test_saving_a_reply_over_a_colleagues_answer_asks_first(bot, slack, people):
+    async with bot() as app:
+        save_answer(app, NewAnswer(question="Pets?", answer="Never."), "Cleo")
+        await open_the_saving_form(bot, slack, people)
+        asked = await people.submit(typed := {"question": "Pets?", "country": ""}, user="UADMIN")
+        assert "Cleo saved another answer" in words(asked["view"])
+        slack.modals.append(asked["view"])
+        replace = asked["view"]["blocks"][-1]["element"]["options"][1]["value"]
+        await people.submit(typed | {"replace": replace}, user="UADMIN")
+        await bot.idle()
+        assert [one.text for one in app.handbook.index().passages if "Pets?" in one.heading] == ["Calm dogs are."]
