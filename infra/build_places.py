@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
+from deskmate_tools.gazetteer import FILE, SCHEMA, SMALL_TOWN, name_key
 from deskmate_tools.text import fold
-from deskmate_tools.travel.gazetteer import FILE, SCHEMA, SMALL_TOWN, name_key
 
 Record = dict[str, Any]
 

@@ -103,7 +103,7 @@ async def open_app(settings: Settings, *, sample: bool | None) -> AsyncIterator[
             http = granted_client(name, domain.hosts(options[name]), settings.operator_contact)
             await stack.enter_async_context(http)
             resources[name] = Resources(
-                engine, handbook, embedder, http, options[name], sample, settings.country, messenger
+                engine, handbook, embedder, http, options[name], sample, settings.country, messenger, settings.company
             )
             await stack.enter_async_context(domain.lifespan(resources[name]))
         for one in filter(None, [provider, provider and provider.fallback, judge if judge is not provider else None]):

@@ -34,9 +34,11 @@ from pydantic_settings import (
 from deskmate.errors import SetupError
 from deskmate.limits import Dollars, Limits
 from deskmate.mcp.settings import McpServerSettings
-from deskmate_domains.contract import ChannelId, MemberIds
+from deskmate_domains.contract import COMMA_SEPARATED, ChannelId, MemberIds
 from deskmate_tools.handbook.connectors.settings import DOMAIN_TABLE, ConnectorSettings, SyncSettings
 from deskmate_tools.language import N_
+from deskmate_tools.people.calendars import Company, Office
+from deskmate_tools.working_days import BY_EMPLOYER
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +46,7 @@ SETTINGS_FILE = "deskmate.toml"
 PREFIX = "DESKMATE_"
 
 
+_CountryCode = Annotated[str, StringConstraints(to_upper=True, min_length=2, max_length=2)]
 StepLogMode = Literal["attached", "on_request"]
 
 
@@ -110,6 +113,10 @@ class Settings(BaseSettings, SyncSettings):
     contact: str = N_("the People team")
     sensitive_contact: str | None = None
     country: Annotated[str, StringConstraints(to_upper=True)] | None = None
+    offices: dict[str, Office] = {}
+    """By the location that the directory gives."""
+    employer_holidays: Annotated[list[_CountryCode], COMMA_SEPARATED, NoDecode] = list(BY_EMPLOYER)
+    """The countries where each employer chooses its holidays."""
     handbook_editors: Annotated[MemberIds, NoDecode] = []
     operator_contact: str | None = None
     limits: Limits = Limits()
@@ -162,6 +169,10 @@ class Settings(BaseSettings, SyncSettings):
         for key in settings.model_fields_set & SyncSettings.model_fields.keys():
             setattr(settings.domain(DOMAIN_TABLE), key, getattr(settings, key))
         return settings
+
+    @property
+    def company(self) -> Company:
+        return Company(self.country, self.offices, self.employer_holidays)
 
     def for_connectors(self) -> ConnectorSettings:
         """A connector is given no other secret."""

@@ -32,7 +32,7 @@ def test_arithmetic_is_exact(expression, value):
 def test_calendar_days_are_added_across_weekends_and_months():
     result = calculate("add_days('2030-01-25', 10)")
     assert str(result.value) == "2030-02-04"
-    assert not result.used_calendar
+    assert not result.periods
 
 
 def test_an_endless_decimal_is_marked_as_rounded():

@@ -31,19 +31,19 @@ class Calculation:
     """False when the value has no end as a decimal, or a very distant one, and was rounded."""
     inputs: tuple[Decimal, ...]
     counts_days: bool
-    used_calendar: bool
-    """Whether it left out weekends and holidays."""
+    periods: tuple[tuple[date, date], ...]
+    """Those in which it left out weekends and holidays."""
 
 
 def calculate(expression: str, calendar: Calendar | None = None) -> Calculation:
     if len(expression) > MAX_LENGTH:
         raise ToolError(f"The expression is longer than {MAX_LENGTH} characters.")
     reader = _Reader(_as_python(expression), calendar or Calendar())
-    uses = ("days" in reader.source, "working_days" in reader.source)
+    counts_days = "days" in reader.source
     try:
         tree = ast.parse(reader.source, mode="eval").body
         if isinstance(tree, ast.Call) and getattr(tree.func, "id", "") in ("add_days", "add_working_days"):
-            return Calculation(reader.day(tree), True, tuple(reader.inputs), *uses)
+            return Calculation(reader.day(tree), True, tuple(reader.inputs), counts_days, tuple(reader.periods))
         value = reader.number(tree)
     except ZeroDivisionError:
         raise ToolError("That divides by zero.") from None
@@ -51,7 +51,7 @@ def calculate(expression: str, calendar: Calendar | None = None) -> Calculation:
         raise ToolError(f"That is not arithmetic. {_HINT}") from None
     rounded = _round(value, Fraction(_DECIMALS))
     decimal = Context(prec=60).divide(Decimal(rounded.numerator), Decimal(rounded.denominator))
-    return Calculation(decimal, rounded == value, tuple(reader.inputs), *uses)
+    return Calculation(decimal, rounded == value, tuple(reader.inputs), counts_days, tuple(reader.periods))
 
 
 def _as_python(expression: str) -> str:
@@ -68,6 +68,7 @@ class _Reader:
     source: str
     calendar: Calendar
     inputs: list[Decimal] = field(default_factory=list)
+    periods: list[tuple[date, date]] = field(default_factory=list)
 
     def number(self, node: ast.expr) -> Fraction:
         match node:
@@ -83,7 +84,8 @@ class _Reader:
             case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
                 value = Fraction(_OPERATORS[type(op)](self.number(left), self.number(right)))
             case ast.Call(func=ast.Name(id="working_days"), args=[first, last], keywords=[]):
-                value = Fraction(self.calendar.count(self.day(first), self.day(last)))
+                self.periods.append((self.day(first), self.day(last)))
+                value = Fraction(self.calendar.count(*self.periods[-1]))
             case ast.Call(func=ast.Name(id="days_between"), args=[first, last], keywords=[]):
                 value = Fraction((self.day(last) - self.day(first)).days)
             case ast.Call(func=ast.Name(id=name), args=args, keywords=[]) if name in _FUNCTIONS:
@@ -103,7 +105,9 @@ class _Reader:
                     raise ToolError("Only whole days can be added.")
                 if name == "add_days":
                     return self.day(start) + timedelta(number.numerator)
-                return self.calendar.add(self.day(start), number.numerator)
+                end = self.calendar.add(begin := self.day(start), number.numerator)
+                self.periods.append((min(begin, end), max(begin, end)))
+                return end
         raise ValueError(self.source)
 
 

@@ -4,8 +4,8 @@ import re
 from decimal import Decimal
 
 from deskmate_tools.countries import country_code
-from deskmate_tools.dates import WEEKDAYS
 from deskmate_tools.errors import ToolError
+from deskmate_tools.regions import parts_of, region_in
 from deskmate_tools.text import fold
 
 _LONGEST_TEXT = 120
@@ -34,9 +34,12 @@ def read_email(text: str) -> str:
 
 
 def read_country(text: str) -> tuple[str | None, str | None]:
-    """The country's code, and the region of a code such as US-CA."""
-    if not text or (code := country_code(text)):
-        return code if text else None, None
+    """The country's code, and the region of a code such as US-CA or of a nation such as "Scotland"."""
+    if not text:
+        return None, None
+    if code := country_code(text):
+        is_nation = code == "GB" and (region := region_in(code, text))
+        return code, parts_of(code)[region] if is_nation and region else None
     if (match := re.fullmatch(r"([A-Za-z]{2})-(\w{1,3})", text)) and (code := country_code(match[1].upper())):
         return code, match[2].upper()
     raise ToolError("use the country's English name or its code")
@@ -51,22 +54,6 @@ def read_amount(text: str) -> Decimal | None:
         raise ToolError("write a number of days or hours, such as 12.5")
     amount = Decimal(match[2].replace(",", "."))
     return -amount if "-" in (match[1], match[3]) else amount
-
-
-def read_weekdays(pattern: str) -> list[int] | None:
-    """From "Mon-Thu" or "3 days (Mon, Wed, Fri)". None when it says more than that, as "Fridays off" does."""
-    days: list[int] = []
-    in_range = False
-    for word in re.findall(r"[a-z]+|[-–]", re.sub(r"(part|full)[ -]?time|\bdays?\b|\b(a|per) week", "", fold(pattern))):
-        named = [number for number, name in enumerate(WEEKDAYS) if len(word) > 1 and f"{name}s".startswith(word)]
-        if named:
-            days += [(days[-1] + step) % 7 for step in range((named[0] - days[-1]) % 7)] if in_range else []
-            days.append(named[0])
-        elif word not in ("-", "–", "to", "through", "and"):
-            return None
-        in_range = bool(days) and word in ("-", "–", "to", "through")
-    # "Mon-Wed-Fri" is a list, and not two ranges.
-    return None if re.search(r"[a-z]\s*[-–]\s*[a-z]{2,9}\s*[-–]\s*[a-z]", fold(pattern)) else sorted(set(days)) or None
 
 
 def read_time(text: str) -> tuple[str | None, int | None]:

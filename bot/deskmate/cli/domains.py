@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from sqlalchemy import Engine
 
     from deskmate_domains.contract import Domain
+    from deskmate_tools.people.calendars import Company
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,11 @@ class _Terminal:
         from deskmate.settings import domain_options, load_settings
 
         return domain_options(load_settings(), self.domain.name, self.domain.options)
+
+    def company(self) -> "Company":
+        from deskmate.settings import load_settings
+
+        return load_settings().company
 
 
 class WithDomainCommands(TyperGroup):

@@ -126,7 +126,7 @@ def converse(
                     _show(record)
                 statuses.append(record.status)
                 if record.approval:
-                    text = _ask_for_approval(thread, prompts and not as_json)
+                    text = _ask_for_approval(thread, record, prompts and not as_json)
                 else:
                     text = "" if as_json else offer(record)
     return statuses
@@ -156,8 +156,11 @@ async def _sender(app: App) -> Sender | None:
     return Courier(app, client, workspace, Outbox(client, app.engine))
 
 
-def _ask_for_approval(thread: str, now: bool) -> str:
+def _ask_for_approval(thread: str, record: RunRecord, now: bool) -> str:
     """The answer, or nothing if it is left for later."""
+    labels = {choice.label.lower(): choice.label for choice in record.choices}
+    if labels:
+        complain(f"\nTo correct it, type: {' | '.join(labels.values())}")
     print(
         "\nNothing has been sent. This expires in a day.\nApprove? Type yes or no. ",
         end="",
@@ -165,7 +168,8 @@ def _ask_for_approval(thread: str, now: bool) -> str:
         flush=True,
     )
     if now and (typed := sys.stdin.readline()):
-        return "yes" if _VERDICTS.get(typed.strip().lower()) == "approved" else "no"
+        answer = typed.strip().lower()
+        return labels.get(answer) or ("yes" if _VERDICTS.get(answer) == "approved" else "no")
     complain(f"(Or later: deskmate ask --thread {shlex.quote(thread)} yes)")
     return ""
 
@@ -229,6 +233,8 @@ def as_chosen(app: App, request: Request) -> Request | None:
         if not (result.goal or result.tool or result.opening):
             complain(result.message)
             return None
+    if record.approval:  # The corrected proposal takes its place.
+        app.approvals.abandon(record.approval.id)
     change = {
         "text": result.goal or choice.label,
         "domain": record.domain,

@@ -32,7 +32,7 @@ from deskmate.models.provider import Provider
 from deskmate.record import DELEGATE, PERSONAL_REPORT, WRITE_BACK
 from deskmate.runs import gaps
 from deskmate.runs.domain_run import DomainRun
-from deskmate.runs.endings import Interruption, PersonalReport, Proposed
+from deskmate.runs.endings import Ending, PersonalReport, Proposed
 from deskmate.runs.guard import Guard
 from deskmate.runs.recall import as_context
 from deskmate_domains.contract import Call, Tool
@@ -97,7 +97,7 @@ class AgentLoop:
             question = f"(From a colleague, not the asker:) {earlier.question}" if by_another else earlier.question
             self._messages += [ModelRequest([UserPromptPart(question)]), ModelResponse([TextPart(earlier.reply)])]
 
-    async def open(self, prompt: str | None = None) -> Draft | Interruption:
+    async def open(self, prompt: str | None = None) -> Draft | Ending:
         """Puts the goal to the agent, with the results of the steps that code took first."""
         run = self._run
         results = [f'<result tool="{step.tool}">\n{step.result}\n</result>' for step in run.steps]
@@ -107,7 +107,7 @@ class AgentLoop:
         nudge = [_ALREADY_SEARCHED] if run.passages else []
         return await self.say("\n\n".join([*results, *([prompt] if prompt else [f"Question: {run.goal}", *nudge])]))
 
-    async def resume(self, messages: list[ModelMessage], call_id: str, result: str) -> Draft | Interruption:
+    async def resume(self, messages: list[ModelMessage], call_id: str, result: str) -> Draft | Ending:
         """Goes on from stored messages, with the result of the call that they waited for."""
         self._messages = messages
         for part in messages[-1].parts:
@@ -115,7 +115,7 @@ class AgentLoop:
                 part.content, part.outcome = result, "success"
         return await self.say(None)
 
-    async def say(self, prompt: str | None) -> Draft | Interruption:
+    async def say(self, prompt: str | None) -> Draft | Ending:
         """The agent's next reply, or what ended the run before it."""
         result = await self._ask(prompt)
         while isinstance(result.output, DeferredToolRequests):
@@ -156,7 +156,7 @@ class AgentLoop:
         about += ["If your answer depends on such a fact, say which."] if self._tools and run.person.facts else []
         return [*(rule for rule, applies in rules.items() if applies), " ".join(about)]
 
-    async def _steps(self, response: ModelResponse) -> DeferredToolResults | Interruption:
+    async def _steps(self, response: ModelResponse) -> DeferredToolResults | Ending:
         calls, run = response.tool_calls, self._run
         if report := next((call for call in calls if call.tool_name == PERSONAL_REPORT), None):
             return PersonalReport("harassment" if "harassment" in str(report.args) else "crisis")
@@ -173,7 +173,7 @@ class AgentLoop:
             results[call.tool_call_id] = text if done.outcome == "ok" else ToolFailed(text)
         return DeferredToolResults(calls=results)
 
-    async def _step(self, call: ToolCallPart) -> Call | Interruption:
+    async def _step(self, call: ToolCallPart) -> Call | Ending:
         name, arguments = call.tool_name, call.args_as_dict()
         if name == _UNKNOWN.name:
             name, arguments = arguments["name"], arguments["arguments"]

@@ -13,7 +13,7 @@ from deskmate.record import REPLY, Mode
 from deskmate.runs import gaps, replies
 from deskmate.runs.agent import AgentLoop, Draft
 from deskmate.runs.domain_run import DomainRun
-from deskmate.runs.endings import EndedError, Ending, Interruption, Proposed, Reply
+from deskmate.runs.endings import EndedError, Ending, Proposed, Reply
 from deskmate.runs.guard import ModelFailedError
 from deskmate.runs.pipeline import run_pipeline
 from deskmate.runs.recall import SavedRun
@@ -32,6 +32,8 @@ async def answer(run: DomainRun) -> tuple[Mode, Ending]:
     provider, trigger = run.turn.provider, run.turn.request.trigger
     mode: Mode = "agent" if provider else "direct"
     why = _("No model has read this") if isinstance(trigger, PossibleReport) else _("No model is set")
+    if (asked := run.turn.context.pending) and asked.tool in run.tools and run.intent == "answer" and not run.depth:
+        return "direct", await answer_with(run, PlannedCall(tool=asked.tool, arguments=asked.arguments))
     try:
         for call in trigger.opening if isinstance(trigger, Message) and not run.depth else ():
             if call.tool in run.tools:
@@ -89,6 +91,8 @@ async def go_on(run: DomainRun, provider: Provider, saved: SavedRun, done: Reply
         case Proposed(words=words):
             more = await _beside_an_act(run, words, has_results=len(run.calls) > told + 1)
             return replace(said, said=replies.after(done, more) if more else done)
+        case Reply():
+            return replies.after(done, said)
         case Draft(text):
             if more := await _beside_an_act(run, text, has_results=len(run.calls) > told):
                 return replies.after(done, more)
@@ -128,7 +132,7 @@ async def _by_agent(run: DomainRun, provider: Provider) -> Ending:
     return await to_thread(replies.unchecked, run, result.excuse)
 
 
-async def _checked(run: DomainRun, said: Draft | Interruption) -> Ending | Verdict:
+async def _checked(run: DomainRun, said: Draft | Ending) -> Ending | Verdict:
     """The ending that the agent's turn comes to, or else the verdict that keeps its reply from being posted."""
     if isinstance(said, Proposed):
         has_results = any(call.outcome == "ok" for call in run.calls[1:])

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from deskmate.limits import LimitReachedError
 from deskmate.models.provider import Provider
 from deskmate.record import READ_FILE, REPLY, Approval, Step
-from deskmate.runs.endings import EndedError, Interruption, MoveToDM, Proposed
+from deskmate.runs.endings import EndedError, Ending, MoveToDM, Proposed, Reply
 from deskmate.runs.guard import Guard
 from deskmate.runs.recall import Context, today_of
 from deskmate.runs.request import Button, Message, PlannedCall, Request
@@ -33,7 +33,7 @@ from deskmate_domains.contract import (
     ToolResult,
 )
 from deskmate_tools.handbook import Passage
-from deskmate_tools.text import count, shorten
+from deskmate_tools.text import count, literal, shorten
 
 _SUMMARY_LENGTH = 300
 _LINKS_SHOWN = 2
@@ -179,7 +179,7 @@ class DomainRun:
             return done
         raise EndedError(done)
 
-    async def step(self, name: str, arguments: dict[str, Any], unreadable: bool = False) -> Call | Interruption:
+    async def step(self, name: str, arguments: dict[str, Any], unreadable: bool = False) -> Call | Ending:
         """Takes one step, whatever comes of the call. `unreadable` marks arguments that were not JSON."""
         tool = self.tools.get(name)
         if tool and tool.personal and not self.private:
@@ -231,7 +231,7 @@ class DomainRun:
         details = {"depth": self.depth, "faults": list(dict.fromkeys(faults))}
         self.steps.append(self.guard.log_step(agent, REPLY, {}, outcome, result, summary, **details))
 
-    async def _run(self, tool: Tool, arguments: dict[str, Any], parsed: dict[str, Any]) -> Call | Interruption:
+    async def _run(self, tool: Tool, arguments: dict[str, Any], parsed: dict[str, Any]) -> Call | Ending:
         if tool.name in self.team_tools:
             # Logged first, so that the other agent's steps come under it. Those are journalled one by one.
             call, step = self._log(tool.name, arguments, "ok", ToolResult(text="Passed on.")), self.steps[-1]
@@ -251,6 +251,9 @@ class DomainRun:
             return await retry_on_outage(lambda: tool.function(self, **parsed))
 
         entry = await call_once(self.guard, tool.name, arguments, work, self.guard.timeout(self.timeout_of(tool)))
+        if asked := entry.question:
+            self._finish(tool.name, arguments, entry)
+            return Reply("needs_input", literal(asked.text), asked.text, asked=asked, choices=entry.choices)
         if tool.effect != "act" or entry.outcome != "ok":
             return self._finish(tool.name, arguments, entry)
         number = len(self.guard.steps) + 1

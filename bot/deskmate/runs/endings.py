@@ -63,13 +63,12 @@ class PersonalReport:
     concern: Concern
 
 
-Interruption = Proposed | Reroute | MoveToDM | PersonalReport
-Ending = Reply | Interruption
+Ending = Reply | Proposed | Reroute | MoveToDM | PersonalReport
 
 
 class EndedError(Exception):
     """Carries an ending out through a domain's own code, whose plan or pipeline stops at that call."""
 
-    def __init__(self, ending: Interruption) -> None:
+    def __init__(self, ending: Ending) -> None:
         super().__init__()
         self.ending = ending

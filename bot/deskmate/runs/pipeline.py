@@ -14,7 +14,7 @@ from deskmate.models.provider import Provider
 from deskmate.runs import replies
 from deskmate.runs.agent import AgentLoop, Draft
 from deskmate.runs.domain_run import DomainRun
-from deskmate.runs.endings import EndedError, Interruption, Reply
+from deskmate.runs.endings import EndedError, Ending, Reply
 from deskmate.runs.guard import ModelFailedError
 from deskmate.runs.verify import verify_facts, verify_text
 from deskmate_domains.contract import Composition, Facts, Written
@@ -134,7 +134,7 @@ class _Roles:
         return next(reversed(read or ([] if was_rejected else sound)), None)
 
 
-def _draft(said: Draft | Interruption) -> Draft:
+def _draft(said: Draft | Ending) -> Draft:
     if isinstance(said, Draft):
         return said
     raise EndedError(said)

@@ -90,7 +90,7 @@ def recall(app: App, request: Request) -> Context:
     person = app.people.find(request.asker.id, request.asker.email, today_of(request, now))
     if request.given and request.given.person != Person():
         person = request.given.person
-    person = person if request.private else person.model_copy(update={"facts": []})
+    person = person if request.private else person.model_copy(update={"facts": [], "week": None, "weekly_hours": None})
     first, steps_used = runs.so_far(request.thread, without=request.run_id)
     allowances = runs.allowances(request.thread) if first else 0
     context = Context(now=now, person=person, steps_used=steps_used, allowances=allowances)

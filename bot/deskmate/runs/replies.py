@@ -132,7 +132,9 @@ def awaiting(approval: Approval) -> Reply:
     fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", proposal.text)))
     heading = _("**With your approval, I will send this to** {place}").format(place=place)
     text = paragraphs(heading, f"{fence}\n{proposal.text}\n{fence}")
-    return Reply("awaiting_approval", text, "(An action is waiting for the asker's approval.)")
+    return Reply(
+        "awaiting_approval", text, "(An action is waiting for the asker's approval.)", choices=proposal.choices
+    )
 
 
 def declined(*, expired: bool) -> Reply:

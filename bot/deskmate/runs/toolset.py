@@ -26,7 +26,7 @@ from deskmate.ids import derived_id
 from deskmate.ops.tracing import span
 from deskmate.record import Crash
 from deskmate.runs.guard import Guard, timed
-from deskmate_domains.contract import Outcome, Run, Tool, ToolError, ToolResult
+from deskmate_domains.contract import Choice, NeedsAnswerError, Outcome, Question, Run, Tool, ToolError, ToolResult
 from deskmate_domains.contract.tool import Effect
 from deskmate_tools.errors import BadInputError
 
@@ -41,6 +41,8 @@ class ToolEntry(BaseModel):
     seconds: float = 0
     stopped: bool = False
     bad_input: bool = False
+    question: Question | None = None
+    choices: list[Choice] = []
     crash: Crash | None = None
 
 
@@ -63,6 +65,11 @@ async def call_once(
                 return ToolEntry(outcome="ok", result=await function())
         except TimeoutError:
             return ToolEntry(outcome="timeout", result=ToolResult(text=f"{name} did not answer in time."))
+        except NeedsAnswerError as asked:
+            result = ToolResult(text=str(asked))
+            return ToolEntry(
+                outcome="error", result=result, bad_input=True, question=asked.question, choices=asked.choices
+            )
         except ToolError as error:
             bad_input = isinstance(error, BadInputError)
             return ToolEntry(outcome="error", result=ToolResult(text=str(error)), bad_input=bad_input)

@@ -1,19 +1,25 @@
 """The handbook and the calculator, as tools."""
 
 import asyncio
-from datetime import date
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from datetime import date, timedelta
 from itertools import chain, zip_longest
 from typing import Annotated
 
 from pydantic import Field
 
 from deskmate_domains.common.local_rules import is_in, with_local_rules
-from deskmate_domains.contract import Computed, Person, Run, ToolError, ToolResult, tool
+from deskmate_domains.contract import Computed, Person, Run, Tool, ToolError, ToolResult, tool
 from deskmate_tools import calculator
 from deskmate_tools.countries import country_code
 from deskmate_tools.handbook import Handbook, Hit, Index, Reader, fitting
+from deskmate_tools.people import sample
+from deskmate_tools.people.calendars import Calendars
+from deskmate_tools.people.person import People
 from deskmate_tools.text import language_of
-from deskmate_tools.working_days import Calendar
+from deskmate_tools.working_days import Calendar, days_from
+from deskmate_tools.working_week import Week, spell_weekdays
 
 _PASSAGES = 12
 _RESULT_LENGTH = 4000
@@ -26,6 +32,8 @@ _OUTSIDER = 0.75
 FIRST_FEW = 5
 """These are always shown, to the model and when quoting."""
 _DECIDING_PASSAGES = 3
+_MARGIN = timedelta(14)
+_MOST_NAMED = 15
 _SAME_SUBJECT = 0.4
 
 
@@ -107,29 +115,77 @@ def _read_section(run: Run, number: int) -> ToolResult:
     return ToolResult(text=more, passages=sorted(chosen, key=section.index))
 
 
-@tool("read")
-async def calculate(run: Run, expression: str) -> ToolResult:
-    """Use it for (12+3)*0.5, working_days('2030-01-07','2030-01-18') (inclusive, less holidays),
-    add_working_days('2030-01-07',10), or likewise days_between (end minus start) and add_days.
-    Do not use it with units."""
-    return await asyncio.to_thread(_calculate, run, expression)
+def calendar_of(run: Run, in_the_sample: bool) -> tuple[Calendar, bool]:
+    """The asker's, and whether a company's list of holidays that names no place is theirs too. It blocks."""
+    resources = run.resources
+    entry = People(resources.database, sample=in_the_sample).entry(run.asker.email)
+    if entry is sample.EMPLOYEE and (run.person.country or resources.country):  # Whoever tries it has said where.
+        entry = sample.EMPLOYEE.model_copy(update={"location": None})
+    calendars = Calendars(resources.database, resources.company)
+    calendar = calendars.of(entry, run.person)
+    return calendar if run.private else replace(calendar, week=Week()), calendars.takes_one_list(calendar)
 
 
-def _calculate(run: Run, expression: str) -> ToolResult:
-    company, own = run.resources.country, run.person.country
-    # The company's setting may also name its part of the country, which has holidays of its own.
-    calendar = Calendar(company if not own or (company or "").startswith(own) else own)
-    result = calculator.calculate(expression, calendar)
+def calculator_on(calendar_for: Callable[[Run, date, date], Awaitable[Calendar]]) -> Tool:
+    """The calculator, given the way to the asker's calendar for a period."""
+
+    @tool("read")
+    async def calculate(run: Run, expression: str) -> ToolResult:
+        """Use it for (12+3)*0.5, working_days('2030-01-07','2030-01-18') (inclusive, less holidays),
+        add_working_days('2030-01-07',10), or likewise days_between (end minus start) and add_days.
+        Do not use it with units."""
+        result, calendar = await asyncio.to_thread(calculator.calculate, expression), Calendar()
+        covered = (date.max, date.min)
+        # Days off move the end of an addition, perhaps beyond the holidays that were fetched.
+        while (days := sorted(chain(*result.periods))) and not covered[0] <= days[0] <= days[-1] <= covered[1]:
+            covered = (max(days[0], date.min + _MARGIN) - _MARGIN, min(days[-1], date.max - _MARGIN) + _MARGIN)
+            calendar = await calendar_for(run, *covered)
+            result = await asyncio.to_thread(calculator.calculate, expression, calendar)
+        return await asyncio.to_thread(_calculated, expression, result, calendar)
+
+    return calculate
+
+
+async def _without_an_hr_system(run: Run, _first: date, _last: date) -> Calendar:
+    return (await asyncio.to_thread(calendar_of, run, run.resources.sample))[0]
+
+
+calculate = calculator_on(_without_an_hr_system)
+
+
+def _calculated(expression: str, result: calculator.Calculation, calendar: Calendar) -> ToolResult:
     value = f"{result.value:%A} {result.value}" if isinstance(result.value, date) else f"{result.value:f}"
     text = f"{expression} {'=' if result.exact else '≈'} {value}"
+    days = sorted({day for period in result.periods for day in days_from(*period) if calendar.in_week(day)})
     return ToolResult(
-        text=f"{text}. {calendar.note()}" if result.used_calendar else text,
+        text=f"{text}. {_left_out(calendar, days)}" if result.periods else text,
+        private=calendar.weekdays != replace(calendar, week=Week()).weekdays,
         computed=Computed(
             value=None if isinstance(result.value, date) else result.value,
             inputs=list(result.inputs),
             counts_days=result.counts_days,
         ),
     )
+
+
+def _left_out(calendar: Calendar, days: list[date]) -> str:
+    def named(holidays: dict[date, str]) -> str:
+        return "; ".join(f"{name}, {day}" for day, name in list(holidays.items())[:_MOST_NAMED]) or "none"
+
+    week = spell_weekdays(calendar.weekdays)
+    notes = [
+        f"Counted: {week}." if calendar.week.is_known else f"Counted: {week}, but the asker's own week is unknown."
+    ]
+    if (found := calendar.holidays(days)) or calendar.knows_holidays:
+        notes.append(f"Holidays left out ({calendar.place or 'the company'}): {named(found)}.")
+    if not all(calendar.has_own_list(day.year) for day in days):
+        if calendar.country in calendar.by_employer:
+            notes.append("There, only the company's own holidays are days off, and the handbook may list more.")
+        elif not calendar.knows_holidays:
+            notes.append("No public holidays are known for the asker's country.")
+        elif doubtful := calendar.in_doubt(days):
+            notes.append(f"The asker's region is unknown, so these regional holidays were counted: {named(doubtful)}.")
+    return " ".join(notes)
 
 
 def passages_on(subject: str, person: Person, handbook: Handbook, most: int) -> list[Hit]:

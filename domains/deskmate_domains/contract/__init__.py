@@ -1,7 +1,7 @@
 """What a domain gives the bot, and what the bot gives it in return."""
 
 from deskmate_domains.contract.capabilities import Command, HomeSection, Job, Offer, Storage, Terminal
-from deskmate_domains.contract.domain import Choice, Domain, Findings
+from deskmate_domains.contract.domain import Domain, Findings
 from deskmate_domains.contract.form import Form, FormField, Submission
 from deskmate_domains.contract.messages import Decider, File, Message, Messenger, TeamDecision
 from deskmate_domains.contract.roles import Composition, Roles
@@ -11,12 +11,14 @@ from deskmate_domains.contract.run import (
     Asker,
     Call,
     ChannelId,
+    Choice,
     Computed,
     Exchange,
     Expects,
     Facts,
     Intent,
     MemberIds,
+    NeedsAnswerError,
     Outcome,
     Proposal,
     Question,
@@ -54,6 +56,7 @@ __all__ = [
     "MemberIds",
     "Message",
     "Messenger",
+    "NeedsAnswerError",
     "Offer",
     "Outcome",
     "Person",

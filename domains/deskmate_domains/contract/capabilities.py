@@ -11,6 +11,7 @@ from sqlmodel import Session, SQLModel
 
 from deskmate_domains.contract.form import Form
 from deskmate_domains.contract.run import Resources
+from deskmate_tools.people.calendars import Company
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,9 @@ class Terminal(Protocol):
 
     def options(self) -> Any:
         """The domain's own settings."""
+
+    def company(self) -> Company:
+        """Its region and offices."""
 
     def say(self, text: str) -> None: ...
 

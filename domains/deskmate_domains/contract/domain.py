@@ -15,27 +15,11 @@ from deskmate_domains.contract.capabilities import Command, HomeSection, Job, Of
 from deskmate_domains.contract.form import Form
 from deskmate_domains.contract.messages import Decider, Message, TeamDecision
 from deskmate_domains.contract.roles import Roles
-from deskmate_domains.contract.run import Asker, Resources, Run
+from deskmate_domains.contract.run import Asker, Choice, Resources, Run
 from deskmate_domains.contract.tool import Tool
 from deskmate_tools.handbook import Passage
 from deskmate_tools.language import _
 from deskmate_tools.text import literal
-
-
-class Choice(BaseModel):
-    """A button under a reply. The asker's click sends `message` in the thread, to the same domain."""
-
-    label: str
-    message: str
-    tool: str | None = None
-    """Called with `arguments` in place of any model. The reply is then the domain's `findings`, or a proposal."""
-    arguments: dict[str, Any] = {}
-    form: str | None = None
-    """One of the domain's `forms`. The click opens it instead, and its submission goes on in the same thread."""
-    values: dict[str, str] = {}
-    """What the form's fields start with. A value that has no field reaches `submit` as it is."""
-    options: dict[str, list[str]] = {}
-    """By field, the choices that only a run can know."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,9 @@ from sqlalchemy import Engine
 
 from deskmate_domains.contract.messages import Messenger
 from deskmate_tools.embedding import Embedder
+from deskmate_tools.errors import BadInputError
 from deskmate_tools.handbook import Handbook, Passage
+from deskmate_tools.people.calendars import Company
 from deskmate_tools.people.person import Person
 
 TERMINAL = "terminal"
@@ -71,6 +73,22 @@ class Written(BaseModel):
     """False for a draft that the judge gave no ruling on. It must not be posted."""
 
 
+class Choice(BaseModel):
+    """A button under a reply. The asker's click sends `message` in the thread, to the same domain."""
+
+    label: str
+    message: str
+    tool: str | None = None
+    """Called with `arguments` in place of any model. The reply is then the domain's `findings`, or a proposal."""
+    arguments: dict[str, Any] = {}
+    form: str | None = None
+    """One of the domain's `forms`. The click opens it instead, and its submission goes on in the same thread."""
+    values: dict[str, str] = {}
+    """What the form's fields start with. A value that has no field reaches `submit` as it is."""
+    options: dict[str, list[str]] = {}
+    """By field, the choices that only a run can know."""
+
+
 class Proposal(BaseModel):
     """Exactly what an act will send, and where. The asker approves this."""
 
@@ -87,6 +105,8 @@ class Proposal(BaseModel):
     """What the asker's button says, such as "Request leave". By default it is Send, or Confirm outside Slack."""
     editable: bool = False
     """Whether the asker may change the text before it is sent."""
+    choices: list[Choice] = []
+    """Forms with which the asker may correct it. Sending one cancels this proposal."""
     data: dict[str, Any] = {}
     """JSON that the act needs in order to do exactly what was shown."""
 
@@ -101,6 +121,17 @@ class Question(BaseModel):
     text: str
     wants: str | None = None
     """One of `common.asked_facts`, which the bot keeps once the asker gives it."""
+    tool: str | None = None
+    """Called with `arguments`, in place of any model, once that fact has been given."""
+    arguments: dict[str, Any] = {}
+
+
+class NeedsAnswerError(BadInputError):
+    """Raised by a tool or a proposal. The run ends with this question, which no model rewords or answers."""
+
+    def __init__(self, question: Question, choices: Sequence[Choice] = ()) -> None:
+        super().__init__(question.text)
+        self.question, self.choices = question, list(choices)
 
 
 class Exchange(BaseModel):
@@ -179,6 +210,8 @@ class Resources:
     country: str | None = None
     """The company's, such as DE or GB-ENG."""
     messenger: Messenger = field(default_factory=Messenger)
+    company: Company = field(default_factory=Company)
+    """Its region and offices, from which `Calendars` works out each person's holidays."""
     _shared: dict[object, object] = field(default_factory=dict)
 
     def shared(self, build: Callable[["Resources"], T]) -> T:

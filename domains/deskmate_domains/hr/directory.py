@@ -10,10 +10,13 @@ from deskmate_domains.contract import Asker, HomeSection, Job, Resources, ToolEr
 from deskmate_domains.hr.records import hr_system
 from deskmate_tools.countries import country_name
 from deskmate_tools.language import _
+from deskmate_tools.people.calendars import Calendars, Company, lacks_region
 from deskmate_tools.people.directory import Changes, Directory
 from deskmate_tools.people.leave import HrSystem
 from deskmate_tools.people.person import People
+from deskmate_tools.regions import region_name
 from deskmate_tools.text import count, literal
+from deskmate_tools.working_week import read_week, spell_weekdays
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +46,8 @@ SYNC = Job("directory", every=lambda options: timedelta(hours=options.directory_
 
 async def check_directory(resources: Resources) -> str:
     found = f"{count(await asyncio.to_thread(Directory(resources.database).size), 'employee')} in the directory"
+    if gaps := await asyncio.to_thread(calendar_gaps, resources.database, resources.company):
+        found += f" ({gaps})"
     if not (resources.options.hr_system and (system := hr_system(resources))):
         return f"{found}, and no HR system"
     await system.employee_id("")  # It fails if the key cannot list the staff.
@@ -51,6 +56,22 @@ async def check_directory(resources: Resources) -> str:
         if name.lower() not in map(str.lower, types):
             raise ToolError(f'DESKMATE_LEAVE_WITHOUT_APPROVAL: there is no type "{name}". Use {", ".join(types)}.')
     return f"{found}; {system.name} answers, with {count(len(types), 'leave type')}"
+
+
+def calendar_gaps(engine: Engine, company: Company) -> str:
+    """For how many people the region or the week is unknown. Empty if it is for nobody."""
+    calendars, told, year = Calendars(engine, company), People(engine).by_email(), datetime.now(UTC).year
+    everyone = [calendars.of(entry, told.get(entry.email)) for entry in Directory(engine).everyone()]
+    alike = {(one.region, one.could_be, one.office): one for one in everyone}
+    unsure = {place for place, one in alike.items() if lacks_region(one, year)}
+    gaps = {
+        "the holiday region is unknown for {}": sum(
+            (one.region, one.could_be, one.office) in unsure for one in everyone
+        ),
+        "the working week is unknown for {}": sum(not one.week.is_known for one in everyone),
+        "a full week is assumed for {}": sum(one.week.is_known and not one.week.days for one in everyone),
+    }
+    return "; ".join(text.format(f"{n:,} {'person' if n == 1 else 'people'}") for text, n in gaps.items() if n)
 
 
 def has_directory(engine: Engine) -> bool:
@@ -67,8 +88,16 @@ def home(resources: Resources, asker: Asker) -> list[HomeSection]:
         lines = [", ".join(filter(None, [entry.name, entry.email])), *facts, *map(str, entry.balances)]
     if person.country and not (entry and entry.country):
         lines.append(_("Country, as you told me: {country}").format(country=country_name(person.country)))
+    if person.region:
+        lines.append(_("Region, as you told me: {region}").format(region=region_name(person.region)))
+    if person.week:
+        lines.append(
+            _("Working days, as you told me: {days}").format(days=spell_weekdays(read_week(person.week).days or ()))
+        )
+    if person.weekly_hours:
+        lines.append(_("Hours a week, as you told me: {number}").format(number=person.weekly_hours))
     if not (lines or has_directory(resources.database)):
         return []
     text = "\n".join(f"- {literal(line)}" for line in lines) or _("You are not in the staff directory.")
-    hint = _("In a channel I use only your country. The People team can correct the directory.")
+    hint = _("In a channel I use only your country and your holidays. The People team can correct the directory.")
     return [HomeSection(_("What I know about you"), text, hint)]

@@ -167,6 +167,12 @@ ERRAND_EXAMPLES = {
         "Who is off today?",
         "Who is away from 5 to 9 May?",
     ),
+    "holidays": (
+        "When is the next bank holiday?",
+        "When is the next public holiday?",
+        "Is tomorrow a bank holiday?",
+        "Which public holidays are coming up?",
+    ),
     "request_leave": (
         "Book 9 and 10 June off",
         "I'd like to take annual leave from 4 to 8 August",

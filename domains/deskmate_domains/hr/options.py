@@ -20,8 +20,12 @@ class HrOptions(BaseModel):
     directory_sync_hours: float = Field(default=12, gt=0, le=8760)
     leave_without_approval: _Names = Field(default=[])
     """The types that the HR system books at once. BambooHR does not say which they are."""
-    company_holidays: bool = True
-    """Whether the HR system's own holidays are days off for everyone, beside each person's public holidays."""
+    company_holidays: bool | None = None
+    """Whether the HR system's own holidays are days off for everyone, or for nobody.
+
+    They name no place. So by default they are for countries where holidays differ by employer, and for a company that
+    is in one country.
+    """
 
     @field_validator("hr_system")
     @classmethod

@@ -11,7 +11,7 @@ import typer
 from sqlalchemy import Engine
 
 from deskmate_domains.contract import Terminal, ToolError
-from deskmate_domains.hr.directory import sync_directory
+from deskmate_domains.hr.directory import calendar_gaps, sync_directory
 from deskmate_domains.hr.records import configured_system
 from deskmate_tools.people.directory import Changes, Directory
 from deskmate_tools.people.importing import Conventions, Staff, read_directory
@@ -61,9 +61,12 @@ class _Commands:
             # A bad row may be someone who still works here.
             whole = replace and not imported.bad_rows
             changes = Directory(engine).update(imported.items, imported.leavers, replace=whole)
+            gaps = calendar_gaps(engine, self.terminal.company())
         good, bad = count(len(imported.items), "employee"), count(len(imported.bad_rows), "bad row")
         self.terminal.say(f"Imported {good}; {bad} left out. The directory: {_summary(changes)}.")
         self._report_balances(imported)
+        if gaps:
+            self.terminal.say(f"In the directory, {gaps}. Someone is asked once for what is unknown, when it matters.")
         if changes.absent:
             how = "Fix the bad rows, and --replace will remove the rest." if replace else "--replace removes them."
             self.terminal.say(f"Kept {count(changes.absent, 'employee')} whom this file did not give. {how}")

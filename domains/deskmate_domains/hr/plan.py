@@ -18,6 +18,7 @@ from deskmate_domains.common.local_rules import unquoted_local_sources, was_aske
 from deskmate_domains.common.tools import FIRST_FEW, reader_of, search_documents
 from deskmate_domains.contract import Call, Choice, Findings, Resources, Run, ToolResult
 from deskmate_domains.hr.acts import request_leave, withdraw_leave
+from deskmate_domains.hr.calendar import holidays
 from deskmate_domains.hr.examples import ERRAND_EXAMPLES, EXAMPLES, POLICY_EXAMPLES
 from deskmate_domains.hr.tools import NEAREST, PENDING, SOURCE, TYPES, leave_balance, my_leave_requests, who_is_out
 from deskmate_tools.dates import read_period, without_dates
@@ -28,7 +29,7 @@ from deskmate_tools.language import _
 from deskmate_tools.people.employee import spell_day
 from deskmate_tools.text import keywords, link, literal, shorten
 
-ERRANDS = (leave_balance, my_leave_requests, who_is_out, request_leave, withdraw_leave)
+ERRANDS = (leave_balance, my_leave_requests, who_is_out, holidays, request_leave, withdraw_leave)
 
 _ERRAND_OF: dict[str, str | None] = dict.fromkeys([*EXAMPLES, *POLICY_EXAMPLES])
 _ERRAND_OF |= {text: name for name, texts in ERRAND_EXAMPLES.items() for text in texts}
@@ -73,7 +74,11 @@ async def run_errand(run: Run) -> None:
         return
     days = {}
     with suppress(BadInputError):  # The findings ask which dates are meant.
-        if name == who_is_out.name and (period := read_period(run.goal, run.today)) and not period.vague:
+        if (
+            name in (who_is_out.name, holidays.name)
+            and (period := read_period(run.goal, run.today))
+            and not period.vague
+        ):
             days = {"start_date": period.start, "end_date": period.end or period.start}
     await run.call(_LOOK_UP_FOR.get(name, name), **days)
 

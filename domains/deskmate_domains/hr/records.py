@@ -71,6 +71,7 @@ class SampleSystem:
             "type_name": request.type.name,
             "amount": str(request.amount),
             "unit": request.type.unit,
+            "days": [str(day) for day in request.days],
             "status": "pending" if request.type.needs_approval else "approved",
         }
 

@@ -43,7 +43,7 @@ class Sending:
                 # A manager may have denied it while the bot was down.
                 if one.stands or (attempt and retrying and one.id not in attempt.earlier):
                     return one, retrying
-            if clash := next((one for one in nearby if one.stands), None):
+            if clash := next((one for one in nearby if one.clashes_with(self._request)), None):
                 raise ToolError(wording.overlap(clash))
             held = attempt.held_until - now if attempt else timedelta(0)
             if held > IN_FLIGHT:

@@ -15,7 +15,8 @@ def test_a_file_of_balances_adds_to_the_directory_and_says_what_it_assumed(deskm
     assert import_people(STAFF).code == 0
     done = import_people("Email,Holiday balance\nann@example.com,7\nnobody,3\n", "--as-of", "2020-05-01")
     assert (done.code, done.err.startswith('Row 3: Email "nobody"')) == (1, True)
-    assert "Balances as of 2020-05-01: Holiday in days.\nKept 2 employees" in done.out
+    assert "Balances as of 2020-05-01: Holiday in days." in done.out
+    assert "Kept 2 employees" in done.out
     assert deskmate("people", "list", "Ann@example.com").out.splitlines() == [
         "ann@example.com",
         "  Country: France",

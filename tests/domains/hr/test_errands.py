@@ -24,7 +24,7 @@ async def test_an_imported_balance_is_the_senders_own_and_code_gives_its_date(as
     record = await ask_as("ann", LEFT)
     assert (record.status, "as of 1 May 2020" in record.answer) == ("answered", True)
     assert not any("31 days" in request.text for request in model.requests)
-    assert tools_offered(model) == ["leave_balance"]
+    assert tools_offered(model) == ["leave_balance", "holidays"]
 
 
 async def test_a_question_that_only_resembles_an_errand_is_not_told_about_personal_records(ask_as, model, handbook):

@@ -36,7 +36,14 @@ async def test_a_proposal_shows_everything_and_the_click_sends_those_days(
         call("request_leave", type="annual leave", start_date=str(first), end_date=str(last), note="Skiing"), "DONE"
     )
     proposed = await ask_as("ann", f"Book {first} to {last} off, for skiing")
-    shown = ("Type: Vacation", "Working days: 3", "Easter Monday", "Founders' Day", "Mon-Thu", "afterwards: 13.5 days")
+    shown = (
+        "Type: Vacation",
+        "Working days: 3",
+        "Easter Monday",
+        "Founders' Day",
+        "Monday to Thursday",
+        "afterwards: 13.5 days",
+    )
     shown += ("manager (Bob Baker)", "at least 3 weeks in advance")
     assert [part for part in shown if part not in proposed.answer] == []
     assert bamboo.count("create") == 0

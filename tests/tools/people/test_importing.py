@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 from openpyxl import Workbook
 
-from deskmate_tools.cells import read_amount, read_weekdays
+from deskmate_tools.cells import read_amount
 from deskmate_tools.errors import ToolError
 from deskmate_tools.people.employee import Employee
 from deskmate_tools.people.importing import Conventions, read_directory
@@ -129,22 +129,6 @@ def test_a_name_that_two_people_have_links_no_manager(read):
 def test_a_file_that_cannot_be_matched_to_people_is_refused(read, text, cause):
     with pytest.raises(ToolError, match=cause):
         read(text)
-
-
-@pytest.mark.parametrize(
-    ("pattern", "days"),
-    [
-        ("Monday to Friday", [0, 1, 2, 3, 4]),
-        ("Part-time, 3 days a week (Mon, Tues & Thurs)", [0, 1, 3]),
-        ("Sun–Thu", [0, 1, 2, 3, 6]),
-        ("Mon/Wed-Fri", [0, 2, 3, 4]),
-        ("Mon-Wed-Fri", None),
-        ("Fridays off", None),
-        ("4 days", None),
-    ],
-)
-def test_working_days_are_read_only_when_they_are_certain(pattern, days):
-    assert read_weekdays(pattern) == days
 
 
 @pytest.mark.parametrize(

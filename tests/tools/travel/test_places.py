@@ -1,7 +1,7 @@
 import pytest
 
+from deskmate_tools import gazetteer
 from deskmate_tools.errors import ToolError
-from deskmate_tools.travel import gazetteer
 from deskmate_tools.travel.places import resolve, resolve_as_spelt
 
 

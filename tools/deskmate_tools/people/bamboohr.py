@@ -163,6 +163,7 @@ class BambooHR:
                     amount=row["amount"]["amount"],
                     unit=row["amount"]["unit"],
                     status=_STATUSES[row["status"]["status"]],
+                    days=[day for day, amount in (row.get("dates") or {}).items() if Decimal(str(amount))],
                 )
                 for row in rows
                 if str(row["employeeId"]) == employee_id  # The key can read everyone's, so the filter is not trusted.

@@ -45,6 +45,14 @@ class Directory:
             rows = session.exec(select(EmployeeRow).order_by(EmployeeRow.email))
             return [Employee.model_validate(row.record) for row in rows]
 
+    def places(self) -> list[tuple[str | None, str | None, str | None]]:
+        """Each country, region and location that anyone has."""
+        country, region, location = (
+            col(EmployeeRow.record)[key].as_string() for key in ("country", "region", "location")
+        )
+        with Session(self._engine) as session:
+            return list(session.exec(select(country, region, location).distinct()))
+
     def size(self) -> int:
         with Session(self._engine) as session:
             return session.exec(select(func.count()).select_from(EmployeeRow)).one()

@@ -46,6 +46,8 @@ class Employee(BaseModel):
     working_pattern: str | None = None
     work_days: list[int] | None = None
     """Monday is 0. None unless the working pattern names its days."""
+    workload: str | None = None
+    """Weekly hours, a share of full time or the like, each with its column's heading."""
     manager_name: str | None = None
     manager_email: str | None = None
     balances: list[Balance] = []
@@ -64,6 +66,7 @@ class Employee(BaseModel):
             _("Start date"): self.start_date and _started(self.start_date, today),
             _("Contract"): self.contract,
             _("Working pattern"): self.working_pattern,
+            _("Workload"): self.workload != self.working_pattern and self.workload,
             _("Manager"): self.manager_name or self.manager_email,
         }
         return [f"{label}: {value}" for label, value in facts.items() if value]

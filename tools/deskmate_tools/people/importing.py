@@ -15,6 +15,7 @@ from deskmate_tools.errors import ToolError
 from deskmate_tools.people.employee import Balance, Employee, Unit
 from deskmate_tools.records import Imported, Layout, Record, Table, read_records, read_tables
 from deskmate_tools.text import fold
+from deskmate_tools.working_week import read_week
 
 _OWN = "balance in column "
 # Exports often have several headings for one thing, so each list is in order of preference.
@@ -163,7 +164,7 @@ def _fields(record: Record, conventions: Conventions) -> dict[str, Any]:
         fields["name"] = " ".join(filter(None, names)) or fields.get("name")
     if "working_pattern" in record:
         pattern = fields["working_pattern"] or ""
-        fields["work_days"] = cells.read_weekdays(pattern)
+        fields["work_days"] = read_week(pattern).days
         if re.fullmatch(r"[\d.,]+ ?%?", pattern):  # 0.8 means nothing without its heading.
             fields["working_pattern"] = f"{pattern} ({record.heading('working_pattern')})"
     if kinds := balance_columns(record):

@@ -50,6 +50,12 @@ class LeaveRequest(BaseModel):
     amount: Decimal
     unit: Unit
     status: Status
+    days: list[date] = []
+    """Those that it takes off, if the system says. Otherwise it holds its whole period."""
+
+    def clashes_with(self, new: NewRequest) -> bool:
+        held = (day for day in new.days if self.start <= day <= self.end and (day in self.days or not self.days))
+        return self.stands and any(held)
 
     @property
     def stands(self) -> bool:

@@ -1,4 +1,4 @@
-"""A person as a run sees them, from the directory and from the country that they gave."""
+"""A person as a run sees them, from the directory and from what they told the bot."""
 
 from datetime import UTC, date, datetime
 
@@ -21,11 +21,18 @@ class PersonRow(SQLModel, table=True):
     email: str | None = None
     """As Slack last gave it, so that `erase` finds what is kept under it."""
     country: str | None = None
+    region: str | None = None
+    week: str | None = None
+    weekly_hours: str | None = None
 
 
 class Person(BaseModel):
     country: str | None = None
     """The ISO code of the country that they work in."""
+    region: str | None = None
+    """As they gave it, such as GB-SCT. Like their week and hours, it fills a gap in the directory: see `Calendars`."""
+    week: str | None = None
+    weekly_hours: str | None = None
     manager_email: str | None = None
     facts: list[str] = []
     """Private sentences about their employment. Only a run in a DM or the terminal is given them."""
@@ -36,7 +43,8 @@ class Person(BaseModel):
         return [*([f"The asker works in {country_name(self.country)}."] if self.country else []), *self.facts]
 
 
-_STORED = select(PersonRow.email, PersonRow.country).where(PersonRow.user_id == bindparam("id"))
+_OF_THE_CALENDAR = ("region", "week", "weekly_hours")
+_STORED = select(PersonRow).where(PersonRow.user_id == bindparam("id"))
 
 
 class People:
@@ -47,19 +55,29 @@ class People:
     def find(self, user_id: str, email: str | None = None, today: date | None = None) -> Person:
         """The directory's country comes before one that they gave."""
         with self._engine.connect() as connection:
-            known_email, country = connection.execute(_STORED, {"id": user_id}).first() or (None, None)
-        if email and email != known_email:
-            self.remember(user_id, email=email)
+            row = connection.execute(_STORED, {"id": user_id}).first() or PersonRow(user_id=user_id)
+        country, told = row.country, {name: getattr(row, name) for name in _OF_THE_CALENDAR}
+        if email and email != row.email:
+            # The terminal is one user under many addresses, and one's working week is not another's.
+            told = dict.fromkeys(told) if row.email and row.email.lower() != email.lower() else told
+            self.remember(user_id, email=email, **told)
         entry = self.entry(email)
         if not entry:
-            return Person(country=country)
+            return Person(country=country, **told)
         private = entry.model_copy(update={"country": None})
         facts = [f"{fact}." for fact in private.facts(today or datetime.now(UTC).date())]
-        return Person(country=entry.country or country, manager_email=entry.manager_email, facts=facts)
+        return Person(country=entry.country or country, manager_email=entry.manager_email, facts=facts, **told)
 
     def entry(self, email: str | None) -> Employee | None:
         """In the sample company, everyone whom the directory lacks is its one employee."""
         return (Directory(self._engine).find(email) if email else None) or (EMPLOYEE if self._sample else None)
+
+    def by_email(self) -> dict[str, Person]:
+        """What each person told the bot, by their address."""
+        with Session(self._engine) as session:
+            return {
+                row.email.lower(): Person(**row.model_dump()) for row in session.exec(select(PersonRow)) if row.email
+            }
 
     def email_of(self, user_id: str) -> str | None:
         with Session(self._engine) as session:

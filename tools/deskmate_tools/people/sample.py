@@ -4,9 +4,6 @@ from datetime import date
 
 from deskmate_tools.people.employee import Employee
 
-REGION = "GB-ENG"
-"""For public holidays, unless whoever tries the sample has given a country."""
-
 EMPLOYEE = Employee(
     email="alex@larkfield.example",
     name="Alex Sample",

@@ -5,8 +5,8 @@ from zoneinfo import ZoneInfo
 
 from icalendar import Calendar, Event
 
+from deskmate_tools import gazetteer
 from deskmate_tools.language import N_, _
-from deskmate_tools.travel import gazetteer
 from deskmate_tools.travel.fares import Fare
 from deskmate_tools.travel.itinerary import Itinerary, Journey
 from deskmate_tools.travel.places import Place

@@ -7,13 +7,12 @@ from string import ascii_lowercase
 
 from pydantic import BaseModel, ConfigDict
 
-from deskmate_tools import countries
+from deskmate_tools import countries, gazetteer
 from deskmate_tools.countries import country_name as country_name
 from deskmate_tools.errors import BadInputError, ToolError
+from deskmate_tools.gazetteer import Airport, Entry, name_key
 from deskmate_tools.language import _
 from deskmate_tools.text import shorten
-from deskmate_tools.travel import gazetteer
-from deskmate_tools.travel.gazetteer import Airport, Entry, name_key
 
 _CLEAR_LEAD = 20
 """How many times better known a place must be than its namesake to be taken without asking."""

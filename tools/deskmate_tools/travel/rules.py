@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, NonNegativeFloat, NonNegativeInt
 
+from deskmate_tools import gazetteer
 from deskmate_tools.errors import ToolError
-from deskmate_tools.travel import gazetteer, places
+from deskmate_tools.travel import places
 from deskmate_tools.travel.money import Money, read_money
 from deskmate_tools.travel.places import Place
 from deskmate_tools.travel.wishes import Cabin

@@ -10,7 +10,7 @@ from deskmate.runs.request import PlannedCall
 from deskmate.slack.actions import GONE, Acknowledgement, Action, RefusedActionError, its_asker
 from deskmate.slack.api import SlackRefusedError
 from deskmate.slack.context import SlackContext
-from deskmate.slack.features.choices import Redirection
+from deskmate.slack.features.choices import ApprovalVerdict, Redirection
 from deskmate.slack.outbound import blocks
 from deskmate.slack.outbound.controls import OPEN_FORM
 from deskmate.slack.payloads import SlashCommand
@@ -75,11 +75,20 @@ class Forms:
         found = self._form_of(record, json.loads(action.value)["choice"])
         if not isinstance(result := await self._submit(action, record.domain, *found, record.channel), SlashCommand):
             return result
-        now = f"{time.time():.6f}"
+        now, order = f"{time.time():.6f}", f"{record.started_at.timestamp():.6f}"
+        if record.approval:  # The corrected proposal takes its place.
+            replaced = ApprovalVerdict(
+                approval=record.approval.id,
+                user=action.user,
+                thread=record.thread,
+                verdict="cancelled",
+                claimant=result.id,
+            )
+            await self._slack.queue.put(f"{order}:{record.approval.id}:corrected", record.thread, replaced)
         item = Redirection(
             run_id=record.run_id, user=action.user, ts=now, domain=record.domain, takes_offer=False, submitted=result
         )
-        await self._slack.queue.put(f"{record.started_at.timestamp():.6f}:{result.id}", record.thread, item)
+        await self._slack.queue.put(f"{order}:{result.id}", record.thread, item)
         return None
 
     def _form_of(self, record: RunRecord, number: int) -> tuple[Form, Choice]:

@@ -39,22 +39,26 @@ def offers(domains: Domains, record: RunRecord) -> list[Block]:
     ]
 
 
+def _choices(record: RunRecord) -> list[Block]:
+    value = f"{record.run_id}:{record.domain}"
+    return [
+        button(f"{OPEN_FORM if choice.form else CHOOSE}:{number}", shorten(choice.label, 75), value)
+        for number, choice in enumerate(record.choices[:MOST_CHOICES])
+    ]
+
+
 def controls(domains: Domains, record: RunRecord, *, has_more: bool = False) -> Block | None:
     if approval := record.approval:
         proposal = approval.proposal
         label = proposal.button or (_("Send") if proposal.channel or proposal.recipient_email else _("Confirm"))
         edit = {EDIT: _("Edit")} if proposal.editable else {}
-        return buttons({APPROVE: shorten(label, 75), **edit, CANCEL: _("Cancel")}, approval.id)
+        verdicts = buttons({APPROVE: shorten(label, 75), **edit, CANCEL: _("Cancel")}, approval.id)
+        return verdicts | {"elements": [*verdicts["elements"], *_choices(record)]}
     if record.domain == NO_DOMAIN or record.moved_to_dm:
         return None
     run_id = record.run_id
     elements = [button(SHOW_REST, _("Show the rest"), run_id)] if has_more else []
-    elements += [
-        button(
-            f"{OPEN_FORM if choice.form else CHOOSE}:{number}", shorten(choice.label, 75), f"{run_id}:{record.domain}"
-        )
-        for number, choice in enumerate(record.choices[:MOST_CHOICES])
-    ]
+    elements += _choices(record)
     elements += [button(OPEN_SOURCES, _("Open the sources"), run_id)] if record.sources else []
     elements += [button(THUMBS_UP, _("👍 Helpful"), run_id), button(THUMBS_DOWN, _("👎 Not helpful"), run_id)]
     elements += offers(domains, record)

@@ -23,6 +23,8 @@ from deskmate.store.transactions import retry_in_thread
 from deskmate.tuning import tuning
 from deskmate_domains.contract import Decider, ToolError
 from deskmate_tools.language import _, speaking
+from deskmate_tools.people.calendars import Calendars
+from deskmate_tools.people.directory import Directory
 from deskmate_tools.referrals import ReferralMessageRow, ReferralRow
 from deskmate_tools.working_days import Calendar
 
@@ -50,10 +52,15 @@ class WrittenBack(BaseModel):
     text: str
 
 
-def reminder_time(sent: datetime, settings: Settings) -> datetime:
-    """For a hand-off, by the company's time zone, weekends and public holidays."""
-    day = Calendar(settings.country).add(sent.astimezone(settings.timezone).date(), settings.handoff_reminder_days)
+def reminder_time(sent: datetime, settings: Settings, calendar: Calendar) -> datetime:
+    """For a hand-off, by the company's time zone and its recipient's working days."""
+    day = calendar.add(sent.astimezone(settings.timezone).date(), settings.handoff_reminder_days)
     return datetime.combine(day, _MORNING, settings.timezone)
+
+
+def _is_off(calendar: Calendar, now: datetime, settings: Settings) -> bool:
+    """Only where their own days or place are known, so that a guess holds no reminder back."""
+    return bool(calendar.week.days or calendar.region) and not calendar.works(now.astimezone(settings.timezone).date())
 
 
 class Upkeep(Sender):
@@ -181,11 +188,14 @@ class Upkeep(Sender):
         app, since = self._slack.app, row.waiting_since or row.created_at
         if row.reminded or not since:
             return False
+        now, calendars = datetime.now(UTC), Calendars(app.engine, app.settings.company)
+        colleague = Directory(app.engine).find(row.recipient_email) if row.recipient_email else None
+        calendar = calendars.of(colleague, app.people.find(row.recipient)) if colleague else calendars.of_the_company()
         if row.expects == "reply":
-            return bool(app.settings.handoff_reminder_days) and reminder_time(since, app.settings) <= datetime.now(UTC)
+            return bool(app.settings.handoff_reminder_days) and reminder_time(since, app.settings, calendar) <= now
         domain = app.domains.get(domain_name or "")
         wait = domain.remind_after(app.resources[domain.name].options) if domain and domain.remind_after else None
-        return wait is not None and datetime.now(UTC) - since >= wait
+        return wait is not None and now - since >= wait and not (colleague and _is_off(calendar, now, app.settings))
 
     async def _write_back(self, item: WrittenBack) -> None:
         message = ReferralMessageRow(referral_id=item.referral, **item.model_dump(exclude={"referral"}))

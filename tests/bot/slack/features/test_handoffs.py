@@ -13,6 +13,7 @@ from deskmate.slack.referrals.cards import with_links
 from deskmate.slack.referrals.saving import without_name
 from deskmate.slack.referrals.upkeep import reminder_time
 from deskmate_tools.referrals import ReferralRow
+from deskmate_tools.working_days import Calendar
 from tests.scripts import PETS
 from tests.standins.model import call
 from tests.standins.people import AT_BOT, controls, words
@@ -168,7 +169,9 @@ async def test_an_old_handoff_relays_every_reply_and_a_late_one_is_reminded_of_o
 def test_a_reminder_waits_over_weekends_and_holidays_in_the_companys_time_zone():
     settings = SimpleNamespace(country="DE", timezone=ZoneInfo("Europe/Berlin"), handoff_reminder_days=2)
     after_easter = datetime(2027, 3, 31, 9, tzinfo=settings.timezone)
-    assert reminder_time(datetime(2027, 3, 24, 23, 30, tzinfo=UTC), settings) == after_easter
+    assert (
+        reminder_time(datetime(2027, 3, 24, 23, 30, tzinfo=UTC), settings, Calendar(settings.country)) == after_easter
+    )
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from deskmate_tools.text import fold
 
-FILE = Path(__file__).parent / "data/places.sqlite.gz"
+FILE = Path(__file__).parent / "travel/data/places.sqlite.gz"
 SMALL_TOWN = 15_000
 # Latitudes and longitudes are in thousandths of a degree, which packs far smaller than a float.
 SCHEMA = """
