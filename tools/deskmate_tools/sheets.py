@@ -20,7 +20,8 @@ class Row:
     number: int
     """As the spreadsheet numbers it."""
     cells: list[str]
-    bold: bool = False
+    bold: frozenset[int] = frozenset()
+    """The positions of its bold cells."""
     merged: Mapping[int, int] = field(default_factory=dict)
     """For each position that lies in a merged area, a number that the area's other cells share."""
 
@@ -34,6 +35,12 @@ class Sheet:
     name: str
     rows: list[Row]
     """Without the empty ones."""
+    gaps: frozenset[int] = frozenset()
+    """The positions before which an empty column was left out."""
+
+
+def gaps_in(columns: list[int]) -> frozenset[int]:
+    return frozenset(n for n in range(1, len(columns)) if columns[n] > columns[n - 1] + 1)
 
 
 def read_sheets(name: str, data: bytes) -> list[Sheet]:
@@ -88,4 +95,5 @@ def _sheet(table: Iterable[list[str]]) -> Sheet:
             used.update(filled)
             require_size(len(rows), len(used))
     columns = sorted(used)
-    return Sheet("", [Row(n, [cells[c] if c < len(cells) else "" for c in columns]) for n, cells in rows.items()])
+    read = [Row(n, [cells[c] if c < len(cells) else "" for c in columns]) for n, cells in rows.items()]
+    return Sheet("", read, gaps_in(columns))

@@ -25,7 +25,7 @@ from openpyxl.xml.functions import fromstring, iterparse
 
 from deskmate_tools.errors import ToolError
 from deskmate_tools.office import require_office_file
-from deskmate_tools.sheets import Row, Sheet, require_size
+from deskmate_tools.sheets import Row, Sheet, gaps_in, require_size
 from deskmate_tools.text import count
 
 _TOKEN = re.compile(r'"([^"]*)"|\\(.)|\[\$([^-\]]*)[^\]]*\]|\[[^\]]*\]|[_*].|(?P<digits>[#0?][#0?,.]*|General)|(.)')
@@ -67,6 +67,7 @@ def number_as_seen(value: float, style: str) -> str:
 
 _ROW_END = re.compile(rb"</(?:\w+:)?row>")
 _VALUE_END = re.compile(rb"[^>]</(?:\w+:)?[vt]>")
+_NONE: frozenset[int] = frozenset()
 _ON = ("1", "true")
 _ROW, _COLUMNS, _MERGED, _VALUE, _FORMULA, _INLINE = (
     f"{{{SHEET_MAIN_NS}}}{name}" for name in ("row", "col", "mergeCell", "v", "f", "is")
@@ -85,7 +86,7 @@ class _Cells:
     """One sheet's text by row and column, which count from 1."""
 
     text: dict[int, dict[int, str]] = field(default_factory=dict)
-    bold_rows: set[int] = field(default_factory=set)
+    bold: dict[int, set[int]] = field(default_factory=dict)
     hidden_rows: set[int] = field(default_factory=set)
     formulas: dict[tuple[int, int], object] = field(default_factory=dict)
     hidden_spans: list[tuple[int, int]] = field(default_factory=list)
@@ -140,11 +141,13 @@ class Workbook:
                     if text:
                         cells.text[number][columns[position]] = text
                         merged.setdefault(number, {})[position] = key
+        bold = {n: frozenset(p for p, column in enumerate(columns) if column in own) for n, own in cells.bold.items()}
         rows = (
-            Row(n, [cells.text[n].get(column, "") for column in columns], n in cells.bold_rows, merged.get(n, {}))
+            Row(n, [cells.text[n].get(column, "") for column in columns], bold.get(n, _NONE), merged.get(n, {}))
             for n in numbers
         )
-        return Sheet(name, [row for row in rows if row.filled])
+        gaps = frozenset(n for n in gaps_in(columns) if not hidden >= set(range(columns[n - 1] + 1, columns[n])))
+        return Sheet(name, [row for row in rows if row.filled], gaps)
 
     def _cells(self, path: str) -> _Cells:
         cells, number = _Cells(), 0
@@ -160,7 +163,7 @@ class Workbook:
         return cells
 
     def _add_row(self, cells: _Cells, number: int, row: Any) -> None:
-        texts, column, bold = {}, 0, True
+        texts, column, bold = {}, 0, set()
         for cell in row:
             column = coordinate_to_tuple(place)[1] if (place := cell.get("r")) else column + 1
             value = self._value(cell)
@@ -168,15 +171,16 @@ class Workbook:
                 cells.formulas[number, column] = value
             if value is not None:
                 style = self._style(cell)
-                bold = bold and style.font.b
                 if text := self._text(value, style.font, style.number_format):
                     texts[column] = text
+                    if style.font.b:
+                        bold.add(column)
         if texts:
             cells.text[number] = texts
             cells.size += len(texts)
             require_size(1, cells.size)
             if bold:
-                cells.bold_rows.add(number)
+                cells.bold[number] = bold
             if self._as_seen and _is_hidden(row.attrib, "ht"):
                 cells.hidden_rows.add(number)
 

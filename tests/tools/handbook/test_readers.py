@@ -143,15 +143,19 @@ def test_a_notion_export_loses_its_ids_and_its_second_copy_of_each_database(tmp_
     assert sorted(read_location(location, known).untouched) == sorted(documents)
 
 
-def test_every_field_input_is_read_rightly(shared):
+@pytest.mark.parametrize("folder", ["field-inputs", "failing-inputs"])
+def test_every_field_input_is_read_rightly(shared, folder):
+    if not (shared / folder).exists():
+        pytest.skip(f"there is no {folder}")
+
     def plain(text):
         return " ".join(text.lower().split())
 
-    for line in (shared / "field-inputs/expected.jsonl").read_text().splitlines():
+    for line in (shared / folder / "expected.jsonl").read_text().splitlines():
         case = json.loads(line)
         if not isinstance(case["file"], str):  # The same file in two sources is not a reader's matter.
             continue
-        documents = read_location(shared / "field-inputs" / case["file"]).documents
+        documents = read_location(shared / folder / case["file"]).documents
         texts = [plain(f"{p.document} {p.heading} {p.text}") for document in documents for p in document.passages]
         warnings = " ".join(warning for document in documents for warning in document.warnings)
         assert all(any(all(plain(s) in text for s in group) for text in texts) for group in case["must_show"]), case

@@ -2,18 +2,22 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import PurePosixPath
 
 from deskmate_tools.handbook.passage import TRAIL, Passage
-from deskmate_tools.handbook.readers.content import Block, Content
+from deskmate_tools.handbook.readers.content import LABEL, Block, Content
+from deskmate_tools.handbook.readers.labels import with_labels_placed
 from deskmate_tools.text import is_unspaced, sentences, shorten
 
 PASSAGE_LENGTH = 400
 _HEADING_LENGTH = 200
 _LEAD_IN_LENGTH = 200
-_PARENTS = 2
+_CAPTION_LENGTH = 120
+_CAPTION_LINES = 3
+_PARENTS = 4
 _COLONS = (":", "\uff1a")
 _EXPORT_ID = re.compile(r" [0-9a-f]{32}(_all)?$|_\d{6,}$")
 """What Notion and Confluence add to a page's file name."""
@@ -37,52 +41,88 @@ def split(document: str, content: Content) -> list[Passage]:
             ocr=any(block.ocr for block in group),
             links=tuple(dict.fromkeys(link for block in group for link in block.links)),
         )
-        for headings, body in _sections(blocks)
-        for group in _groups(body)
+        for headings, intro, body in _sections(with_labels_placed(blocks))
+        for group in _groups(intro, body)
     ]
 
 
-def _sections(blocks: list[Block]) -> Iterator[tuple[list[str], list[Block]]]:
+def _sections(blocks: list[Block]) -> Iterator[tuple[list[str], list[Block], list[Block]]]:
+    """Each section's headings, the line that introduces the folds that it is among, and its blocks."""
     trail: list[Block] = []
     body: list[Block] = []
-    for block in [*blocks, Block("", level=1)]:
-        if not block.level:
-            body.append(block)
-            continue
-        if not body and trail and block.level <= trail[-1].level:
-            body = [replace(trail[-1], level=0)]  # A heading with nothing under it may be the whole rule.
-        if body:
-            yield [shorten(heading.text, _HEADING_LENGTH) for heading in trail], body
-        trail, body = [*(heading for heading in trail if heading.level < block.level), block], []
+    intro: list[Block] = []
+    for before, block in pairwise([Block(""), *blocks, Block("", level=1)]):
+        kept = [one for one in trail if (one.rank < block.rank if block.level else one.depth <= block.depth)]
+        if block.level or len(kept) < len(trail):
+            if not body and len(kept) < len(trail):
+                body = [replace(trail[-1], level=0)]  # A heading with nothing under it may be the whole rule.
+            if body:
+                yield [shorten(heading.text, _HEADING_LENGTH) for heading in trail], intro, body
+            trail, body = kept, []
+            intro = [line for line in intro if line.depth < block.depth or block.listed]
+        if block.level == LABEL and not before.level and before.depth < block.depth and before.text.endswith(_COLONS):
+            intro = [replace(before, text=text, links=[], pages=()) for text in [_lead_in(before)] if text]
+        if block.level:
+            trail.append(block)
+        if not block.level or (block.level == LABEL and len(block.text) > _HEADING_LENGTH):
+            body.append(replace(block, level=0) if block.level else block)
 
 
-def _groups(body: list[Block]) -> Iterator[list[Block]]:
+def _groups(intro: list[Block], body: list[Block]) -> Iterator[list[Block]]:
+    pieces = [piece for whole in body for piece in _pieces(whole)]
+    captions = _captions(pieces)
     group: list[Block] = []
     length = 0
-    for block, lead_ins in _with_lead_ins(piece for whole in body for piece in _pieces(whole)):
-        # A line that ends in a colon stays with what it introduces.
-        introduces = bool(group) and group[-1].text.endswith(_COLONS) and length < 2 * PASSAGE_LENGTH
+    for number, (block, lead_ins) in enumerate(_with_lead_ins(pieces, captions)):
+        # A line that ends in a colon stays with what it introduces, as a caption does.
+        is_caption = number - 1 in captions and (number in captions or block.is_row)
+        introduces = bool(group) and (is_caption or group[-1].text.endswith(_COLONS)) and length < 2 * PASSAGE_LENGTH
         new_page = bool(group) and block.pages[:1] != next((one.pages[:1] for one in group if one.pages), ())
-        if group and (new_page or length + len(block.text) > PASSAGE_LENGTH) and not introduces:
-            yield group
+        new_table = number in captions and bool(group) and group[-1].is_row
+        if group and (new_page or new_table or length + len(block.text) > PASSAGE_LENGTH) and not introduces:
+            yield intro + group
             group, length = list(lead_ins), 0
+        if not length and block.label and not any(block.label in one.text for one in [*intro, *group, block]):
+            group.insert(0, Block(block.label))
         group.append(block)
         length += len(block.text)
     if group:
-        yield group
+        yield intro + group
 
 
-def _with_lead_ins(blocks: Iterable[Block]) -> Iterator[tuple[Block, list[Block]]]:
+def _captions(blocks: list[Block]) -> set[int]:
+    """The positions of the short lines directly above a table. Of whole sentences, only the nearest counts."""
+    found = set()
+    for start in (n for n, block in enumerate(blocks) if block.is_row):
+        for number in range(start - 1, max(start - 1 - _CAPTION_LINES, -1), -1):
+            line = blocks[number]
+            is_item = line.listed and re.match(r"\s|- |\w+[.)] ", line.text)
+            is_sentence = line.text.endswith(".") and number < start - 1
+            if line.is_row or is_item or is_sentence or len(line.text) > _CAPTION_LENGTH:
+                break
+            found.add(number)
+    return found
+
+
+def _with_lead_ins(blocks: list[Block], captions: set[int]) -> Iterator[tuple[Block, list[Block]]]:
     """Each block, with what must stand above it if it starts a passage.
 
     Without "We do not pay for:", a list says the opposite of what it means. So an item needs the sentence before its
-    list, and the items that it is nested in. A table's row needs that sentence only if it ends in a colon.
+    list, and the items that it is nested in. A table's row needs its caption, or a sentence that ends in a colon.
     """
     above: list[tuple[int, Block]] = []
-    for block in blocks:
-        if block.table_header:
-            yield block, [lead_in for _, lead_in in above[-1:] if lead_in.text.endswith(_COLONS)]
+    caption: list[Block] = []
+    columns = ""
+    for number, block in enumerate(blocks):
+        if block.is_row:
+            own = block.table_header.rpartition("\n\n")[2]
+            if number and blocks[number - 1].is_row and own != columns:
+                caption = []
+            columns = own
+            yield block, caption or [lead_in for _, lead_in in above[-1:] if lead_in.text.endswith(_COLONS)]
             continue
+        earlier = caption if number - 1 in captions else []
+        caption = [*earlier, replace(block, pages=())] if number in captions else []
         depth = _indent(block.text) + 1 if block.listed else 0
         above = [(outer, lead_in) for outer, lead_in in above if outer < depth]
         yield block, [lead_in for _, lead_in in above[:1] + above[1:][-_PARENTS:]]

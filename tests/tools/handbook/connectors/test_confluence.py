@@ -94,7 +94,7 @@ def macro(name, body="", **parameters):
         ('<p>Apply by <time datetime="2030-03-01" />.</p>', "Apply by 2030-03-01."),
         ('<p>See <ac:link><ri:page ri:content-title="Sick pay" /></ac:link>.</p>', "See Sick pay."),
         ('<p>Ask <ac:link><ri:user ri:account-id="5b1" /></ac:link></p>', "Ask (a person named on the page)"),
-        (macro("expand", "<ac:rich-text-body><p>Two days.</p></ac:rich-text-body>", title="Moving", x="1"), "Moving: Two days."),
+        (macro("expand", "<ac:rich-text-body><p>Two days.</p></ac:rich-text-body>", title="Moving", x="1"), "Moving Two days."),
         (macro("code", "<ac:plain-text-body><![CDATA[a <b> & c]]></ac:plain-text-body>", language="sh"), "a <b> & c"),
         (f"<p>It is {macro('status', title='PAID', colour='Green')} leave.</p>", "It is PAID leave."),
         (macro("toc", maxLevel=2) + "<p>A<ac:placeholder>Type here</ac:placeholder></p>", "A"),

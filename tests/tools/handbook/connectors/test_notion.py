@@ -43,7 +43,8 @@ def test_notions_markdown_reads_as_the_page_shows_it():
     assert [(passage.heading, " ".join(passage.text.split())) for passage in passages] == [
         ("Trips: rules", "First rule. Second rule, from 2030-01-01 to 2030-02-01. Ask Ann about <page> limits."),
         ("Trips: rules › Rates", "| City | Rate | |---|---| | Oslo \\| Bergen | 120 |"),
-        ("Trips: rules › Steps", "Before you go: - ☑ Book - Early The form"),
+        ("Trips: rules › Steps › Before you go:", "- ☑ Book - Early"),
+        ("Trips: rules › Steps", "The form"),
     ]
 
 

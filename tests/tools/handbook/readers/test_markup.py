@@ -111,8 +111,8 @@ Use `<Form>`.
 """
     assert lines("a.mdx", page) == [
         "import duties are refunded.",
-        "Spain:",
+        "# Spain",
         "You get 23 days.",
-        "Ask early:",
+        "# Ask early",
         "Use <Form>.",
     ]

@@ -221,5 +221,6 @@ def _convert_macro(macro: Tag) -> None:
         macro.name, macro.attrs, macro.string = "p", {}, f"See the page “{parameters.get('', '')}”."
     else:
         macro.name, macro.attrs = "div", {}
-        if title := parameters.get("title"):
-            macro.insert(0, BeautifulSoup(f"<p>{escape(title.rstrip(':'))}:</p>", "html.parser"))
+        if title := parameters.get("title") or parameters.get("label"):
+            macro.name = "details"
+            macro.insert(0, BeautifulSoup(f"<summary>{escape(title)}</summary>", "html.parser"))

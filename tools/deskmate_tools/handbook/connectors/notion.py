@@ -168,11 +168,12 @@ _TAG = r"(?<!\\)<"
 _ATTRIBUTES = re.compile(r'\s*\{(?:[\w-]+="[^"]*"\s*)+\}\s*$')
 _MEDIA = re.compile(rf"{_TAG}(image|video|audio)\b[^>]*>.*?</\1>|!\[[^\]]*\]\([^)]*\)")
 _OWN_TAGS = re.compile(
-    rf"{_TAG}/?(?:callout|details|summary|columns?|synced_block(?:_reference)?|span|file|pdf|image|video|audio|"
+    rf"{_TAG}/?(?:columns?|synced_block(?:_reference)?|span|file|pdf|image|video|audio|"
     r"page|database|mention-[\w-]+|unknown|empty-block|table_of_contents|meeting-notes|notes|transcript)\b[^>]*>"
 )
 _CHILD = re.compile(r"<(page|database)\b[^>]*>.*</\1>")
 _SIGNED_LINK = re.compile(r"\[([^\]]*)\]\([^)]*[?&](?:X-Amz-|signature=)[^)]*\)", re.IGNORECASE)
+_FOLD_LABEL = re.compile(r'<summary>(.*)</summary>|#+ (.+ \{[^{}]*toggle="true"[^{}]*\})')
 _LIST_ITEM = re.compile(r"(?:[-*]|\d+\.) ")
 
 
@@ -191,11 +192,23 @@ def to_commonmark(page: Any, markdown: str) -> bytes:
 
 def _blocks(lines: Iterator[str]) -> Iterator[str]:
     open_items: list[int] = []  # The depth of each list item that holds the line.
+    folds: list[int] = []  # The same for headings that fold.
+    heading_level = 0
     for line in lines:
         text = line.strip()
         depth = len(line) - len(line.lstrip("\t"))
         open_items = [outer for outer in open_items if outer < depth]
-        if text.startswith("```"):
+        while text and folds and folds[-1] >= depth:
+            folds.pop()
+            yield "</details>"
+        label = _FOLD_LABEL.fullmatch(text)
+        if (level := len(text) - len(text.lstrip("#"))) and not folds and (not label or level <= heading_level):
+            label, heading_level = None, level  # As a fold, it would lie under the heading that it ends.
+        if label:
+            folds += [depth] if label[2] else []
+            parts = "<details><summary>" if label[2] else "<summary>", _inline(label[2] or label[1]), "</summary>"
+            yield from ("    " * len(open_items) + part for part in parts)
+        elif text.startswith("```"):
             yield "\n".join(["```", *(one.removeprefix("\t" * depth) for one in _until(lines, "```")), "```"])
         elif re.match(r"<table[ >]", text):
             yield _table(text if "</table>" in text else "".join([text, *_until(lines, "</table>")]))
@@ -233,6 +246,7 @@ def _inline(text: str) -> str:
     text = _SIGNED_LINK.sub(r"\1", _MEDIA.sub("", _ATTRIBUTES.sub("", text)))
     text = re.sub(rf"{_TAG}mention-date\b[^>]*>", _dates, text)
     text = re.sub(r"^- \[([ xX])\] ", lambda box: "- ☐ " if box[1] == " " else "- ☑ ", text)
+    text = re.sub(rf"{_TAG}(/?)callout\b[^>]*>", r"<\1aside>", text)
     return _OWN_TAGS.sub("", text).strip()
 
 

@@ -6,7 +6,7 @@ from deskmate_tools.handbook.readers.content import Content
 from deskmate_tools.handbook.readers.process import read_in_worker
 from deskmate_tools.text import decode
 
-READER_VERSION = 3
+READER_VERSION = 4
 """Raise it when a reader changes what it makes of a file, so that unchanged files are read again."""
 _TEXT = (".md", ".markdown", ".mdx", ".txt", ".html", ".htm")
 _BINARY = (".pdf", ".docx", ".doc", ".mhtml", ".mht", ".pptx", ".csv", ".tsv", ".xlsx", ".xlsm", ".xls")

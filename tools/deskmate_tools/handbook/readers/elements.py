@@ -6,23 +6,49 @@ from dataclasses import dataclass, field
 from selectolax.lexbor import LexborNode
 
 from deskmate_tools.handbook.readers import markup
-from deskmate_tools.handbook.readers.content import Block, Links
+from deskmate_tools.handbook.readers.content import BOLD_LINE, LABEL, LONGEST_LABEL, Block, Links, run_in_label
+from deskmate_tools.handbook.readers.lists import Outline
 from deskmate_tools.handbook.readers.notes import is_note, raised
+from deskmate_tools.handbook.readers.panels import LABEL_ATTRIBUTE
 from deskmate_tools.handbook.readers.tables import PICTURE, PICTURES_WARNING, Cell, Row, flattened, grid_blocks
 
 _BLOCKS = frozenset(
     "address article aside blockquote caption center dd details div dl dt fieldset figcaption figure footer form "
     "header hr legend li main p section summary tbody td tfoot th thead tr".split()
 )
-_LONGEST_BOLD_HEADING = 70
+_LABELLED_BY = {"details": "summary", "fieldset": "legend", "figure": "figcaption", "table": "caption"}
+_TYPED_ITEM = re.compile(r"(?P<bullet>[•◦▪·§–-]|o(?= [a-z]))\s|(?:\d{1,2}[.)]|\(?[a-z]\)|\d+(?:\.\d+)+\.?) ")
 
 
-def read_elements(root: LexborNode, bold_headings: bool = False) -> tuple[list[Block], list[str]]:
+def read_elements(root: LexborNode) -> tuple[list[Block], list[str]]:
     """The blocks and the warnings. People often make a heading by setting a short line in bold."""
     markup.label_linked_notes(root)
-    writer = _Writer(bold_headings)
+    writer = _Writer()
     writer.paragraphs(root)
+    _nest_by_indent(writer.blocks, writer.indents)
+    looks = sorted({look for _, look in writer.bold_lines})
+    for block, look in writer.bold_lines:
+        block.level = block.level and BOLD_LINE + looks.index(look)
     return writer.blocks, writer.warnings
+
+
+def _nest_by_indent(blocks: list[Block], indents: dict[int, float]) -> None:
+    outline, shift = Outline(), 0
+    for block in blocks if indents else []:
+        left = indents.get(id(block), 0)
+        typed = _TYPED_ITEM.match(block.text) if id(block) in indents else None
+        if block.level or block.is_row or is_note(block.text):
+            outline.holding(0 if block.level else float("inf"))
+        elif block.text.startswith(" "):  # The markup has nested it already.
+            if left and re.match(r" +(?:-|\w+[.)]) ", block.text):
+                outline.add(left, block.text.lstrip())
+            block.text = " " * shift + block.text
+        elif block.listed or typed:
+            shift = 2 * outline.add(left, block.text)
+            text = f"- {block.text[typed.end() :]}" if typed and typed["bullet"] else block.text
+            block.text, block.listed = " " * shift + text, True
+        elif depth := outline.holding(left + 10 if left else 0):  # Level with the item's text.
+            block.text, block.listed = "  " * depth + block.text, True
 
 
 def _on_one_line(lines: list[str]) -> str:
@@ -43,6 +69,19 @@ class _Line:
     inner_links: list[str] = field(default_factory=list)
     has_unlinked_words: bool = False
     has_light_words: bool = False
+    has_upright_words: bool = False
+    bold_start: str = ""
+    size: float = 0
+
+    @property
+    def text(self) -> str:
+        return " ".join("".join(self.parts).split())
+
+    @property
+    def is_heading(self) -> bool:
+        if self.has_light_words or len(text := self.text) > LONGEST_LABEL * (2 if self.text.endswith("?") else 1):
+            return False
+        return bool(re.search(r"\w[^.!]$|\w\)?:$", text)) and not is_note(text)
 
     @property
     def is_menu(self) -> bool:
@@ -52,29 +91,71 @@ class _Line:
 
 
 class _Writer:
-    def __init__(self, bold_headings: bool = False, in_cell: bool = False) -> None:
+    def __init__(self, in_cell: bool = False) -> None:
         self.blocks: list[Block] = []
         self.warnings: list[str] = []
         self.all_bold = True
-        self._bold_headings, self._in_cell = bold_headings, in_cell
+        self.indents: dict[int, float] = {}
+        """By each block's identity, where the markup gives one."""
+        self.bold_lines: list[tuple[Block, tuple[float, bool]]] = []
+        """Each with its look. The larger comes first, and upright before italic."""
+        self._in_cell = in_cell
+        self._indent: float | None = None
+        self._size = 0.0
+        self._labels: set[int] = set()
         self._line = _Line()
         self._pictures: list[str] = []
-        self._level = self._lists = self._bold = self._linked = 0
+        self._level = self._lists = self._bold = self._italic = self._linked = 0
 
     def paragraphs(self, node: LexborNode) -> None:
-        self._end_line()
+        self._end_line(may_be_heading=True)
+        outer, start = self._indent, len(self.blocks)
+        self._indent = own if (own := markup.indent(node)) is not None and node.tag == "p" else outer
         self._children(node)
-        self._end_line(may_be_heading=node.tag == "p")
+        self._end_line(may_be_heading=True)
+        self._indent = outer
+        inner = self.blocks[start : start + 2]
+        if len(inner) > 1 and inner[0].level > 1 and not inner[0].depth and markup.is_box(node):
+            self._enclose(start)
 
     def _children(self, node: LexborNode) -> None:
         for child in node.iter(include_text=True):
             if child.is_text_node:
                 self._write(child.text_content or "")
-            elif child.is_element_node and not markup.is_left_out(child):
-                bold = markup.is_bold(child)
-                self._bold += bold
-                self._element(child, child.tag or "")
-                self._bold -= bold
+            elif child.is_element_node and not markup.is_left_out(child) and child.mem_id not in self._labels:
+                bold, italic, size = markup.is_bold(child), markup.is_italic(child), self._size
+                self._bold, self._italic = self._bold + bold, self._italic + italic
+                self._size = markup.points(child, "font-size") or size
+                self._labelled(child)
+                self._bold, self._italic, self._size = self._bold - bold, self._italic - italic, size
+
+    def _labelled(self, node: LexborNode) -> None:
+        """An element, under its label if it is a panel, a folded section or a table with a caption."""
+        label = self._label(node)
+        if not label.text:
+            self._element(node, node.tag or "")
+            return
+        self._end_line(may_be_heading=True)
+        start = len(self.blocks)
+        self.blocks.append(Block(label.text, LABEL, label.links))
+        self._element(node, node.tag or "")
+        self._end_line()
+        if self.blocks[start + 1 :] and not self._in_cell:
+            self._enclose(start)
+        else:
+            self.blocks[start].level = 0
+
+    def _label(self, node: LexborNode) -> Cell:
+        tag = _LABELLED_BY.get(node.tag or "")
+        if own := tag and next((child for child in node.iter() if child.tag == tag), None):
+            self._labels.add(own.mem_id)
+            label = self._cell(own)
+            return Cell() if label.text == PICTURE else label
+        return Cell(node.attributes.get(LABEL_ATTRIBUTE) or "")
+
+    def _enclose(self, start: int) -> None:
+        for block in self.blocks[start:]:
+            block.depth += 1
 
     def _element(self, node: LexborNode, tag: str) -> None:
         if sign := markup.sign(node):
@@ -83,6 +164,8 @@ class _Writer:
             self._pictures.append(node.attributes.get("alt") or "")
         if tag == "br" and self._in_cell:
             self._end_line()
+        elif tag == "br" and not self._lists and not self._level and self._line.is_heading:
+            self._end_line(may_be_heading=True)
         elif tag == "br":
             self._write(" ")
         elif re.fullmatch(r"h[1-6]", tag):
@@ -94,6 +177,8 @@ class _Writer:
             self._list(node)
         elif tag == "table":
             self._table(node)
+        elif tag == "dl":
+            self._definitions(node)
         elif tag == "pre":
             self._end_line()
             self.blocks.append(Block(node.text().strip("\n")))
@@ -111,6 +196,10 @@ class _Writer:
         if re.search(r"\w", text):
             self._line.has_unlinked_words |= not self._linked
             self._line.has_light_words |= not self._bold
+            self._line.has_upright_words |= not self._italic
+            self._line.size = max(self._line.size, self._size)
+        if self._bold and not self._line.has_light_words:
+            self._line.bold_start += text
 
     def _link(self, node: LexborNode, address: str) -> None:
         is_web = address.startswith(("https://", "http://"))
@@ -126,30 +215,50 @@ class _Writer:
 
     def _end_line(self, may_be_heading: bool = False) -> None:
         line, self._line = self._line, _Line()
-        text = " ".join("".join(line.parts).split())
+        text = line.text
         if not text or (line.is_menu and not self._level and not self._in_cell):
             return
         self.all_bold &= not line.has_light_words
-        is_label = not line.has_light_words and len(text) <= _LONGEST_BOLD_HEADING and re.search(r"\w[^.!]$", text)
-        is_heading = may_be_heading and self._bold_headings and is_label and not self._lists and not is_note(text)
-        self.blocks.append(Block(text, level=self._level or (6 if is_heading else 0), links=line.links))
+        block = Block(text, self._level, line.links, label=run_in_label(line.bold_start, text))
+        if may_be_heading and line.is_heading and not self._lists and not self._level:
+            block.level = BOLD_LINE
+            self.bold_lines.append((block, (-line.size, not line.has_upright_words)))
+        if self._indent is not None:
+            self.indents[id(block)] = self._indent
+        self.blocks.append(block)
+
+    def _definitions(self, node: LexborNode) -> None:
+        self._end_line()
+        start = len(self.blocks)
+        self.paragraphs(node)
+        terms = {" ".join(term.text().split()) for term in node.css("dt")}
+        term = ""
+        for block in self.blocks[start:]:
+            if block.text in terms and not block.depth:
+                term, block.level = block.text, 0
+            block.label = block.label or ("" if block.depth else term)
 
     def _list(self, node: LexborNode) -> None:
         self._end_line()
         self._lists += 1
         for item, marker in markup.list_items(node):
-            start = len(self.blocks)
+            start, outer = len(self.blocks), self._indent
+            self._indent = markup.indent(item) if item.is_element_node else None
             if sign := markup.sign(item):
                 self._write(f"{sign} ")
             if item.is_text_node:
                 self._write(item.text_content or "")
-            elif item.tag == "li":
+            elif item.tag == "li" and LABEL_ATTRIBUTE not in item.attributes:
                 self._children(item)
             else:
-                self._element(item, item.tag or "")
+                self._labelled(item)
             self._end_line()
-            for position, block in enumerate(self.blocks[start:]):
-                if not block.table_header and not is_note(block.text):
+            self._indent = outer
+            own = self.blocks[start:]
+            for position, block in enumerate(own):
+                if position and (block.is_row or block.depth) and not own[0].depth and not own[0].is_row:
+                    block.label = block.label or own[0].text.removeprefix(marker)[: 2 * LONGEST_LABEL]
+                if not block.table_header and not block.depth and not is_note(block.text):
                     block.text = (" " * len(marker) if position else marker) + block.text
                     block.listed, block.level = True, 0
         self._lists -= 1
@@ -160,8 +269,6 @@ class _Writer:
         if markup.is_layout(node, places):
             self.paragraphs(node)
             return
-        for caption in (child for child in node.iter() if child.tag == "caption"):
-            self.paragraphs(caption)
         cells = {place.mem_id: place for row in places for place in row if place}
         read = {key: self._cell(place) for key, place in cells.items()}
         grid: list[Row] = [[read[place.mem_id] if place else Cell() for place in row] for row in places]

@@ -11,6 +11,7 @@ from deskmate_tools.dates import find_date
 from deskmate_tools.errors import ToolError
 from deskmate_tools.handbook.readers.content import Content
 from deskmate_tools.handbook.readers.elements import read_elements
+from deskmate_tools.handbook.readers.panels import label_panels
 
 _NOT_CONTENT = (
     "noscript, nav, button:not([aria-expanded]), select, [aria-hidden=true]:not(i, img, svg), [role=navigation], "
@@ -19,7 +20,10 @@ _NOT_CONTENT = (
 )
 _MAIN = "main, [role=main]"
 _CLASS_RULE = re.compile(r"\s*\w*\.[\w-]+\s*")
-_MEANINGFUL_STYLE = re.compile(r"line-through|vertical-align:\s*super|font-weight:\s*(?:bold|[6-9]00)")
+_MEANINGFUL_STYLE = re.compile(
+    r"line-through|vertical-align:\s*super|font-weight:\s*(?:bold|[6-9]00)|font-style:\s*italic"
+    r"|(?:margin-left|font-size):\s*[\d.]+pt"
+)
 
 
 def read_html(source: str) -> Content:
@@ -31,18 +35,15 @@ def read_html(source: str) -> Content:
     content.url = canonical.attributes["href"] if canonical else None
     content.dated = find_date(modified.attributes.get("content") or "") if modified else None
     _apply_class_styles(page)
-    folded = {node.attributes["aria-controls"] for node in page.css("[aria-controls]")}
-    for panel in page.css("[id], [role=tabpanel]"):  # What a click would unfold is part of the page.
-        if panel.id in folded or panel.attributes.get("role") == "tabpanel":
-            for name in {"hidden", "aria-hidden", "style"} & panel.attributes.keys():
-                del panel.attrs[name]
+    if page.body:
+        label_panels(page.body)
     for clutter in reversed(page.css(_NOT_CONTENT)):
         # A class such as "has-breadcrumbs" can be on what holds the whole page.
         if clutter.tag not in ("html", "body") and not clutter.css_first(_MAIN):
             clutter.attrs["hidden"] = ""
     body: LexborNode | None = page.css_first(_MAIN) or page.body
     if body:
-        content.blocks, content.warnings = read_elements(body, bold_headings=True)
+        content.blocks, content.warnings = read_elements(body)
     if title and not (content.blocks and content.blocks[0].level == 1):
         content.title = " ".join(title.text().split()) or None
     return content
@@ -62,7 +63,7 @@ def read_web_archive(data: bytes) -> Content:
 
 
 def _apply_class_styles(page: LexborHTMLParser) -> None:
-    """Google Docs strikes out, raises and emboldens text through classes in a style sheet."""
+    """Google Docs strikes out, raises, indents and emboldens text through classes in a style sheet."""
     for sheet in page.css("style"):
         for rule in sheet.text().split("}"):
             selectors, _, declarations = rule.partition("{")

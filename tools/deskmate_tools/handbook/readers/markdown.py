@@ -9,9 +9,11 @@ from selectolax.lexbor import LexborHTMLParser
 
 from deskmate_tools.dates import find_date
 from deskmate_tools.errors import ToolError
+from deskmate_tools.handbook.readers.containers import ATTRIBUTES, CODE, title_in, with_details
 from deskmate_tools.handbook.readers.content import Content
 from deskmate_tools.handbook.readers.elements import read_elements
 from deskmate_tools.handbook.readers.notes import raised
+from deskmate_tools.handbook.readers.panels import label_panels
 
 _MAX_NESTING = 200
 _PARSER = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING}).enable(["table", "strikethrough"])
@@ -23,7 +25,8 @@ _HIDDEN = re.compile(
 _TEMPLATE_TAG = re.compile(r"\{%(.{0,500}?)%\}|\{\{.{0,500}?\}\}|\{:[^}\n]*\}|\{#[\w-]+\}", re.DOTALL)
 _NOT_A_TAG = re.compile(
     r"<(?!/?(?:a|abbr|article|aside|b|blockquote|br|button|caption|center|code|col|colgroup|dd|del|details|div|dl|dt|"
-    r"em|figcaption|figure|font|h[1-6]|hr|i|img|input|ins|kbd|label|li|mark|ol|p|path|pre|s|section|small|span|strike|"
+    r"em|fieldset|figcaption|figure|font|legend|"
+    r"h[1-6]|hr|i|img|input|ins|kbd|label|li|mark|ol|p|path|pre|s|section|small|span|strike|"
     r"strong|sub|summary|sup|svg|table|tbody|td|tfoot|th|thead|tr|u|ul)(?:\s[^<>]*)?/?>)",
     re.IGNORECASE,
 )
@@ -31,12 +34,10 @@ _NOT_A_TAG = re.compile(
 _FRAME = re.compile(r"</?iframe\b[^<>]*>", re.IGNORECASE)
 _NOTE = re.compile(r"(?m)^ {0,3}\[\^([^\]\s]+)\]:[ \t]*")
 
-_CODE = r"(?P<code>^```.*?^```|`[^`\n]+`)"
-_ATTRIBUTES = r"""(?:"[^"]*"|'[^']*'|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}|[^<>"'{])*+"""
 _MDX = re.compile(
-    rf"{_CODE}|^(?:import\s+(?:[\w*, ]*(?:\{{[^}}]*\}})?\s*from\s+)?['\"][^\n]*"
+    rf"{CODE}|^(?:import\s+(?:[\w*, ]*(?:\{{[^}}]*\}})?\s*from\s+)?['\"][^\n]*"
     r"|export\s+(?:const|default|function|let|\{).*?(?=\n\n|\Z))|\{/\*.*?\*/\}"
-    rf"|^:::+(?:\w+[ \[]?(?P<heading>[^\n\]]*)\]?)?$|</?[A-Z][\w.]*(?P<attributes>{_ATTRIBUTES})>",
+    rf"|^:::+(?:\w+[ \[]?(?P<heading>[^\n\]]*)\]?)?$|</?[A-Z][\w.]*(?P<attributes>{ATTRIBUTES})>",
     re.DOTALL | re.MULTILINE,
 )
 
@@ -50,7 +51,8 @@ def read_markdown(source: str) -> Content:
     def first(*names: str) -> str | None:
         return next((value.strip() for name in names if isinstance(value := fields.get(name), str) and value), None)
 
-    content = _read_page(_as_html(_with_notes(_TEMPLATE_TAG.sub(_template_text, _HIDDEN.sub("", source)))))
+    source = _TEMPLATE_TAG.sub(_template_text, with_details(_HIDDEN.sub("", source)))
+    content = _read_page(_as_html(_with_notes(source)))
     content.title = " ".join(block.text for block in _read_page(_known_tags(first("title") or "")).blocks) or None
     content.dated = find_date(str(first("last_updated", "last_modified_at", "lastmod", "updated", "date")))
     content.url = first("url", "canonical_url", "permalink")
@@ -61,18 +63,20 @@ def read_mdx(source: str) -> Content:
     """Imports, exports and components' tags go. What components hold stays, as do their titles and labels."""
 
     def shown(found: re.Match[str]) -> str:
-        titles = re.findall(r"\b(?:title|label|summary|header)=(?:\"([^\"]*)\"|'([^']*)')", found["attributes"] or "")
-        title = found["heading"] or " ".join(map("".join, titles))
+        title = found["heading"] or title_in(found["attributes"] or "")
         return found["code"] or (f"\n\n{title.rstrip(':')}{'' if title.endswith('?') else ':'}\n\n" if title else "")
 
     with _PARSER.reset_rules():
         _PARSER.disable("code")  # MDX has no indented code, and what a component holds is usually indented.
-        return read_markdown(_MDX.sub(shown, source.replace("\r\n", "\n")))
+        return read_markdown(_MDX.sub(shown, with_details(source.replace("\r\n", "\n"))))
 
 
 def _read_page(page: str) -> Content:
     body = LexborHTMLParser(page).body
-    blocks, warnings = read_elements(body) if body else ([], [])
+    if not body:
+        return Content([])
+    label_panels(body)
+    blocks, warnings = read_elements(body)
     return Content([block for block in blocks if block.text.strip()], warnings=warnings)
 
 
@@ -83,6 +87,12 @@ def _as_html(source: str) -> str:
     for token in (one for outer in tokens for one in [outer, *(outer.children or [])]):
         if token.type in ("html_block", "html_inline"):
             token.content = _known_tags(token.content)
+    for line in (token.children for token in tokens if token.children):
+        shown = [token for token in line if token.content or token.type != "text"]
+        for before, token, after in zip(shown, shown[1:], shown[2:], strict=False):
+            # A bold line above a paragraph is its label, unless the sentence runs on.
+            if (before.type, token.type) == ("strong_close", "softbreak") and not after.content[:1].islower():
+                token.type = "hardbreak"
     return str(_PARSER.renderer.render(tokens, _PARSER.options, {}))
 
 

@@ -12,6 +12,8 @@ _LEFT_OUT = frozenset("script style template title iframe del s strike".split())
 _HIDING_STYLE = re.compile(r"display:\s*none|visibility:\s*hidden|mso-hide:\s*all|line-through", re.IGNORECASE)
 _ROMAN = list(zip((100, 90, 50, 40, 10, 9, 5, 4, 1), "c xc l xl x ix v iv i".split(), strict=True))
 _WIDEST_CELL = 100
+_BOX = re.compile(r"(?:^|\s)(?:admonition|alert|callout|card|panel|note|notice|confluence-information-macro)(?:\s|$)")
+_POINTS = {"pt": 1, "px": 0.75, "in": 72, "cm": 28.35, "em": 12}
 
 
 def is_left_out(node: LexborNode) -> bool:
@@ -24,6 +26,28 @@ def is_left_out(node: LexborNode) -> bool:
 def is_bold(node: LexborNode) -> bool:
     weight = re.search(r"font-weight:\s*(\w+)", node.attributes.get("style") or "")
     return weight[1] in ("bold", "600", "700", "800", "900") if weight else node.tag in ("b", "strong")
+
+
+def is_italic(node: LexborNode) -> bool:
+    return node.tag in ("i", "em") or bool(re.search(r"font-style:\s*italic", node.attributes.get("style") or ""))
+
+
+def is_box(node: LexborNode) -> bool:
+    """Whether it is set apart from the text around it, so that a heading inside it ends with it."""
+    return node.tag in ("aside", "blockquote") or bool(_BOX.search(node.attributes.get("class") or ""))
+
+
+def points(node: LexborNode, name: str) -> float | None:
+    """A length in the element's style."""
+    found = re.findall(rf"{name}:\s*(\d+(?:\.\d+)?)(pt|px|in|cm|em)", node.attributes.get("style") or "")
+    return float(found[-1][0]) * _POINTS[found[-1][1]] if found else None
+
+
+def indent(node: LexborNode) -> float | None:
+    """In points. Some editors write every level of a list as a list of its own, or as one flat list."""
+    if level := re.search(r"\bindent-(\d)", node.attributes.get("class") or ""):
+        return 36.0 * int(level[1])
+    return points(node, "margin-left")
 
 
 def is_raised(node: LexborNode) -> bool:

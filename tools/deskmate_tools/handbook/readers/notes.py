@@ -60,8 +60,9 @@ def place_notes(blocks: list[Block]) -> list[Block]:
 def _with_notes(block: Block, notes: list[Block]) -> list[Block]:
     in_header = marks(block.table_header)
     block.text, block.table_header = _shown(block.text), _shown(block.table_header)
+    block.label = _shown(block.label)
     if block.level:
-        return [block, *(replace(note, text=_shown(note.text), listed=False) for note in notes)]
+        return [block, *(replace(note, text=_shown(note.text), listed=False, depth=block.depth) for note in notes)]
     above = ""
     for note in notes:
         text = " ".join(_shown(note.text).split())

@@ -2,6 +2,8 @@
 
 import io
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from lxml import etree
@@ -10,7 +12,15 @@ from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.shapes.group import GroupShape
 
 from deskmate_tools.errors import ToolError
-from deskmate_tools.handbook.readers.content import Block, Content, pages_named
+from deskmate_tools.handbook.readers.content import (
+    BOLD_LINE,
+    LABEL,
+    LONGEST_LABEL,
+    Block,
+    Content,
+    pages_named,
+    run_in_label,
+)
 from deskmate_tools.handbook.readers.notes import raised
 from deskmate_tools.handbook.readers.tables import Cell, Row, grid_blocks
 from deskmate_tools.office import require_office_file
@@ -35,7 +45,7 @@ def read_slides(data: bytes) -> Content:
         is_cover = number == 1 and name and title.placeholder_format.type == PP_PLACEHOLDER.CENTER_TITLE
         own = [Block(name, level=1 if is_cover else 2)]
         shapes = [shape for shape in _shapes(slide.shapes) if shape != title]
-        own += [block for shape in shapes for block in _shape_blocks(shape)]
+        own += _in_columns(shapes)
         own += _diagrams(slide)
         own[0].text = name or (f"Slide {number}" if own[1:] else "")
         for block in own:
@@ -60,9 +70,51 @@ def _shapes(shapes: Any) -> Iterator[Any]:
             yield shape
 
 
+def _in_columns(shapes: list[Any]) -> Iterator[Block]:
+    """Where short labels stand side by side, as on a comparison slide, each is followed by what lies under it."""
+    read = [list(_shape_blocks(shape)) for shape in shapes]
+    placed = [n for n, shape in enumerate(shapes) if read[n] and shape.width and shape.top is not None]
+    short = [n for n in placed if len(read[n]) == 1 and len(read[n][0].text) <= LONGEST_LABEL]
+    columns: dict[int, list[int]] = {}
+    taken: set[int] = set()
+    for n in placed:
+        above = [k for k in short if k not in taken and _lies_under(shapes[n], shapes[k])]
+        labels = [k for k in above if any(_lies_beside(shapes[k], shapes[other]) for other in short)]
+        nearest = [k for k in labels if not _lies_under(shapes[labels[-1]], shapes[k])]
+        starts_row = (
+            n in short
+            and any(columns.get(k) for k in nearest)
+            and n != placed[-1]
+            and any(k not in short and _lies_under(shapes[k], shapes[n]) for k in placed)
+        )
+        if len(nearest) == 1 and not starts_row:
+            columns.setdefault(nearest[0], []).append(n)
+            taken.add(n)
+    for n in (n for n in range(len(shapes)) if n not in taken):
+        if n in columns:
+            label = replace(read[n][0], level=LABEL, listed=False)
+            yield from (replace(b, depth=b.depth + 1) for b in [label, *(b for k in columns[n] for b in read[k])])
+        else:
+            yield from read[n]
+
+
+def _lies_under(shape: Any, label: Any) -> bool:
+    shared = min(shape.left + shape.width, label.left + label.width) - max(shape.left, label.left)
+    return bool(shape.top > label.top + label.height / 2 and shared > min(shape.width, label.width) / 2)
+
+
+def _lies_beside(shape: Any, other: Any) -> bool:
+    return bool(abs(shape.top - other.top) < shape.height / 2 and abs(shape.left - other.left) > shape.width / 2)
+
+
 def _shape_blocks(shape: Any) -> Iterator[Block]:
     if shape.has_text_frame:
-        yield from _paragraphs(shape)
+        lines = list(_paragraphs(shape))
+        depth = 0
+        for line in lines:  # A bold line heads the rest of its own box.
+            if line.label == line.text and line is not lines[-1]:
+                line.level, line.listed, depth = BOLD_LINE, False, 1
+            yield replace(line, depth=depth)
     elif getattr(shape, "has_table", False):
         yield from grid_blocks(_grid(shape.table))
 
@@ -73,7 +125,9 @@ def _paragraphs(holder: Any) -> Iterator[Block]:
             addresses = [(run.text, run.hyperlink.address or "") for run in paragraph.runs]
             links = [link for link in addresses if link[1].startswith(("https://", "http://"))]
             indent = "  " * (paragraph.level - 1) + "- " if paragraph.level else ""
-            yield Block(indent + text, links=links, listed=True)
+            bold = "".join(run.text for run in takewhile(lambda run: run.font.bold, paragraph.runs)).strip()
+            is_heading = bold == text and len(text) <= LONGEST_LABEL and not text.endswith((".", "!"))
+            yield Block(indent + text, links=links, listed=True, label=text if is_heading else run_in_label(bold, text))
 
 
 def _run_text(run: Any) -> str:

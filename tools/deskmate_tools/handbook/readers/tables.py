@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from deskmate_tools.handbook.readers.content import Block, Links, table_row
@@ -41,6 +41,7 @@ def grid_blocks(grid: Sequence[Row]) -> Iterator[Block]:
         above = f"{table_row(header)}\n|{'---|' * len(header)}" if any(header) else ""
         if above and not rows:
             yield _block(table_row(header), part.header[0])
+        rows = _with_groups(rows)
         caption = ""
         for row, below in pairwise([*rows, []]):
             if not _is_banner(row):
@@ -75,6 +76,11 @@ def has_figures(row: Row) -> bool:
     return any(re.match(r"\W*(?:[A-Z]{3} ?)?(?!(?:19|20)\d\d\b)\d", cell.text) for cell in row)
 
 
+def is_amount(cell: Cell) -> bool:
+    """Such as "£12.50" or "3 days", but not a range such as "0-2 years", which names a row."""
+    return has_figures([cell]) and bool(re.fullmatch(r"\W*(?:[A-Z]{3} ?)?\d[\d., ]*[^\d+–-]*", cell.text))
+
+
 def _parts(grid: Sequence[Row]) -> Iterator[_Part]:
     width = max(map(len, grid), default=0)
     rows = [row + [Cell() for _ in range(width - len(row))] for row in grid if any(cell.text for cell in row)]
@@ -105,13 +111,45 @@ def _is_title(row: Row) -> bool:
     return bool(row[0].text) and all(cell is row[0] or not cell.text for cell in row)
 
 
+def _with_groups(rows: list[Row]) -> list[Row]:
+    """Gives rows the group that is named once, beside the first of them or in a row above, as if cells were merged."""
+    if len(rows) < 2 or len(rows[0]) < 2:
+        return rows
+    _fill_down(rows)
+    alone = {n: row for n, row in enumerate(rows) if _is_title(row) and not _is_banner(row)}
+    over_rows = {n for n in alone if n + 1 < len(rows) and rows[n + 1][0].text not in ("", rows[n][0].text)}
+    # Without bold, a name with nothing beside it may be a row without values, unless such rows divide the whole table.
+    divides = 0 in alone and len(alone) > 1 and over_rows == alone.keys() and not any(n + 1 in alone for n in alone)
+    for n in over_rows:
+        is_set_off = rows[n][0].strong and (n + 1 in alone or not rows[n + 1][0].strong)
+        if divides or is_set_off or rows[n][0].text.endswith(":"):
+            rows[n] = [rows[n][0]] * len(rows[n])
+    return rows
+
+
+def _fill_down(rows: list[Row]) -> None:
+    """Only in the columns that name rows. Elsewhere an empty cell means that there is no value."""
+    body = [row for row in rows if not _is_banner(row)]
+    for column in range(len(rows[0]) - 1):
+        starts = body[:1] + [b for a, b in pairwise(body) if column and a[column - 1].text != b[column - 1].text]
+        empty = [row for row in body if not row[column].text]
+        names_rows = not any(has_figures(row[column : column + 2]) for row in body) and len(starts) < len(body)
+        is_total = empty == body[-1:] and all(has_figures([cell]) for row in empty for cell in row if cell.text)
+        if not all(row[column].text or _is_title(row) for row in starts) or is_total or (column and not names_rows):
+            return
+        for above, row in pairwise(rows):
+            is_data = not is_strong(row) and not _is_banner(above) and any(cell.text for cell in row[column + 1 :])
+            if not row[column].text and is_data and (not column or row[column - 1].text == above[column - 1].text):
+                row[column] = replace(above[column], page=None)
+
+
 def _has_no_header(rows: list[Row]) -> bool:
     """Whether the first row is data already, such as "Owner | People team" or "New Year | 1 January"."""
     if len(rows) < 2 or len(rows[0]) < 2 or rows[0][1].strong:
         return False
     if len(rows[0]) > 2:
-        return has_figures(rows[0][:1]) and has_figures(rows[1][:1]) and _shape(rows[0][1]) == _shape(rows[1][1])
-    first, second = (_shape(row[1]) for row in rows[:2])
+        return has_figures(rows[0][:1]) and has_figures(rows[1][:1]) and shape(rows[0][1]) == shape(rows[1][1])
+    first, second = (shape(row[1]) for row in rows[:2])
     is_like_the_next = first == second and "0" in first and not re.fullmatch(r"(19|20)\d\d", rows[0][1].text)
     return is_like_the_next or all(name.strong or name.text.endswith(":") for name, _ in rows)
 
@@ -141,21 +179,19 @@ def _starts_table(part: _Part, row: Row, below: Row) -> bool:
     if is_strong(row) and not is_strong(above):
         has_body = not is_strong(below) or _continues_header([row], below, below) or len(set(row)) < len(row)
         # A total is bold too, but its figures look like those around it, and not like "0-2 years".
-        figures = [
-            (_shape(row[n]), _shape(above[n]), _shape(below[n])) for n in range(len(row)) if has_figures([row[n]])
-        ]
+        figures = [(shape(row[n]), shape(above[n]), shape(below[n])) for n in range(len(row)) if has_figures([row[n]])]
         return has_body and all("a" in own and own not in around for own, *around in figures)
     # Without any styling, only words between two different kinds of figures show a new table.
     if has_figures(row):
         return False
     changes = [
-        _shape(a) != _shape(b) and has_figures([a]) and has_figures([b]) and bool(cell.text)
+        shape(a) != shape(b) and has_figures([a]) and has_figures([b]) and bool(cell.text)
         for a, cell, b in zip(above[1:], row[1:], below[1:], strict=True)
     ]
     return len(changes) > 1 and 2 * sum(changes) > len(changes)
 
 
-def _shape(cell: Cell) -> str:
+def shape(cell: Cell) -> str:
     """Such as "£0 a" for "£1,200 gross"."""
     return re.sub(r"[^\W\d]+", "a", re.sub(r"\d[\d,.]*", "0", cell.text))
 
@@ -178,5 +214,5 @@ def _columns(part: _Part) -> tuple[list[str], list[Row]]:
 
 def _block(text: str, row: Row, header: str = "") -> Block:
     links = [link for cell in dict.fromkeys(row) for link in cell.links]
-    pages = [cell.page for cell in row if cell.page]
-    return Block(text, links=links, table_header=header, pages=(max(pages),) if pages else ())
+    pages = sorted({cell.page for cell in row if cell.page})
+    return Block(text, links=links, table_header=header, pages=tuple(pages))

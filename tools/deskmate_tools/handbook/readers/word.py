@@ -21,6 +21,8 @@ from deskmate_tools.office import require_office_file
 Element = Any
 _PARSER = etree.XMLParser(resolve_entities=False, huge_tree=True)
 _OFF = ("0", "false", "off", "none", "baseline")
+_LOOK = re.compile("\ue9f2(\\d+),(\\d+)\ue9f3")
+"""A paragraph's indent and font size. anydoc keeps neither, so they pass through it as text."""
 _PAGE_NUMBER = re.compile(r"(?i)(?:page\s*)?\0+(?:\s*(?:of|/)\s*\0+)?")
 
 
@@ -29,15 +31,16 @@ def as_printed(data: bytes) -> tuple[bytes, list[str]]:
     archive = zipfile.ZipFile(io.BytesIO(data))
     [main] = [path for kind, path in _related(archive, "").values() if kind == "officeDocument"] or [""]
     related = _related(archive, main)
-    wanted = ("styles", "settings", "footnotes", "endnotes", "header", "footer")
+    wanted = ("styles", "numbering", "settings", "footnotes", "endnotes", "header", "footer")
     paths = [main, *(path for kind, path in related.values() if kind in wanted)]
     parts = {path: etree.fromstring(archive.read(path), _PARSER) for path in paths}
     by_kind = {kind: parts.get(path) for kind, path in related.values()}
-    printer = _Printer(by_kind.get("styles"))
+    printer = _Printer(by_kind.get("styles"), by_kind.get("numbering"))
     for part in parts.values():
         printer.rewrite(part)
     margins = {name: parts[path] for name, (kind, path) in related.items() if kind in ("header", "footer")}
     _add_margins(parts[main], margins, _is_on(_find(by_kind.get("settings"), "evenAndOddHeaders")))
+    printer.mark_looks(parts[main])
     rewritten = io.BytesIO()
     with zipfile.ZipFile(rewritten, "w") as packed:
         for name in dict.fromkeys(archive.namelist()):
@@ -48,9 +51,36 @@ def as_printed(data: bytes) -> tuple[bytes, list[str]]:
 
 
 class _Printer:
-    def __init__(self, styles: Element) -> None:
+    def __init__(self, styles: Element, numbering: Element) -> None:
         self._styles = {} if styles is None else {_value(one, "styleId"): one for one in styles.iter("{*}style")}
+        self._levels = _list_levels(numbering)
+        self._usual_size = _value(_find(styles, "docDefaults/rPrDefault/rPr/sz"))
         self.hid_text = False
+
+    def mark_looks(self, document: Element) -> None:
+        for paragraph in document.iter("{*}p"):
+            text = next((one for one in paragraph.iterfind("{*}r/{*}t") if (one.text or "").strip()), None)
+            if text is not None and next(paragraph.iterancestors("{*}tc"), None) is None:
+                style = _value(_find(paragraph, "pPr/pStyle"))
+                size = _value(self._property(text.getparent(), style, "sz")) or self._usual_size
+                text.text += f"\ue9f2{self._indent(paragraph, style)},{size if size.isdecimal() else 0}\ue9f3"
+
+    def _indent(self, paragraph: Element, style: str) -> int:
+        """In twentieths of a point: the paragraph's own, or else its list's, or else its style's."""
+        holders = [paragraph, *self._lineage(style)]
+        for holder in holders:
+            number, level = (_value(_find(holder, f"pPr/numPr/{name}")) for name in ("numId", "ilvl"))
+            for setting in (_find(one, "pPr/ind") for one in (holder, self._levels.get((number, level or "0")))):
+                if (left := _value(setting, "left") or _value(setting, "start")).isdecimal():
+                    return int(left)
+        return 0
+
+    def _lineage(self, style: str) -> list[Element]:
+        found: dict[str, Element] = {}
+        while style in self._styles and style not in found:
+            found[style] = self._styles[style]
+            style = _value(_find(found[style], "basedOn"))
+        return list(found.values())
 
     def rewrite(self, part: Element) -> None:
         for deleted in [*part.iter("{*}moveFrom"), *(row for row in part.iter("{*}tr") if _has(row, "trPr/del"))]:
@@ -94,13 +124,23 @@ class _Printer:
         if (own := _find(holder, f"rPr/{name}")) is not None:
             return own
         for style in (_value(_find(holder, "rPr/rStyle")), paragraph_style):
-            seen = set()
-            while style in self._styles and style not in seen:
-                seen.add(style)
-                if (inherited := _find(self._styles[style], f"rPr/{name}")) is not None:
+            for one in self._lineage(style):
+                if (inherited := _find(one, f"rPr/{name}")) is not None:
                     return inherited
-                style = _value(_find(self._styles[style], "basedOn"))
         return None
+
+
+def _list_levels(numbering: Element) -> dict[tuple[str, str], Element]:
+    """By the list's number and the level's."""
+    if numbering is None:
+        return {}
+    kinds = {_value(kind, "abstractNumId"): kind for kind in numbering.iter("{*}abstractNum")}
+    return {
+        (_value(listed, "numId"), _value(level, "ilvl")): level
+        for listed in numbering.iter("{*}num")
+        for holder in (kinds.get(_value(_find(listed, "abstractNumId")), listed), listed)
+        for level in holder.iter("{*}lvl")
+    }
 
 
 def _add_margins(document: Element, margins: dict[str, Element], has_even_pages: bool) -> None:
@@ -199,7 +239,7 @@ def read_word(data: bytes) -> Content:
     except (anydoc.ConvertError, KeyError, SyntaxError):
         raise ToolError("it is corrupt, or not a Word file") from None
     body = LexborHTMLParser(_Page(document).html()).body
-    blocks, more = read_elements(body, bold_headings=True) if body else ([], [])
+    blocks, more = read_elements(body) if body else ([], [])
     return Content(blocks, warnings=warnings + more)
 
 
@@ -234,9 +274,12 @@ class _Page:
         if block.table:
             return self._table(block.table)
         tag = f"h{min(block.level, 6)}" if block.level else "p"
-        return (
-            self._blocks(block.blocks) or f"<{tag}>{self._inlines(block.content) or escape(block.text or '')}</{tag}>"
-        )
+        if inner := self._blocks(block.blocks):
+            return inner
+        text = self._inlines(block.content) or escape(block.text or "")
+        look = _LOOK.search(text)
+        style = f"margin-left:{int(look[1]) / 20}pt;font-size:{int(look[2]) / 2}pt" if look else ""
+        return f'<{tag} style="{style}">{_LOOK.sub("", text)}</{tag}>'
 
     def _list(self, listed: anydoc.List) -> str:
         items = "".join(
@@ -283,4 +326,5 @@ class _Page:
                     self._pending.append(inline.note_id)
                 return raised(f"[{self._numbers[inline.note_id]}]")
         text = escape(inline.text or "")
+        text = f"<i>{text}</i>" if inline.style and inline.style.italic else text
         return f"<b>{text}</b>" if inline.style and inline.style.bold else text

@@ -59,6 +59,7 @@ def _finish(content: Content) -> Content:
         raise ToolError(f"it has more than {MAX_TEXT:,} characters of text; split it into smaller files")
     for block in content.blocks:
         block.text, block.table_header = plain(block.text), plain(block.table_header)
+        block.label = block.label and plain(block.label)
     content.blocks = place_notes([block for block in content.blocks if block.text.strip()])
     content.title = content.title and plain(content.title)
     content.dated = content.dated or _stated_date([block.text for block in content.blocks])

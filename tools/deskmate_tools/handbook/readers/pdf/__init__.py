@@ -17,6 +17,7 @@ from deskmate_tools.handbook.readers.pdf.paragraphs import blocks_of
 from deskmate_tools.handbook.readers.pdf.ruled import take_ruled_tables
 from deskmate_tools.handbook.readers.pdf.running import take_running_text
 from deskmate_tools.handbook.readers.pdf.spans import spans_of
+from deskmate_tools.handbook.readers.pdf.wide import join_wide_tables
 
 MAX_PAGES = 2000
 _SCAN_TEXT = 80
@@ -37,6 +38,7 @@ def read_pdf(data: bytes, ocr_seconds: float) -> Content:
         page.columns_above = last[0].columns if last and isinstance(last[0], Table) else []
         page.items = in_reading_order(page.items, page)
         last = page.items[-1:]
+    join_wide_tables(pages)
     content = Content(blocks_of(pages, running), scanned_pages=[page.number for page in pages if page.is_scan])
     doubts: dict[str, list[int]] = {}
     for page in pages:

@@ -85,7 +85,7 @@ def _letter(char: dict[str, Any], order: int) -> Span:
     depth = char["matrix"][5] - char["y0"]
     shift = _DEPTH * size - depth if not turn and -0.01 <= depth < 0.6 * size else 0
     box = char["x0"], char["x1"], char["top"] + shift, char["bottom"] + shift
-    return Span(*box, text, round(size, 1), bool(_BOLD.search(font)), order, sideways=bool(turn % 2))
+    return Span(*box, text, round(size, 1), bool(_BOLD.search(font)), order, sideways=bool(turn % 2), font=font)
 
 
 def _watermark(letters: list[Span], chars: list[dict[str, Any]]) -> set[Span]:

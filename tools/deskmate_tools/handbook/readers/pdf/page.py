@@ -35,6 +35,12 @@ class Span(Box):
     sideways: bool = False
     alone: bool = False
     """Whether it must not be joined to the lines around it."""
+    font: str = ""
+    bold_start: str = ""
+
+    @property
+    def italic(self) -> bool:
+        return bool(re.search(r"(?i)italic|oblique|[-d]it$", self.font))
 
 
 @dataclass(eq=False, slots=True)
@@ -109,7 +115,8 @@ def joined(spans: Sequence[Span], separator: str = " ") -> Span:
     texts = [span.text for span in sorted(spans, key=lambda span: span.left)]
     text = separator.join(texts[::-1] if is_right_to_left("".join(texts)) else texts)
     bold = all(span.bold for span in spans if re.search(r"\w", span.text)) and main.bold
-    return Span(*around(spans), text, main.size, bold, min(span.order for span in spans))
+    order, start = min(span.order for span in spans), min(spans, key=lambda span: span.left).bold_start
+    return Span(*around(spans), text, main.size, bold, order, font=main.font, bold_start=start)
 
 
 def at_same_height(spans: Iterable[Span]) -> list[list[Span]]:

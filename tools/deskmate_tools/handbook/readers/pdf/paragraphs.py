@@ -1,12 +1,14 @@
 """Joins a PDF's lines into headings, paragraphs and footnotes, and its tables across pages."""
 
+import math
 import re
 from collections import Counter
 
-from deskmate_tools.handbook.readers.content import Block
+from deskmate_tools.handbook.readers.content import BOLD_LINE, LONGEST_LABEL, Block, run_in_label
+from deskmate_tools.handbook.readers.lists import Outline, clause_depth
 from deskmate_tools.handbook.readers.notes import is_note, marks, raised
 from deskmate_tools.handbook.readers.pdf.letters import UNKNOWN
-from deskmate_tools.handbook.readers.pdf.page import Item, Page, Span, Table
+from deskmate_tools.handbook.readers.pdf.page import Item, Page, Span, Table, is_right_to_left
 from deskmate_tools.handbook.readers.pdf.spans import BULLET
 from deskmate_tools.handbook.readers.tables import Row, grid_blocks, has_figures, is_strong
 
@@ -40,8 +42,10 @@ class LineEnds:
 
 
 _ITEM = re.compile(
-    rf"(?P<bullet>{BULLET})(?:\s+|(?=[^\W\d]))|(?=[☐☑☒]|\d{{1,2}}[.)] |\(?[a-z]\) |\d+(?:\.\d+)+\.? [A-Z])"
+    rf"(?P<bullet>{BULLET})(?:\s+|(?=[^\W\d]))|"
+    rf"(?=[☐☑☒]|\d{{1,2}}[.)] |\(?(?:[a-z]|[ivx]{{2,4}})[.)] |\d+(?:\.\d+)+\.? [A-Z])"
 )
+_COLUMN_SHIFT = 100
 
 
 def blocks_of(pages: list[Page], running: list[str]) -> list[Block]:
@@ -109,6 +113,8 @@ class _Writer:
         self._blocks: list[Block] = []
         self._rows: list[Row] = []
         self._before: tuple[Item, Page] | None = None
+        self._outline = Outline()
+        self._headings: list[tuple[Block, Span]] = []
 
     def add(self, item: Item, page: Page) -> None:
         before, self._before = self._before, (item, page)
@@ -120,11 +126,17 @@ class _Writer:
                 self._close()
                 self._rows = rows
             return
-        is_label = item.bold and len(item.text) < 70 and not item.text.endswith((".", ",")) and not item.alone
-        sizes = self._heading_sizes
-        level = min(sizes.index(item.size) + 1, 5) if item.size in sizes else 6 if is_label else 0
-        start = None if level else _ITEM.match(item.text)
         last = self._blocks[-1] if self._blocks else None
+        left = -item.right if is_right_to_left(item.text) else item.left
+        # "o" is also a word, so it is a bullet only where a list may start or go on.
+        if item.text.startswith("o ") and ((last and last.text.endswith(":")) or self._outline.has(left, "◦")):
+            item.text = f"◦{item.text[1:]}"
+        start = _ITEM.match(item.text)
+        is_label = item.bold and len(item.text) < LONGEST_LABEL and not item.text.endswith((".", ","))
+        is_label = is_label and not item.alone and not (start and start["bullet"])
+        sizes = self._heading_sizes
+        level = min(sizes.index(item.size) + 1, 5) if item.size in sizes else BOLD_LINE if is_label else 0
+        start = None if level else start
         if (
             last
             and before
@@ -133,19 +145,30 @@ class _Writer:
             and _runs_on(before[0], item, before[1] is page)
         ):
             # A bold line in mid-sentence is no heading.
-            is_midway = level == 6 and not last.level and (item.text[0].islower() or last.text[-1] == ",")
-            if last.level == 6 and not level and item.text[0].islower():
+            is_midway = level == BOLD_LINE and not last.level and (item.text[0].islower() or last.text[-1] == ",")
+            if last.level == BOLD_LINE and not level and item.text[0].islower():
                 last.level = 0
-            if level == last.level or is_midway:
+            is_subheading = level and last.level and (item.size, item.italic) != (before[0].size, before[0].italic)
+            if (level == last.level and not is_subheading) or is_midway:
+                self._outline.extend(item.text)
                 last.text += f"\n{item.text}"
                 last.pages = tuple(sorted({*last.pages, page.number}))
                 return
         self._close()
         text = f"- {item.text[start.end() :]}" if start and start["bullet"] not in (None, "*") else item.text
-        self._blocks.append(Block(text, level=level, listed=bool(start), pages=(page.number,)))
+        if start and before and item.top < before[0].top and abs(item.left - before[0].left) > _COLUMN_SHIFT:
+            self._outline.move(left, item.text)
+        is_apart = level or (before and item.left - before[0].left > _COLUMN_SHIFT)
+        depth = self._outline.add(left, item.text) if start else self._outline.holding(-math.inf if is_apart else left)
+        block = Block("  " * depth + text, level, listed=bool(start or depth), pages=(page.number,))
+        block.label = run_in_label(item.bold_start, text)
+        self._blocks.append(block)
+        if level:
+            self._headings.append((block, item))
 
     def finish(self) -> list[Block]:
         self._close()
+        _rank([(block, line) for block, line in self._headings if block.level])
         return self._blocks
 
     def _close(self) -> None:
@@ -171,6 +194,21 @@ class _Writer:
             if not cell.text and is_merged and old[1:]:  # A merged cell's text is printed on its first page only.
                 cell.text = old[-1][column].text
         return True
+
+
+def _rank(headings: list[tuple[Block, Span]]) -> None:
+    """Among headings of one size, bold outranks light, upright italic, capitals lower case, and "4" outranks "4.1"."""
+    capitals = Counter(line.size for _, line in headings if line.text.isupper() and len(line.text) > 4)
+
+    def look(block: Block, line: Span) -> tuple[float, ...]:
+        is_capitals = line.text.isupper() and capitals[line.size] > 1  # One alone may be an abbreviation.
+        clause = max(clause_depth(line.text), 1)
+        return block.level, -round(2 * line.size), not line.bold, line.italic, clause, not is_capitals
+
+    looks = [look(block, line) for block, line in headings]
+    places = {one: place for place, one in enumerate(sorted(set(looks)), 1)}
+    for (block, _), own in zip(headings, looks, strict=True):
+        block.level = places[own] + (BOLD_LINE if block.level == BOLD_LINE else 0)
 
 
 def _runs_on(before: Span, line: Span, same_page: bool) -> bool:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 from deskmate_tools.handbook.readers.notes import raised
 from deskmate_tools.handbook.readers.pdf.letters import STRUCK, UNKNOWN
@@ -45,7 +45,7 @@ def with_markers(line: list[Span]) -> list[Span]:
         gap = last and max(span.left - last.right, last.left - span.right)
         is_item = sum(map(str.isalpha, span.text)) > len(span.text) / 2 and (len(spans) == 1 or len(span.text) > 15)
         if last and gap and gap < 3.5 * span.size and is_item and _MARKER.fullmatch(last.text):
-            last.text = "•" if last.text == "o" else last.text
+            last.text = "◦" if last.text == "o" else last.text
             spans[-1] = joined([last, span])
         else:
             spans.append(span)
@@ -137,7 +137,13 @@ def _span(piece: list[Span], lifted: set[Span]) -> Span:
     text = " ".join("".join(raised(text) if up else text for text, up in runs).replace(STRUCK, "").split()) or STRUCK
     size = Counter(letter.size for letter in words).most_common(1)[0][0]
     box = *around(ink)[:2], *around(words)[2:]
-    return Span(*box, text, size, all(letter.bold for letter in words), min(letter.order for letter in ink))
+    if text.startswith("o ") and ink[0].font != ink[1].font:  # Word's bullet for a second level.
+        text = f"◦{text[1:]}"
+    opening = len(list(takewhile(lambda letter: letter.bold, ink)))
+    start = re.match(rf"(?:\s*\S){{{opening}}}", text) if 0 < opening < len(ink) else None
+    font = Counter(letter.font for letter in words).most_common(1)[0][0]
+    bold, order = all(letter.bold for letter in words), min(letter.order for letter in ink)
+    return Span(*box, text, size, bold, order, font=font, bold_start=start[0] if start else "")
 
 
 def _logical(parts: list[tuple[str, bool]]) -> list[tuple[str, bool]]:

@@ -144,10 +144,6 @@ def _table(rows: list[Band], columns: list[Column], page: Page) -> Table | None:
     if sum(bool(cell.text) for row in grid for cell in row) < 0.45 * len(grid) * len(columns):
         return None
     grid = [row[::-1] for row in grid] if backwards else grid
-    body = grid[len(upper) + 1 :]
-    for above, row in pairwise(body if body and body[0][0].text else []):
-        if not row[0].text and not any(cell.strong for cell in row):  # A group is named in its first row only.
-            row[0] = above[0]
     spans = [span for row in rows for span in row]
     return Table(*around(spans), grid, spans[0].order, columns)
 
