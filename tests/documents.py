@@ -112,7 +112,7 @@ def edited(package, part, change):
 
 
 def read(name, data):
-    reading = read_upload(name, data.encode() if isinstance(data, str) else data, {})
+    reading = read_upload(name, data.encode() if isinstance(data, str) else data)
     assert reading.failed == {}
     return reading.documents[0]
 

@@ -149,7 +149,7 @@ async def _handbook(app: App) -> str:
         raise _NotSetUpError("it is empty. Add yours with `deskmate handbook add PATH`")
     index = await asyncio.to_thread(app.handbook.index)
     listing = await asyncio.to_thread(Sources(app.engine).listing)
-    if problems := [problem for one in listing for problem in one.source.problems]:
+    if problems := [problem for one in listing for problem in one.problems]:
         raise _NotSetUpError(
             f"{count(documents, 'document')}, with {count(len(problems), 'problem')}. See `deskmate handbook list`"
         )

@@ -8,6 +8,7 @@ from aiohttp import web
 from tests.standins.document_service import DocumentService, paged
 
 EMAIL, TOKEN = "bot@example.com", "ATATT-confluence-secret"
+EVERYONE = "access-class all-licensed-users"
 GATEWAY = "/ex/confluence/cloud-1"
 
 
@@ -28,10 +29,13 @@ class Content:
 class ConfluenceServer(DocumentService):
     def __init__(self, store):
         super().__init__()
-        self.store, self.contents, self.token, self.space_viewers = store, {}, TOKEN, ["user", "user", "group"]
+        self.store, self.contents, self.token, self.space_viewers = store, {}, TOKEN, ["user ann", "group hr", EVERYONE]
+        self.roles = None
+        """Those who have a role in the space, on a site with role-based access."""
         routes = {
             "/api/v2/spaces": self._spaces,
             "/api/v2/spaces/7/permissions": self._grants,
+            "/api/v2/spaces/7/role-assignments": self._roles,
             "/api/v2/spaces/7/pages": self._pages,
             "/api/v2/pages/{id}": self._page,
             "/api/v2/{type}s/{id}/ancestors": self._ancestors,
@@ -71,8 +75,14 @@ class ConfluenceServer(DocumentService):
 
     async def _grants(self, request):
         read = {"key": "read", "targetType": "space"}
-        grants = [{"principal": {"type": kind, "id": "x"}, "operation": read} for kind in self.space_viewers]
-        return self._listing(request, grants)
+        viewers = [{"type": kind, "id": name} for kind, name in map(str.split, self.space_viewers)]
+        return self._listing(request, [{"principal": one, "operation": read} for one in viewers])
+
+    async def _roles(self, request):
+        if self.roles is None:
+            raise web.HTTPNotFound
+        holders = [{"principalType": kind, "principalId": name} for kind, name in map(str.split, self.roles)]
+        return self._listing(request, [{"principal": one, "roleId": "1"} for one in holders])
 
     async def _pages(self, request):
         wanted = request.query.getall("status", ["current", "archived"])
@@ -80,7 +90,9 @@ class ConfluenceServer(DocumentService):
         return self._listing(request, list(map(self._described, ids)))
 
     async def _page(self, request):
-        body = {request.query["body-format"]: {"value": self.contents[request.match_info["id"]].body}}
+        if not (page := self.contents.get(request.match_info["id"])):
+            raise web.HTTPNotFound
+        body = {kind: {"value": page.body} for kind in request.query.getall("body-format", [])}
         return web.json_response(self._described(request.match_info["id"]) | {"body": body})
 
     async def _ancestors(self, request):

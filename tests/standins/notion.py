@@ -26,6 +26,8 @@ class NotionServer(DocumentService):
     def __init__(self):
         super().__init__()
         self.pages, self.children, self.token, self.cuts_queries_short = {}, {}, TOKEN, False
+        self.me = {"object": "user", "type": "bot", "bot": {"owner": {"type": "workspace", "workspace": True}}}
+        self.app.router.add_get("/v1/users/me", self._me)
         self.app.router.add_get("/v1/{kind:pages|databases}/{id}", self._object)
         self.app.router.add_get("/v1/pages/{id}/markdown", self._markdown)
         self.app.router.add_get("/v1/blocks/{id}/children", self._blocks)
@@ -64,6 +66,9 @@ class NotionServer(DocumentService):
     def _shared(self, request):
         page = self.pages.get(request.match_info["id"])
         return page if page and page.shared else None
+
+    async def _me(self, _request):
+        return web.json_response(self.me)
 
     async def _object(self, request):
         if not (page := self._shared(request)):

@@ -8,20 +8,25 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from deskmate.cli import handbook_settling
 from deskmate.cli.console import GroupsFlag, JsonFlag, complain, inputs, progress_bar, say, say_json
 from deskmate.cli.handbook_sources import (
     BaseUrlFlag,
     CountryFlag,
     DryRunFlag,
+    EveryoneFlag,
     GroupFlag,
     NameFlag,
+    NewPagesFlag,
+    SourceArgument,
     YesFlag,
     apply_if_wanted,
     ask_who_may_read,
     country_flag,
     embed_and_report,
     open_sources,
-    show,
+    refusals,
+    sync_and_report,
     tags_of,
 )
 from deskmate.errors import SetupError
@@ -30,6 +35,7 @@ if TYPE_CHECKING:
     from deskmate_tools.handbook import Changes
 
 commands = typer.Typer(help="Keep the handbook and search it.", no_args_is_help=True)
+commands.add_typer(handbook_settling.commands)
 
 
 @commands.command()
@@ -71,8 +77,9 @@ def add(
 def connect(
     kind: Annotated[str, typer.Argument(help="web, confluence, notion or drive.")],
     address: Annotated[str, typer.Argument(help="The address of the site, space, page or folder.")],
-    everyone: Annotated[bool, typer.Option("--everyone", help="Say that all staff may read it.")] = False,
+    everyone: EveryoneFlag = False,
     group: GroupFlag = None,
+    new_pages: NewPagesFlag = None,
     country: CountryFlag = None,
     base_url: BaseUrlFlag = None,
     name: NameFlag = None,
@@ -92,7 +99,7 @@ def connect(
         try:
             with progress_bar("Reading") as progress:
                 return asyncio.run(
-                    preview_connection(sources, kind.lower(), address, settings, tags, name, progress, shown)
+                    preview_connection(sources, kind.lower(), address, settings, tags, name, progress, shown, new_pages)
                 )
         except BadInputError as error:
             raise SetupError(str(error)) from None
@@ -103,7 +110,8 @@ def connect(
     with open_sources() as sources:
         changes = preview(tags, [])
         if changes.unconfirmed:
-            answer = ask_who_may_read(changes, interactive=sys.stdin.isatty() and not (yes or dry_run))
+            interactive = sys.stdin.isatty() and not (yes or dry_run)
+            answer = ask_who_may_read(changes.source.name, changes.unconfirmed, interactive=interactive)
             if answer is not None:
                 changes = preview(replace(tags, user_group=answer), changes.unconfirmed)
             elif not (changes.documents or changes.unchanged or changes.removed or dry_run):
@@ -117,49 +125,48 @@ def connect(
 @commands.command()
 def sync() -> None:
     """Read every added path and connected source again now. `serve` does this by itself."""
-    from deskmate.settings import load_settings
-    from deskmate_tools.handbook import sync_sources
-
     with open_sources() as sources:
-        with progress_bar("Reading") as progress:
-            results = asyncio.run(sync_sources(sources, load_settings().for_connectors(), progress=progress))
-        for changes in results:
-            show(changes)
-        if not results:
-            say("No source is synced from a path or a service.")
-        embed_and_report(sources)
-    if any(changes.failure or changes.failed for changes in results):
-        raise typer.Exit(1)
+        sync_and_report(sources)
 
 
 @commands.command("list")
 def list_sources(as_json: JsonFlag = False) -> None:
     """List the sources, with their last good sync, what could not be read, and what was left out."""
+    from deskmate_tools.handbook.listing import describe
+
     with open_sources() as sources:
         listing = sources.listing()
     if as_json:
-        private = {"removed", "confirmed", "confirmed_whole", "confirmed_unseen"}
+        private = {"removed", "confirmed_whole", "confirmed_grants", "edition"}
         say_json(
-            [one.source.model_dump(mode="json", exclude=private) | {"documents": one.documents} for one in listing]
+            [
+                one.source.model_dump(mode="json", exclude=private)
+                | {"documents": one.documents, "problems": one.problems, "waiting": list(map(describe, one.waiting))}
+                for one in listing
+            ]
         )
         return
     for one in listing:
         left_out = (f"Left out {name}: {reason}." for name, reason in one.source.left_out.items())
-        say("\n  ".join([str(one), *one.source.problems, *left_out]))
+        say("\n  ".join([str(one), *one.problems, *(f"Held. {describe(row)}" for row in one.held), *left_out]))
     if not listing:
         say("The handbook is empty. Add yours with `deskmate handbook add PATH` or `deskmate handbook connect`.")
 
 
 @commands.command()
-def remove(source: Annotated[str, typer.Argument(help="A source's name, path or address.")]) -> None:
-    """Take a source out of the handbook. Its files are not touched."""
-    from deskmate_tools.errors import ToolError
+def remove(
+    source: SourceArgument,
+    document: Annotated[str | None, typer.Option(help="Only this document, by its path or name in the source.")] = None,
+) -> None:
+    """Take a source, or one document of it, out of the handbook. Files on disk are not touched."""
+    from deskmate_tools.handbook.settling import remove_document
 
-    with open_sources() as sources:
-        try:
+    with open_sources() as sources, refusals():
+        if document is None:
             say(f"Removed {sources.remove(source)}.")
-        except ToolError as error:
-            raise SetupError(f"{error} See `deskmate handbook list`.") from None
+        else:
+            remove_document(sources.engine, name := sources.find(source).name, document)
+            say(f"Removed {document} from {name}. It stays out until you accept it again.")
 
 
 @commands.command()

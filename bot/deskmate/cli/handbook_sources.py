@@ -1,8 +1,9 @@
 """The flags, previews and questions that the commands which change the handbook share."""
 
+import asyncio
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,6 +21,16 @@ BaseUrlFlag = Annotated[str | None, typer.Option(help="Where the documents are o
 NameFlag = Annotated[str | None, typer.Option(help="The source's name. An existing one is replaced.")]
 DryRunFlag = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
 YesFlag = Annotated[bool, typer.Option("--yes", help="Do not ask before changing or removing documents.")]
+EveryoneFlag = Annotated[bool, typer.Option("--everyone", help="Say that all staff may read it.")]
+NewPagesFlag = Annotated[
+    bool | None,
+    typer.Option(
+        "--admit-new-pages/--hold-new-pages",
+        help="Whether later pages skip an editor's yes, where the service does not show their readers.",
+        show_default=False,
+    ),
+]
+SourceArgument = Annotated[str, typer.Argument(help="A source's name, path or address.")]
 
 _GROUP_ID = re.compile(r"S[A-Z0-9]+")
 
@@ -54,7 +65,7 @@ def tags_of(group: str | None, country: str | None, base_url: str | None) -> "Ta
 
 
 def show(changes: "Changes") -> None:
-    from deskmate_tools.handbook.sources import audience
+    from deskmate_tools.handbook.listing import audience
 
     if not changes.failure or changes.documents or changes.removed:
         say(f"{changes.summary()} {audience(changes.source)}")
@@ -67,10 +78,10 @@ def show(changes: "Changes") -> None:
         complain(line if line == changes.failure else f"  {line}")
 
 
-def ask_who_may_read(changes: "Changes", *, interactive: bool) -> str | None:
+def ask_who_may_read(source: str, names: Iterable[str], *, interactive: bool) -> str | None:
     """A user group's ID, "" for everyone, or None if nobody says."""
-    say(f"I cannot tell from {changes.source.name} which of your staff may read these:")
-    for name in changes.unconfirmed:
+    say(f"I cannot tell from {source} which of your staff may read these:")
+    for name in names:
         say(f"  {name}")
     if not interactive:
         say("Say who may read the source, these included: run this again with --everyone, or with --group and an ID.")
@@ -86,12 +97,39 @@ def ask_who_may_read(changes: "Changes", *, interactive: bool) -> str | None:
 
 def apply_if_wanted(sources: "Sources", changes: "Changes", *, dry_run: bool, yes: bool) -> bool:
     show(changes)
-    asks = (changes.changed or changes.removed or changes.copies) and sys.stdin.isatty() and not yes
+    asks = changes.replaces and sys.stdin.isatty() and not yes
     if dry_run or (asks and not typer.confirm("Apply?", default=True)):
         say("Nothing was changed.")
         return False
-    sources.apply(changes)
+    with refusals():
+        sources.apply(changes)
     return True
+
+
+@contextmanager
+def refusals() -> Iterator[None]:
+    from deskmate_tools.errors import ToolError
+
+    try:
+        yield
+    except ToolError as error:
+        raise SetupError(f"{error} See `deskmate handbook list`.") from None
+
+
+def sync_and_report(sources: "Sources", only: str | None = None) -> None:
+    from deskmate.settings import load_settings
+    from deskmate_tools.handbook import sync_sources
+
+    settings = load_settings().for_connectors()
+    with progress_bar("Reading") as progress:
+        results = asyncio.run(sync_sources(sources, settings, lambda row: only in (None, row.name), progress))
+    for changes in results:
+        show(changes)
+    if not results:
+        say("No source is synced from a path or a service.")
+    embed_and_report(sources)
+    if any(changes.failure or changes.failed or changes.held for changes in results):
+        raise typer.Exit(1)
 
 
 def embed_and_report(sources: "Sources") -> None:
@@ -108,4 +146,7 @@ def embed_and_report(sources: "Sources") -> None:
         index = handbook.index(progress)
     if embedder and (advice := embedding_advice(index.languages, embedder)):
         complain(advice)
+    for one in sources.listing():
+        for question in one.to_settle():
+            complain(question.text)
     say(f"The handbook has {count(handbook.document_count(), 'document')}.")

@@ -36,7 +36,7 @@ def handbook_state(app: App, groups: Collection[str]) -> list[str]:
     synced = [one.source.synced_at for one in listing if one.source.synced_at]
     summary = f"{count(sum(one.documents for one in listing), 'document')} in {count(len(listing), 'source')}"
     # A problem names its file, and a restricted file's name is restricted too.
-    problems = [p for one in listing if one.source.user_group in (None, *groups) for p in one.source.problems]
+    problems = [p for one in listing if one.source.user_group in (None, *groups) for p in one.problems]
     return [f"{summary}, last read {max(synced):%Y-%m-%d %H:%M} UTC." if synced else f"{summary}.", *problems[:10]]
 
 

@@ -1,6 +1,7 @@
 """The handbook as one reviewer may see and change it: sources, documents and saved answers."""
 
-import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import PureWindowsPath
@@ -8,17 +9,18 @@ from pathlib import PureWindowsPath
 from sqlmodel import Session, col, select
 
 from deskmate.ids import new_id
-from deskmate.review.actions import NotFoundError, RefusedError, Review, require_country, require_text
+from deskmate.review.actions import NotAllowedError, NotFoundError, RefusedError, Review, require_country, require_text
 from deskmate.store.review_tables import SavedAnswerRow
 from deskmate.store.saved_answers import SavedAnswers
 from deskmate_tools.errors import ToolError
-from deskmate_tools.handbook import Changes, Passage, Sources, Tags
+from deskmate_tools.handbook import Changes, Passage, Sources, Tags, settling
 from deskmate_tools.handbook.catalogue import read_passages
 from deskmate_tools.handbook.corpus import DocumentKey
 from deskmate_tools.handbook.files import require_size
-from deskmate_tools.handbook.sources import Listing
-from deskmate_tools.handbook.tables import DocumentRow, SourceRow
-from deskmate_tools.text import shorten
+from deskmate_tools.handbook.listing import Listing, Lookalikes
+from deskmate_tools.handbook.tables import DocumentRow, PreviewRow, SourceRow
+from deskmate_tools.handbook.uploads import keep_for_preview, take_previewed
+from deskmate_tools.text import count, shorten
 
 SAMPLE = ""
 """The source's name for the sample company's documents, which are not stored."""
@@ -41,6 +43,13 @@ class AnswerForm:
     review_on: str = ""
 
 
+@dataclass(frozen=True)
+class Upload:
+    changes: Changes
+    preview_id: str | None = None
+    """Set while it waits for the editor to confirm what it replaces."""
+
+
 class HandbookReview:
     """A restricted source's name, files and problems are restricted too. The methods block."""
 
@@ -61,11 +70,17 @@ class HandbookReview:
                 return row
         raise NotFoundError("There is no such source, or it is restricted to a group that you are not in.")
 
+    def state_of(self, name: str) -> Listing:
+        return self._sources.state_of(self.source(name).name)
+
+    def lookalikes(self) -> list[Lookalikes]:
+        return [pair for pair in self._sources.lookalikes() if all(map(self._in_group, pair.groups))]
+
     def documents(self, source: str | None = None) -> list[Document]:
         """Of one source, or else all that the bot answers from."""
         if source == SAMPLE or (source is None and self._app.sample):
             return list(dict.fromkeys(Document(SAMPLE, p.document, p.title, p.dated) for p in self._sample()))
-        names = [self.source(source).name] if source else self._readable_sources()
+        names = self._readable_sources([self.source(source)] if source else self._sources.rows())
         query = select(DocumentRow.source, DocumentRow.path, DocumentRow.title, col(DocumentRow.dated))
         with Session(self._app.engine) as session:
             rows = session.exec(query.where(col(DocumentRow.source).in_(names)).order_by(DocumentRow.path))
@@ -76,7 +91,8 @@ class HandbookReview:
         if source == SAMPLE:
             found = [passage for passage in self._sample() if passage.document == path]
         else:
-            query = select(DocumentRow.text_digest).filter_by(source=self.source(source).name, path=path)
+            readable = col(DocumentRow.source).in_(self._readable_sources([self.source(source)]))
+            query = select(DocumentRow.text_digest).where(readable).filter_by(path=path)
             with Session(self._app.engine) as session:
                 keys = [DocumentKey(source, path, digest) for digest in session.exec(query)]
             found = next(iter(read_passages(self._app.engine, keys).values()), [])
@@ -84,27 +100,86 @@ class HandbookReview:
             raise NotFoundError("There is no such document. It may have been removed.")
         return found
 
-    def upload(self, file_name: str, data: bytes, group: str, country: str, *, replace: bool) -> Changes:
-        """A source that is replaced keeps its audience, unless another is chosen."""
+    def upload(self, file_name: str, data: bytes, group: str, country: str, confirmed: str = "") -> Upload:
+        """A source that is replaced keeps its audience unless another is chosen. `confirmed` is a preview's outline."""
         self._review.require_editor()
         self._review.require_groups([group] if group else [])
-        # A browser numbers a second download: "Handbook (1).pdf" is the same source.
-        name = re.sub(r" ?\(\d\)(?=\.\w+$)", "", PureWindowsPath(require_text(file_name, 200)).name)
-        if taken := next((s for s in self._sources.rows() if s.name.casefold() == name.casefold()), None):
-            if not self._in_group(taken.user_group):
-                raise RefusedError("That name is taken. Rename the file.")
-            if not (replace or taken.location):
-                raise RefusedError(f"There is a source called {taken.name} already. Tick “Replace” to replace it.")
+        name, tags = PureWindowsPath(require_text(file_name, 200)).name, Tags(group or None, require_country(country))
+        rows = self._sources.rows()
+        if any(row.name.casefold() == name.casefold() and not self._in_group(row.user_group) for row in rows):
+            raise RefusedError("That name is taken. Rename the file.")
         try:
             require_size(name, len(data))
-            changes = self._sources.preview_upload(name, data, Tags(group or None, require_country(country)))
+            changes = self._sources.preview_upload(name, data, tags, lambda row: self._in_group(row.user_group))
         except ToolError as error:
             raise RefusedError(f"{name} was not added: {str(error).rstrip('.')}.") from None
-        if not (changes.documents or changes.unchanged):
+        changes.lookalikes.clear()  # The other may be restricted. The Handbook page lists those that are not.
+        if not (changes.documents or changes.unchanged) or not changes.upload:
             raise RefusedError(" ".join([*changes.problems(), *changes.details(), "Nothing was changed."]))
-        self._sources.apply(changes)
+        if any(row.name == changes.source.name for row in rows) and confirmed != changes.outline():
+            preview_id = new_id()
+            preview = PreviewRow(id=preview_id, name=name, data=data, user_group=tags.user_group, country=tags.country)
+            keep_for_preview(self._app.engine, preview)
+            return Upload(changes, preview_id)
+        with _refusals():
+            self._sources.apply(changes)
         self._changed("uploaded", changes.source.name, changes.source.user_group)
-        return changes
+        return Upload(changes)
+
+    def confirm_upload(self, preview_id: str, outline: str) -> Upload | None:
+        """Without an outline it is cancelled. If the source has changed since, it is previewed again."""
+        self._review.require_editor()
+        row = take_previewed(self._app.engine, preview_id)
+        if not outline:
+            return None
+        if not row:
+            raise RefusedError("This preview has been used or is over an hour old. Upload the file again.")
+        return self.upload(row.name, row.data, row.user_group or "", row.country or "", outline)
+
+    def say_who_may_read(self, name: str, group: str | None, seen: str, *, admits_new_pages: bool) -> None:
+        if not self._review.reviewer.is_admin:
+            raise NotAllowedError("Only a workspace admin can say who may read a source.")
+        self._review.require_groups([group] if group else [])
+        state = self._as_seen(name, seen)
+        with _refusals():
+            settling.say_who_may_read(self._app.engine, name, group, state.new_pages, admits_new_pages=admits_new_pages)
+        self._changed("said who may read", name, group or state.source.user_group)
+
+    def decide(self, name: str, about: str, key: str, seen: str, *, accept: bool) -> None:
+        """On one page or change, or without a `key` on all of that kind that wait."""
+        self._review.require_editor()
+        state = self._as_seen(name, seen)
+        rows = (
+            [row for row in state.decisions if row.key == key]
+            if key
+            else [*state.new_pages, *(state.held or state.refused)]
+        )
+        rows = [row for row in rows if row.about == about]
+        with _refusals():
+            settling.answer(self._app.engine, name, rows, accept=accept)
+        self._changed(
+            f"{'accepted' if accept else 'refused'} {count(len(rows), about)} of", name, state.source.user_group
+        )
+
+    def remove_document(self, name: str, path: str) -> None:
+        self._review.require_editor()
+        source = self.source(name)
+        with _refusals():
+            settling.remove_document(self._app.engine, source.name, path)
+        self._changed("removed a document of", source.name, source.user_group)
+
+    def choose(self, ids: list[str], keep: settling.Keep) -> int:
+        self._review.require_editor()
+        pairs = [pair for pair in self.lookalikes() if pair.row.id in ids]
+        with _refusals():
+            settled = settling.choose(self._app.engine, pairs, keep)
+        self._changed("settled", count(settled, "lookalike"), None)
+        return settled
+
+    def _as_seen(self, name: str, seen: str) -> Listing:
+        if (state := self.state_of(name)).seen != seen:
+            raise RefusedError(f"{name} has changed since that page was shown, so nothing was done. Look at it again.")
+        return state
 
     def audit(self, did: str, name: str, group: str | None) -> None:
         self._review.audit(f"{did} {'a restricted source' if group else shorten(name, 120)}")
@@ -154,9 +229,17 @@ class HandbookReview:
         self.audit(did, name, group)
         self._app.handbook.index()  # So that the next asker does not wait for it.
 
-    def _readable_sources(self) -> list[str]:
-        return [row.name for row in self._sources.rows() if self._in_group(row.user_group)]
+    def _readable_sources(self, rows: list[SourceRow]) -> list[str]:
+        return [row.name for row in rows if self._in_group(row.user_group) and not row.is_withheld]
 
     def _sample(self) -> list[Passage]:
         passages = self._app.handbook.index().passages if self._app.sample else []
         return [passage for passage in passages if self._in_group(passage.group)]
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except ToolError as error:
+        raise RefusedError(str(error)) from None

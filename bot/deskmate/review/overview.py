@@ -78,7 +78,7 @@ def attention(review: Review, today: date) -> list[Task]:
     own = (col(RunRow.domain) + "").in_(review.reviewer.domains), ~col(RunRow.withheld), ~col(RunRow.handled)
     looks = _count_runs(review, col(RunRow.needs_look) == True, *own, most=_MOST_COUNTED)  # noqa: E712 (SQL)
     waits, oldest = unanswered_referrals(review)
-    faulty = sum(bool(one.source.problems) for one in handbook.sources())
+    faulty = sum(bool(one.problems) for one in handbook.sources())
     due = sum(bool(one.review_on and one.review_on <= today) for one in handbook.answers())
     refused = select(NoteRow.run_id).where(col(NoteRow.delivery).not_in(("posted", "queued", "unconfirmed")))
     with Session(review.app.engine) as session:

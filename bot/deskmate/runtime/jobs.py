@@ -1,7 +1,6 @@
 """Runs recurring jobs. Every replica's scheduler only queues them, named by their period, so each runs once."""
 
 import asyncio
-import hashlib
 import logging
 import time
 from collections.abc import Awaitable, Callable, Iterator
@@ -20,8 +19,8 @@ from deskmate.runtime.queue import WorkQueue
 from deskmate.store.privacy.retention import apply_retention
 from deskmate.store.transactions import retry_in_thread
 from deskmate_tools.errors import ToolError
-from deskmate_tools.handbook import Changes, Sources, sync_sources
-from deskmate_tools.handbook.sources import last_good_sync
+from deskmate_tools.handbook import Sources, sync_sources
+from deskmate_tools.handbook.listing import failure_of, last_good_sync
 from deskmate_tools.handbook.tables import SourceRow
 from deskmate_tools.text import literal
 
@@ -106,30 +105,17 @@ async def sync_handbook(app: App) -> None:
             log.warning("Handbook sync: %s", changes.failure)
         elif changes.added or changes.changed or changes.removed:
             log.info("Handbook sync: %s", changes.summary())
-        if changes.unconfirmed:
-            await _tell_of_unconfirmed(app, changes)
     for one in await asyncio.to_thread(sources.listing):
-        if since := one.source.failing_since:
-            await app.messenger.tell_admins(
-                f"sync:{one.source.name}:{since.timestamp()}", literal(_failure(one.source))
-            )
+        for question in one.questions():
+            await app.messenger.tell_admins(question.key, literal(question.text))
     await asyncio.to_thread(app.handbook.index)  # So that the next asker does not wait for it.
-
-
-async def _tell_of_unconfirmed(app: App, changes: Changes) -> None:
-    pages = hashlib.sha256("\n".join(sorted(changes.unconfirmed)).encode()).hexdigest()[:16]
-    await app.messenger.tell_admins(f"readers:{changes.source.name}:{pages}", literal(changes.readers_question()))
-
-
-def _failure(source: SourceRow) -> str:
-    return f"{source.failure} Answers still use what was read before. Last good sync: {last_good_sync(source)}."
 
 
 async def check_sources(app: App) -> str:
     """For `doctor`: how each source's latest sync went."""
     listing = await asyncio.to_thread(Sources(app.engine).listing)
     synced = [one.source for one in listing if one.source.location]
-    if failures := [_failure(source) for source in synced if source.failure]:
+    if failures := [failure_of(source) for source in synced if source.failure]:
         raise ToolError(" ".join(failures))
     states = [f"{source.name}, last good sync {last_good_sync(source)}" for source in synced]
     return "; ".join(states) or "none is synced from a path or a service"

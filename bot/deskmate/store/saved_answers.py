@@ -117,5 +117,5 @@ def _document(row: SavedAnswerRow) -> bytes:
 
 def _passages(row: SavedAnswerRow) -> list[Passage]:
     tags = {"group": row.user_group, "country": row.country}
-    documents = read_upload(row.name, _document(row), {}).documents
+    documents = read_upload(row.name, _document(row)).documents
     return [passage.model_copy(update=tags) for document in documents for passage in document.passages]

@@ -22,7 +22,7 @@ class Browser(httpx.AsyncClient):
         self.token = (re.findall(r'name="token" value="(\w+)"', page.text) or [None])[0]
         return page
 
-    async def send_form(self, path, **fields):
+    async def send_form(self, path, /, **fields):
         return await self.post(path, data={"token": self.token} | fields)
 
     async def send_twice(self, path, **fields):

@@ -7,8 +7,10 @@ from sqlmodel import Session
 from deskmate.review.annotations import Annotations
 from deskmate.review.unanswered import NewAnswer, save_answer
 from deskmate.store.review_tables import SavedAnswerRow
-from deskmate_tools.handbook import Reader, Sources, Tags
+from deskmate_tools.handbook import Reader, Sources, Tags, preview_connection
+from tests.documents import archive
 from tests.history import past_run, words_of
+from tests.standins.website import WebsiteServer
 
 LEAVE = "# Leave\n\n## Annual\n\nYou get 14 working days."
 
@@ -28,13 +30,15 @@ async def test_sources_are_uploaded_read_synced_and_removed(pages, tmp_path):
         document = await browser.get("/handbook/document", params={"source": "leave.md", "path": "leave.md"})
         assert ("You get 14 working days." in document.text, "/runs/bad" in document.text) == (True, True)
         for name, text, why in [
-            ("Leave (1).md", "New", "already"),
             ("a.pdf", "no PDF", "a.pdf"),
             ("a.exe", "", "a.exe"),
         ]:
             refused = await browser.upload(name, text)
             assert (refused.status_code, why in refused.text) == (400, True)
-        await browser.upload("leave.md", LEAVE.replace("14", "15"), replace="yes")
+        preview = await browser.upload("Leave (1).md", LEAVE.replace("14", "15"))
+        assert "Changed leave.md" in words_of(preview)
+        assert found(app, "leave") == ["You get 14 working days."]
+        await apply(browser, preview)
         assert found(app, "leave") == ["You get 15 working days."]
 
         (folder := tmp_path / "wiki").mkdir()
@@ -62,12 +66,17 @@ async def test_editing_needs_rights_and_restricted_sources_stay_hidden(bot, slac
         assert ["bands" in await one.words("/handbook") for one in (admin, bob)] == [False, True]
         assert [(await one.get(document)).status_code for one in (admin, bob)] == [404, 200]
         assert (await admin.send_form("/handbook/remove", name="bands.md")).status_code == 404
-        assert (await admin.upload("bands.md", "Band A is 1.", replace="yes")).status_code == 400
+        assert (await admin.upload("bands.md", "Band A is 1.")).status_code == 400
         answer = {"question": "Dogs?", "answer": "Yes."}
         refused = [
             await bob.upload("a.md", "Text"),
             await bob.send_form("/handbook/remove", name="bands.md"),
             await bob.send_form("/handbook/sync", name="bands.md"),
+            await bob.send_form("/handbook/replace", preview="a", outline="b"),
+            await bob.send_form("/handbook/readers", name="bands.md", readers="everyone"),
+            await bob.send_form("/handbook/decide", name="bands.md", answer="accept"),
+            await bob.send_form("/handbook/remove-document?source=bands.md", path="bands.md"),
+            await bob.send_form("/handbook/lookalikes", keep="newer"),
             await bob.send_form("/handbook/answer", **answer),
             await bob.send_form("/unanswered/q", **answer),
             await bob.send_form("/try", question="Lisbon?", domain="travel"),
@@ -114,6 +123,67 @@ async def test_an_answer_closes_only_the_questions_that_were_shown_and_ticked(pa
 
 def hidden(page, name):
     return re.search(rf'name="{name}" value="(\w+)"', page.text)[1]
+
+
+async def apply(browser, preview):
+    return await browser.send_form("/handbook/replace", **{one: hidden(preview, one) for one in ("preview", "outline")})
+
+
+async def test_a_preview_that_is_out_of_date_is_shown_again(pages):
+    async with pages() as (app, browser):
+        await browser.sign_in(app)
+        await browser.upload("wiki.zip", archive({"a.md": "Dogs wait outside."}))
+        stale = await browser.upload("wiki.zip", archive({"a.md": "Dogs are welcome."}))
+        await apply(browser, await browser.upload("wiki.zip", archive({"a.md": "Dogs sit.", "b.md": "Cats sit."})))
+        assert "Removed b.md" in words_of(await apply(browser, stale))
+        assert found(app, "cats")[0] == "Cats sit."
+
+
+async def test_an_editor_settles_lookalikes_skipped_files_and_single_documents(pages):
+    async with pages() as (app, browser):
+        await browser.sign_in(app)
+        await browser.upload("wiki.zip", archive({"leave.md": LEAVE, "Pay.pages": "?"}))
+        await browser.upload("leave v2.md", LEAVE.replace("14", "15"))
+        page = await browser.get("/handbook")
+        assert "leave v2.md is newer than wiki.zip/leave.md" in words_of(page)
+        await browser.send_form("/handbook/lookalikes", pair=hidden(page, "pair"), keep="first")
+        assert found(app, "leave") == ["You get 15 working days."]
+
+        assert "Pay.pages was skipped" in await browser.words("/handbook")
+        page = await browser.send_form("/handbook/remove-document?source=wiki.zip", path="Pay.pages")
+        assert "was skipped" not in words_of(page)
+        await browser.send_form("/handbook/remove-document?source=leave+v2.md", path="leave v2.md")
+        put_back = {"name": "wiki.zip", "about": "page", "key": "leave.md", "answer": "accept"}
+        await browser.send_form("/handbook/decide", seen=hidden(page, "seen"), **put_back)
+        assert found(app, "leave") == ["You get 14 working days."]
+
+
+async def test_an_editor_settles_a_live_source(pages):
+    names = ["Bikes", "Cars", "Desks", "Dogs", "Keys"]
+    with WebsiteServer() as site:
+        site.page("/", "Welcome", "Hello.", *names, "Plants")
+        for name in names:
+            site.page(f"/{name}", name, f"The old rule on {name}.")
+        async with pages() as (app, browser):
+            await browser.sign_in(app)
+            sources, settings = Sources(app.engine), app.settings.for_connectors()
+            sources.apply(await preview_connection(sources, "web", site.url, settings, Tags(), "Site"))
+            page = await browser.get("/handbook/source?name=Site")
+            assert "Nobody yet" in words_of(page)
+            await browser.send_form("/handbook/readers", name="Site", readers="everyone", seen=hidden(page, "seen"))
+            assert app.handbook.document_count() == 6
+
+            for name in [*names, "Plants"]:
+                site.page(f"/{name}", name, f"The new rule on {name}.")
+            page = await browser.send_form("/handbook/sync", name="Site")
+            assert "A sync is held" in words_of(page)
+            assert "1 waiting page" in words_of(page)
+            accept = {"name": "Site", "answer": "accept", "seen": hidden(page, "seen")}
+            page = await browser.send_form("/handbook/decide", about="change", **accept)
+            assert found(app, "dogs")[0] == "The new rule on Dogs."
+            assert (await browser.send_form("/handbook/decide", about="page", **accept)).status_code == 400
+            await browser.send_form("/handbook/decide", about="page", **accept | {"seen": hidden(page, "seen")})
+            assert found(app, "plants")[0] == "The new rule on Plants."
 
 
 async def only_answer(browser):

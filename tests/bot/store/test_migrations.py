@@ -13,6 +13,7 @@ from sqlalchemy import MetaData, NullPool, Table, create_engine
 from deskmate.errors import SetupError
 from deskmate.settings import load_settings
 from deskmate.store.database import database_url, declared_tables, open_database
+from deskmate_tools.handbook import Sources, StoredHandbook
 
 
 @pytest.fixture(autouse=True)
@@ -64,3 +65,30 @@ def test_the_first_releases_runs_open_whole_and_are_counted(deskmate):
     with open_database(load_settings()) as engine, engine.connect() as connection:
         assert connection.exec_driver_sql("SELECT words, needs_look FROM run").one() == ("plan my trip to lisbon", True)
         assert connection.exec_driver_sql("SELECT runs, steps, cost_micros FROM daily_total").one() == (1, 2, 7)
+
+
+def test_a_source_that_nobody_gave_an_audience_is_withheld_and_a_dropped_upload_is_a_problem():
+    load_settings().home.mkdir()
+    with create_engine(database_url(load_settings()), poolclass=NullPool).begin() as connection:
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", "deskmate.store:migrations")
+        command.upgrade(config, "0011")
+
+        def insert(table, **values):
+            connection.execute(Table(f"handbook_{table}", MetaData(), autoload_with=connection).insert().values(values))
+
+        for name, said in [("Guessed", False), ("Stated", True)]:
+            live = {"kind": "notion", "location": name, "confirmed_whole": said, "confirmed_unseen": said}
+            insert("source", name=name, removed=False, problems=[], **live)
+            insert("item", source=name, id="1", path=name, digest="d", memo={})
+            digests = {"file_digest": "d", "text_digest": "d", "scanned_pages": []}
+            insert("document", id=name, source=name, path=name, title=name, **digests)
+            insert("passage", document_id=name, position=0, section=name, text="Text.", links=[])
+        insert("source", name="a.md", removed=False, problems=[], left_out={"a.md": "an outdated copy"})
+        insert("copy", source="a.md", path="a.md", file_digest="d", newer_source="b", newer_path="b", newer_digest="e")
+
+    with open_database(load_settings()) as engine, engine.connect() as connection:
+        assert [passage.title for passage in StoredHandbook(engine, None).index().passages] == ["Stated"]
+        assert connection.exec_driver_sql("SELECT source, answer FROM handbook_decision").all() == [("Stated", True)]
+        assert "who may read Guessed" in next(Sources(engine).state_of("Guessed").questions()).text
+        assert "upload it again" in Sources(engine).state_of("a.md").problems[0]

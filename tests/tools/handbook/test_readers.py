@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from deskmate_tools.handbook import Index
-from deskmate_tools.handbook.files import read_location, read_upload
+from deskmate_tools.handbook.files import Known, read_location, read_upload
 from tests.documents import SERVICE, archive, drawn, pdf, read, word, workbook
 
 TABLE = "| Years of service | Annual leave |\n|---|---|\n| 0-2 years | 21 days |\n| 3-5 years | 24 days |\n| 6+ years | 28 days |"
@@ -90,7 +90,7 @@ def test_a_workbook_keeps_its_title_and_units_but_not_its_hidden_sheets():
 
 def test_an_export_is_read_through_its_inner_archives():
     inner = archive({f"Leave {'ab12' * 8}.md": "Take it.", "__MACOSX/._x.md": "junk", "logo.png": "x", "bad.docx": "x"})
-    reading = read_upload("export.zip", archive({"Part-1.zip": inner}), {})
+    reading = read_upload("export.zip", archive({"Part-1.zip": inner}))
     assert [document.passages[0].title for document in reading.documents] == ["Leave"]
     assert (reading.skipped, reading.failed) == (["logo.png"], {"bad.docx": "it is corrupt"})
 
@@ -108,13 +108,13 @@ def test_an_export_is_read_through_its_inner_archives():
     ],
 )
 def test_an_unreadable_file_is_named_with_its_cause(name, make, cause):
-    assert cause in " ".join(read_upload(name, make(), {}).failed.values())
+    assert cause in " ".join(read_upload(name, make()).failed.values())
 
 
 def test_the_limits_refuse_before_reading(monkeypatch):
     monkeypatch.setattr("deskmate_tools.handbook.files.MAX_FILE_BYTES", 10**6)
     files = {"long.pdf": drawn(*[[]] * 2001), "big.md": "x" * (10**6 + 1)}
-    assert read_upload("a.zip", archive(files), {}).failed == {
+    assert read_upload("a.zip", archive(files)).failed == {
         "long.pdf": "it has more than 2,000 pages",
         "big.md": "it is larger than 1 MB",
     }
@@ -140,7 +140,7 @@ def test_a_notion_export_loses_its_ids_and_its_second_copy_of_each_database(tmp_
     assert "Bo" in documents["Team/Desks.csv"].passages[0].text
     assert documents["Notes (2).md"].url == f"Notes {two}"
     known = {path: document.file_digest for path, document in documents.items()}
-    assert sorted(read_location(location, known).untouched) == sorted(documents)
+    assert sorted(read_location(location, Known(known)).untouched) == sorted(documents)
 
 
 @pytest.mark.parametrize("folder", ["field-inputs", "failing-inputs"])

@@ -4,19 +4,22 @@ import re
 import uuid
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import PurePosixPath
 from urllib.parse import quote
 
-from sqlalchemy import Engine, select
+from sqlalchemy import Connection, Engine, select
 from sqlmodel import col, func
 
+from deskmate_tools.handbook.changes import full_name
 from deskmate_tools.handbook.corpus import DocumentKey
 from deskmate_tools.handbook.passage import Audience, Passage
-from deskmate_tools.handbook.tables import DocumentRow, PassageRow, RevisionRow, SourceRow
+from deskmate_tools.handbook.tables import DocumentRow, LookalikeRow, PassageRow, RevisionRow, SourceRow
 
 _BATCH = 200
+_MOST_NAMED = 3
+_IN_USE = ~col(SourceRow.needs_audience) & ~col(SourceRow.locked_out)
 
 
 @dataclass(frozen=True)
@@ -24,11 +27,13 @@ class SourceTags(Audience):
     """They are put on a passage only as it is given out, so new tags hold at once and nothing is indexed again."""
 
     base_url: str | None = None
+    lookalike: str | None = None
 
     def show(self, passage: Passage) -> Passage:
         url = self._address(passage)
         url = f"{url}#page={passage.page.split('–')[0]}" if url and passage.page else url
-        return passage.model_copy(update={"group": self.group, "country": self.country, "url": url})
+        tags = {"group": self.group, "country": self.country, "url": url, "lookalike": self.lookalike}
+        return passage.model_copy(update=tags)
 
     def _address(self, passage: Passage) -> str | None:
         if passage.url and re.match("https?://", passage.url):
@@ -61,10 +66,34 @@ def read_catalogue(engine: Engine) -> Catalogue:
     source = col(SourceRow.name), col(SourceRow.user_group), col(SourceRow.country), col(SourceRow.base_url)
     documents: dict[DocumentKey, SourceTags] = {}
     with engine.connect() as connection:
-        for name, *tags, entries in connection.execute(select(*source, listed).join(DocumentRow).group_by(*source)):
+        in_use = select(*source, listed).join(DocumentRow).where(_IN_USE).group_by(*source)
+        for name, *tags, entries in connection.execute(in_use):
             shared, parts = SourceTags(*tags), (entry.partition(" ") for entry in entries.split(separator))
             documents |= {DocumentKey(name, path, digest): shared for digest, _, path in parts}
-        return Catalogue(revision, documents, connection.scalar(select(func.count()).select_from(PassageRow)) or 0)
+        _remark_on_lookalikes(connection, documents)
+        passages = select(func.count()).select_from(PassageRow)
+        if withheld := connection.scalars(select(col(SourceRow.name)).where(~_IN_USE)).all():
+            passages = passages.join(DocumentRow).where(col(DocumentRow.source).not_in(withheld))
+        return Catalogue(revision, documents, connection.scalar(passages) or 0)
+
+
+def _remark_on_lookalikes(connection: Connection, documents: dict[DocumentKey, SourceTags]) -> None:
+    """A remark names only what every reader of its document may read."""
+    if not (pairs := connection.execute(select(LookalikeRow).where(~col(LookalikeRow.both_kept))).all()):
+        return
+    keys, remarks = {key[:2]: key for key in documents}, defaultdict(list)
+    for pair in pairs:
+        first, second = keys.get((pair.first_source, pair.first_path)), keys.get((pair.second_source, pair.second_path))
+        if first and second:
+            for own, other, age in ((first, second, "newer"), (second, first, "older")):
+                if documents[other].group in (None, documents[own].group):
+                    name = other.path if other.source == own.source else full_name(other.source, other.path)
+                    known = f"{age} than the similar document “{name}”"
+                    remarks[own].append(known if pair.first_is_newer else f"similar to “{name}”, which may be newer")
+    for key, own_remarks in remarks.items():
+        # That there is a newer one matters most.
+        named = sorted(own_remarks, key=lambda remark: (not remark.startswith("older"), remark))[:_MOST_NAMED]
+        documents[key] = replace(documents[key], lookalike=", ".join(named))
 
 
 def read_passages(engine: Engine, keys: Iterable[DocumentKey]) -> dict[DocumentKey, list[Passage]]:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
+from itertools import product
 from pathlib import Path, PurePosixPath
 
 from deskmate_tools.embedding import Progress
@@ -43,6 +44,8 @@ class Document:
     url: str | None = None
     scanned_pages: list[int] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    reread: bool = False
+    """Whether the file is the same as last time, so that only the readers can have changed its text."""
 
 
 @dataclass
@@ -56,15 +59,26 @@ class Reading:
     """Files of other types."""
     unseen: list[str] = field(default_factory=list)
     """The start of every path inside a folder or archive that could not be read. Such files may still be there."""
+    unwanted: list[str] = field(default_factory=list)
+    """Files that an editor took out."""
+
+
+@dataclass(frozen=True)
+class Known:
+    """What the handbook has of a source, by path."""
+
+    digests: Mapping[str, str] = field(default_factory=dict)
+    unwanted: Collection[str] = ()
+    replaced: Mapping[str, bytes] = field(default_factory=dict)
+    """Files that were uploaded in place of an archive's own."""
 
 
 def read_location(
     location: Path,
-    known: Mapping[str, str] | None = None,
+    known: Known | None = None,
     leave_out: Collection[Path] = (),
     progress: Progress | None = None,
 ) -> Reading:
-    """`known` has each file's digest from last time."""
     if not location.exists():
         raise ToolError(f"{location} does not exist, so nothing was changed.")
     location, reading = location.resolve(), Reading()
@@ -72,15 +86,24 @@ def read_location(
         entries = list(_walk(location, leave_out, reading))
     else:
         entries = [_Entry(location.name, partial(_load, location, location.parent))]
-    return _read_all(entries, location.is_dir(), known or {}, reading, progress)
+    return _read_all(entries, location.is_dir(), known or Known(), reading, progress)
 
 
-def read_upload(name: str, data: bytes, known: Mapping[str, str]) -> Reading:
-    return _read_all([_Entry(name, lambda: data)], False, known, Reading(), None)
+def read_upload(name: str, data: bytes, known: Known | None = None) -> Reading:
+    return _read_all([_Entry(name, lambda: data)], False, known or Known(), Reading(), None)
+
+
+def readers_in_use() -> str:
+    return f"{READER_VERSION} {bool(shutil.which('tesseract'))}"
+
+
+def earlier_readers() -> Iterator[tuple[int, bool]]:
+    """Each version that can have read a file, with and without Tesseract."""
+    return product(range(READER_VERSION, 0, -1), (False, True))
 
 
 def size_limit(name: str) -> int:
-    return MAX_ZIP_BYTES if _is_zip(name) else MAX_FILE_BYTES
+    return MAX_ZIP_BYTES if is_archive(name) else MAX_FILE_BYTES
 
 
 def require_size(name: str, size: int) -> None:
@@ -90,8 +113,11 @@ def require_size(name: str, size: int) -> None:
 
 def _digest(path: str, data: bytes) -> str:
     """It also changes with the readers, and for a PDF when Tesseract is installed, so that the file is read again."""
-    ocr = b"ocr" if path.lower().endswith(".pdf") and shutil.which("tesseract") else b""
-    return hashlib.sha256(b"%d" % READER_VERSION + ocr + data).hexdigest()
+    return _digest_by(READER_VERSION, path.lower().endswith(".pdf") and bool(shutil.which("tesseract")), data)
+
+
+def _digest_by(version: int, ocr: bool, data: bytes) -> str:
+    return hashlib.sha256(b"%d%s" % (version, b"ocr" * ocr) + data).hexdigest()
 
 
 def _renamed(entries: list[_Entry], taken: set[str]) -> list[_Entry]:
@@ -103,7 +129,7 @@ def _renamed(entries: list[_Entry], taken: set[str]) -> list[_Entry]:
     ]
 
 
-def _is_zip(name: str) -> bool:
+def is_archive(name: str) -> bool:
     return name.lower().endswith(".zip")
 
 
@@ -133,7 +159,7 @@ def _load(file: Path, root: Path) -> bytes:
 
 
 def _read_all(
-    entries: list[_Entry], in_folder: bool, known: Mapping[str, str], reading: Reading, progress: Progress | None
+    entries: list[_Entry], in_folder: bool, known: Known, reading: Reading, progress: Progress | None
 ) -> Reading:
     if len(entries) > MAX_FILES:
         raise ToolError(f"There are more than {MAX_FILES:,} files, so nothing was changed.")
@@ -155,27 +181,31 @@ class _Allowance:
     names: set[str] = field(default_factory=set)
 
 
-def _read_entry(entry: _Entry, prefix: str, known: Mapping[str, str], reading: Reading, left: _Allowance) -> None:
+def _read_entry(entry: _Entry, prefix: str, known: Known, reading: Reading, left: _Allowance) -> None:
     """`prefix` goes before the paths inside, if this is an archive."""
     path, load = entry.path, entry.load
+    before = known.digests.get(path)
     try:
-        if _is_zip(path):
+        if path in known.unwanted:
+            reading.unwanted.append(path)
+        elif is_archive(path):
             # Notion packs its export as archives inside an archive, under a new name each time.
             members = [replace(member, path=prefix + member.path) for member in _unzip(load(), left)]
             for member in _renamed(members, left.names):
                 _read_entry(member, prefix, known, reading, left)
         elif not path.lower().endswith(SUFFIXES):
             reading.skipped.append(path)
-        elif (digest := _digest(path, data := load())) == known.get(path):
+        elif (digest := _digest(path, data := known.replaced.get(path) or load())) == before:
             reading.untouched.append(path)
-        elif not data and path in known:
+        elif not data and before:
             raise ToolError("it is empty, as a failed export leaves it; delete it to remove it")
         else:
             content = read_content(path, data)
             passages = split(path, content)
             url = content.url or (entry.exported_as and entry.exported_as.rpartition(".")[0])
+            reread = bool(before) and any(_digest_by(*readers, data) == before for readers in earlier_readers())
             reading.documents.append(
-                Document(path, digest, passages, content.dated, url, content.scanned_pages, content.warnings)
+                Document(path, digest, passages, content.dated, url, content.scanned_pages, content.warnings, reread)
             )
     except ToolError as error:
         reading.failed[path] = str(error)
@@ -183,7 +213,7 @@ def _read_entry(entry: _Entry, prefix: str, known: Mapping[str, str], reading: R
         reading.failed[path] = f"it cannot be read ({error.strerror})"
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
         reading.failed[path] = "it is corrupt"
-    if _is_zip(path) and path in reading.failed:
+    if is_archive(path) and path in reading.failed:
         reading.unseen.append(prefix)
 
 

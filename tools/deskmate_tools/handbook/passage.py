@@ -31,6 +31,8 @@ class Passage(BaseModel):
     country: str | None = None
     group: str | None = None
     """The Slack user group that it is restricted to."""
+    lookalike: str | None = None
+    """How its document stands to others that may be versions of it, until an editor has chosen between them."""
 
     @property
     def heading(self) -> str:
@@ -41,9 +43,8 @@ class Passage(BaseModel):
         """Such as "page 3, dated 4 May 2030, for Germany"."""
         dated = f"dated {self.dated.day} {self.dated:%B %Y}" if self.dated else None
         country = self.country and f"for {country_name(self.country)}"
-        return ", ".join(
-            filter(None, [self.page and f"page {self.page}", "read by OCR" if self.ocr else None, dated, country])
-        )
+        page, ocr = self.page and f"page {self.page}", "read by OCR" if self.ocr else None
+        return ", ".join(filter(None, [page, ocr, dated, country, self.lookalike]))
 
     @property
     def full_text(self) -> str:

@@ -3,29 +3,79 @@
 import uuid
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
-from sqlmodel import Session, col, delete, or_, select
+from sqlalchemy import Engine
+from sqlmodel import Session, col, delete, or_, select, update
 
-from deskmate_tools.handbook.changes import Changes, full_name, text_digest
-from deskmate_tools.handbook.files import Document
+from deskmate_tools.handbook.changes import NO_TEXT, OTHER_TYPE, Changes, text_digest
+from deskmate_tools.handbook.files import Document, readers_in_use
 from deskmate_tools.handbook.readers import READER_VERSION
 from deskmate_tools.handbook.readers.notion import without_ids
-from deskmate_tools.handbook.tables import CopyRow, DocumentRow, ItemRow, PassageRow, SourceRow
+from deskmate_tools.handbook.tables import (
+    DecisionRow,
+    DocumentRow,
+    FileRow,
+    ItemRow,
+    PassageRow,
+    RevisionRow,
+    SourceRow,
+    new_edition,
+)
+from deskmate_tools.sql import upsert
 
 _PASSAGE_COLUMNS = {"section", "page", "text", "ocr"}
+_Row = TypeVar("_Row", ItemRow, DecisionRow)
+
+
+def lock_source(session: Session, name: str) -> SourceRow | None:
+    """It writes first, which is the only way to take SQLite's lock."""
+    session.exec(update(SourceRow).where(col(SourceRow.name) == name).values(edition=SourceRow.edition))
+    return session.get(SourceRow, name)
+
+
+def revise(session: Session, engine: Engine) -> None:
+    """Tells every process that its index is stale."""
+    revision = {"revision": uuid.uuid4().hex}
+    insert = upsert(engine, RevisionRow).values(id=1, **revision)
+    session.exec(insert.on_conflict_do_update(index_elements=["id"], set_=revision))
 
 
 def store_outcome(source: SourceRow, changes: Changes) -> None:
     now = datetime.now(UTC)
     source.removed, source.tried_at, source.problems = False, now, changes.problems()
     source.failure = changes.failure
+    skipped = dict.fromkeys(changes.skipped, OTHER_TYPE) | dict.fromkeys(changes.empty, NO_TEXT)
     if changes.failure:
         source.failing_since = source.failing_since or now
-        source.left_out = source.left_out | changes.left_out
+        source.left_out, source.skipped = source.left_out | changes.left_out, source.skipped | skipped
+        if changes.grace is not None:
+            source.refused_until = min(source.refused_until or now + changes.grace, now + changes.grace)
+        source.locked_out = bool(source.refused_until and source.refused_until <= now)
     else:
-        source.synced_at, source.failing_since = now, None
-        source.left_out = changes.left_out
+        source.synced_at = source.synced_at if changes.held else now
+        source.failing_since, source.refused_until, source.locked_out = None, None, False
+        source.left_out, source.skipped = changes.left_out, skipped
+
+
+def withdraw(session: Session, source: str, paths: Iterable[str]) -> bool:
+    """Takes documents out, so that they are loaded anew if they come back. Returns whether there was any."""
+    of_source = update(ItemRow).where(col(ItemRow.source) == source).values(digest=None)
+    gone = [path for path in paths if _delete(session, source, [path])]
+    for path in gone:
+        session.exec(of_source.where(col(ItemRow.path) == path))
+    return bool(gone)
+
+
+def store_upload(session: Session, changes: Changes) -> None:
+    """A whole new file takes the place of the earlier one, and of the files that replaced parts of that."""
+    kept = col(FileRow.source) == changes.source.name
+    upload = changes.upload
+    if changes.source.location or (upload and not upload.path):
+        session.exec(delete(FileRow).where(kept))
+    if upload:
+        session.merge(upload)
+    session.exec(update(FileRow).where(kept).values(read_with=readers_in_use()))
 
 
 def store_documents(session: Session, changes: Changes) -> bool:
@@ -41,16 +91,9 @@ def store_documents(session: Session, changes: Changes) -> bool:
             _delete(session, name, [document.path] if row else [])
             _insert(session, document, changes)
             revised = True
-    if not changes.failure:
-        session.exec(delete(CopyRow).where(col(CopyRow.source) == name))
-    for copy in changes.copies:
-        revised |= _delete(session, copy.source, [copy.path])
-        if owner := session.get(SourceRow, copy.source):
-            session.merge(CopyRow(**copy.model_dump()))
-            reason = f"it is replaced by {full_name(copy.newer_source, copy.newer_path)}"
-            owner.left_out = owner.left_out | {copy.path: reason}
     if changes.items is not None:
-        _store_items(session, name, changes.items)
+        _replace_rows(session, ItemRow, name, changes.items)
+    _replace_rows(session, DecisionRow, name, changes.decisions.values())
     return revised
 
 
@@ -65,7 +108,9 @@ def take_from_other_sources(session: Session, source: SourceRow, changes: Change
             if names[0] != names[1]:  # A Notion page that shares its title is numbered, but its address has its ID.
                 below |= col(DocumentRow.url) == inside.with_suffix("").as_posix()
             session.exec(delete(DocumentRow).where(col(DocumentRow.source) == outer.name, below))
+            outer.edition = new_edition()
         elif source.kind and outer.kind == source.kind:
+            outer.edition = new_edition()
             ours = {item.id for item in changes.items or [] if item.digest}
             for item in session.exec(select(ItemRow).where(ItemRow.source == outer.name)).all():
                 if item.id in ours:
@@ -78,13 +123,16 @@ def _delete(session: Session, source: str, paths: Iterable[str]) -> bool:
     return sum(session.exec(of_source.where(col(DocumentRow.path) == path)).rowcount for path in paths) > 0
 
 
-def _store_items(session: Session, source: str, items: list[ItemRow]) -> None:
-    stored = {row.id: row for row in session.exec(select(ItemRow).where(ItemRow.source == source))}
-    for item in items:
-        if row := stored.pop(item.id, None):
-            row.sqlmodel_update(item.model_dump())
+def _replace_rows(session: Session, table: type[_Row], source: str, rows: Iterable[_Row]) -> None:
+    def key(row: ItemRow | DecisionRow) -> object:
+        return row.id if isinstance(row, ItemRow) else (row.about, row.key)
+
+    stored = {key(row): row for row in session.exec(select(table).filter_by(source=source))}
+    for new in rows:
+        if row := stored.pop(key(new), None):
+            row.sqlmodel_update(new.model_dump())
         else:
-            session.add(ItemRow(**item.model_dump()))
+            session.add(table(**new.model_dump()))
     for row in stored.values():
         session.delete(row)
 

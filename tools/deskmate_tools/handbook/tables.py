@@ -1,11 +1,20 @@
 """The handbook's tables."""
 
-from datetime import date, datetime
+import uuid
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import JSON
 from sqlmodel import Field, SQLModel
+
+
+def new_edition() -> str:
+    return uuid.uuid4().hex
+
+
+def _now() -> datetime:
+    return datetime.now(UTC)
 
 
 class SourceRow(SQLModel, table=True):
@@ -30,12 +39,25 @@ class SourceRow(SQLModel, table=True):
     failing_since: datetime | None = None
     left_out: dict[str, str] = Field(default_factory=dict, sa_type=JSON)
     """Why each page or file is kept out on purpose, by its name. The names may be confidential."""
-    confirmed: list[str] = Field(default_factory=list, sa_type=JSON)
-    """The IDs of the pages whose readers an admin stated, because the service does not show them."""
+    skipped: dict[str, str] = Field(default_factory=dict, sa_type=JSON)
+    """Why each file that gave no text gave none, by its name."""
     confirmed_whole: bool = False
     """Whether an admin stated who may read the source as a whole."""
-    confirmed_unseen: bool = False
-    """Whether that covers pages added later, as it must where the service shows no permissions at all."""
+    confirmed_grants: list[str] | None = Field(default=None, sa_type=JSON)
+    """The service's groups that could read it then. None until the sync that follows the answer."""
+    admits_new_pages: bool = False
+    """Whether an admin chose that later pages need no editor's yes, though the service does not show their readers."""
+    needs_audience: bool = False
+    refused_until: datetime | None = None
+    """While the service refuses us: when the answers from it stop."""
+    locked_out: bool = False
+    """Whether that time has come."""
+    edition: str = Field(default_factory=new_edition)
+    """Changes with the source, so that a reading which began before cannot undo what happened meanwhile."""
+
+    @property
+    def is_withheld(self) -> bool:
+        return self.needs_audience or self.locked_out
 
     @property
     def path(self) -> Path | None:
@@ -58,19 +80,73 @@ class DocumentRow(SQLModel, table=True):
     reader_version: int = 1
     modified_at: datetime | None = None
     """When its file was saved or uploaded."""
+    compared: bool = False
+    """Whether its lookalikes have been looked for."""
 
 
-class CopyRow(SQLModel, table=True):
-    """A file that is not indexed, because a newer copy of it is."""
+class FileRow(SQLModel, table=True):
+    """An uploaded file, kept so that it can be read again."""
 
-    __tablename__ = "handbook_copy"
+    __tablename__ = "handbook_file"
 
     source: str = Field(primary_key=True, foreign_key="handbook_source.name", ondelete="CASCADE")
-    path: str = Field(primary_key=True)
-    file_digest: str
-    newer_source: str
-    newer_path: str
-    newer_digest: str
+    path: str = Field(default="", primary_key=True)
+    """Empty for the source's own file. Otherwise the file inside that archive which this one replaces."""
+    name: str
+    data: bytes
+    uploaded_at: datetime = Field(default_factory=_now)
+    read_with: str = ""
+    """The readers that last read it. Empty when it must be read again."""
+
+
+class PreviewRow(SQLModel, table=True):
+    """An upload that waits while its editor looks at what it would replace."""
+
+    __tablename__ = "handbook_preview"
+
+    id: str = Field(primary_key=True)
+    name: str
+    data: bytes
+    user_group: str | None = None
+    country: str | None = None
+    uploaded_at: datetime = Field(default_factory=_now)
+
+
+PAGE, CHANGE = "page", "change"
+
+
+class DecisionRow(SQLModel, table=True):
+    """Whether a page may be in the handbook, or whether a held sync may change a document."""
+
+    __tablename__ = "handbook_decision"
+
+    source: str = Field(primary_key=True, foreign_key="handbook_source.name", ondelete="CASCADE")
+    about: str = Field(primary_key=True)
+    """`PAGE` or `CHANGE`."""
+    key: str = Field(primary_key=True)
+    """The ID of a connected source's page. For a file or a change, the path."""
+    path: str
+    url: str | None = None
+    change: str = ""
+    """Such as "removed", or "changed" with the new text's digest: an answer holds for that text only."""
+    answer: bool | None = None
+    asked_at: datetime = Field(default_factory=_now)
+
+
+class LookalikeRow(SQLModel, table=True):
+    """Two documents that may be versions of one. It counts while both are in the handbook."""
+
+    __tablename__ = "handbook_lookalike"
+
+    id: str = Field(primary_key=True)
+    first_source: str = Field(foreign_key="handbook_source.name", ondelete="CASCADE")
+    first_path: str
+    second_source: str = Field(foreign_key="handbook_source.name", ondelete="CASCADE")
+    second_path: str
+    first_is_newer: bool
+    """False when nothing shows which is newer. The second never is."""
+    both_kept: bool = False
+    found_at: datetime = Field(default_factory=_now)
 
 
 class ItemRow(SQLModel, table=True):

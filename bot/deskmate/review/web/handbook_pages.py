@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import datetime
+from typing import get_args
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -10,12 +11,15 @@ from starlette.datastructures import UploadFile
 from deskmate.ids import new_id
 from deskmate.review.actions import NotFoundError, RefusedError
 from deskmate.review.citations import cited_documents
-from deskmate.review.handbook import SAMPLE, AnswerForm, HandbookReview
+from deskmate.review.handbook import SAMPLE, AnswerForm, HandbookReview, Upload
 from deskmate.review.overview import start_of
 from deskmate.review.web.session import Fields, Posted, ReviewSession, SignedIn, require_token
 from deskmate.store.saved_answers import WouldReplaceError
 from deskmate.tuning import tuning
 from deskmate_tools.handbook.files import MAX_ZIP_BYTES
+from deskmate_tools.handbook.listing import describe
+from deskmate_tools.handbook.settling import Keep
+from deskmate_tools.text import count
 
 router = APIRouter(prefix="/handbook")
 
@@ -32,13 +36,15 @@ def handbook(session: SignedIn) -> Response:
 @router.get("/source")
 def source(session: SignedIn, name: str = SAMPLE, page: str = "1") -> Response:
     book = HandbookReview(session.review)
-    row, documents = book.source(name) if name else None, book.documents(name)
+    state, documents = book.state_of(name) if name else None, book.documents(name)
     cited = cited_documents(session.review, documents, start_of(_DAYS))
     number = max(1, int(page[:6])) if page.isdecimal() else 1
     return session.page(
         "source.html",
         name=name,
-        source=row,
+        state=state,
+        source=state and state.source,
+        describe=describe,
         total=len(documents),
         documents=documents[(number - 1) * _PAGE : number * _PAGE],
         following=number + 1 if documents[number * _PAGE :] else None,
@@ -76,12 +82,23 @@ async def upload(request: Request, session: SignedIn) -> Response:
         if not name:
             raise RefusedError("Choose a file.")
         add = HandbookReview(session.review).upload
-        changes = await asyncio.to_thread(
-            add, name, data, form["group"], form["country"], replace=bool(form["replace"])
-        )
+        uploaded = await asyncio.to_thread(add, name, data, form["group"], form["country"])
     except RefusedError as refusal:
         return await asyncio.to_thread(_handbook_page, session, refusal)
-    return session.go_to(_source_path(changes.source.name), " ".join([changes.summary(), *changes.details()]))
+    return _after_upload(session, uploaded)
+
+
+@router.post("/replace")
+def replace(session: SignedIn, form: Posted) -> Response:
+    uploaded = HandbookReview(session.review).confirm_upload(form["preview"], form["outline"])
+    return _after_upload(session, uploaded) if uploaded else session.go_to("handbook", "Nothing was changed.")
+
+
+def _after_upload(session: ReviewSession, uploaded: Upload) -> Response:
+    changes = uploaded.changes
+    if uploaded.preview_id:
+        return session.page("replace.html", changes=changes, preview=uploaded.preview_id)
+    return session.go_to(_source_path(changes.source.name), changes.summary())
 
 
 @router.post("/sync")
@@ -92,8 +109,48 @@ async def sync(session: SignedIn, form: Posted) -> Response:
     if not row.location:
         raise RefusedError("An upload has nowhere to be synced from. Upload its new version.")
     await asyncio.to_thread(book.audit, "synced", row.name, row.user_group)
-    summary = await session.tasks.sync(row.name, form["once"] or new_id(), tuning.console_sync_patience)
-    return session.go_to(_source_path(row.name), summary)
+    return await _sync(session, form)
+
+
+async def _sync(session: ReviewSession, form: Fields) -> Response:
+    summary = await session.tasks.sync(form["name"], form["once"] or new_id(), tuning.console_sync_patience)
+    return session.go_to(_source_path(form["name"]), summary)
+
+
+@router.post("/readers")
+async def readers(session: SignedIn, form: Posted) -> Response:
+    if not form["readers"]:
+        raise RefusedError("Choose who may read it.")
+    say, group = (
+        HandbookReview(session.review).say_who_may_read,
+        None if form["readers"] == "everyone" else form["readers"],
+    )
+    await asyncio.to_thread(say, form["name"], group, form["seen"], admits_new_pages=bool(form["new_pages"]))
+    return await _sync(session, form)
+
+
+@router.post("/decide")
+async def decide(session: SignedIn, form: Posted) -> Response:
+    if form["answer"] not in ("accept", "refuse"):
+        raise RefusedError("Choose whether to accept or refuse it.")
+    book, accept = HandbookReview(session.review), form["answer"] == "accept"
+    await asyncio.to_thread(book.decide, form["name"], form["about"], form["key"], form["seen"], accept=accept)
+    return await _sync(session, form) if accept else session.go_to(_source_path(form["name"]), "It stays out.")
+
+
+@router.post("/remove-document")
+def remove_document(session: SignedIn, form: Posted, source: str = "") -> Response:
+    HandbookReview(session.review).remove_document(source, form["path"])
+    return session.go_to(_source_path(source), f"Removed {form['path']}.")
+
+
+@router.post("/lookalikes")
+def choose(session: SignedIn, form: Posted) -> Response:
+    keep: Keep | None = next((one for one in get_args(Keep) if one == form["keep"]), None)
+    if not keep:
+        raise RefusedError("Choose which to keep.")
+    settled = HandbookReview(session.review).choose(form.all("pair"), keep)
+    return session.go_to("handbook", f"Settled {count(settled, 'pair')}.")
 
 
 @router.post("/remove")
@@ -137,6 +194,7 @@ def _handbook_page(session: ReviewSession, refusal: RefusedError | None = None) 
         refusal.status if refusal else 200,
         error=refusal and str(refusal),
         sample=session.app.sample,
+        lookalikes=book.lookalikes(),
         sources=book.sources(),
         answers=book.answers(),
         today=datetime.now(session.app.settings.timezone).date(),

@@ -20,7 +20,7 @@ from deskmate.slack.workspace import unidentified
 from deskmate_tools.countries import country_code
 from deskmate_tools.errors import ToolError
 from deskmate_tools.handbook import Changes, Sources, Tags
-from deskmate_tools.handbook.sources import audience
+from deskmate_tools.handbook.listing import audience
 from deskmate_tools.language import N_, _
 from deskmate_tools.text import shorten
 
@@ -51,6 +51,8 @@ class _Proposal(BaseModel):
     file_id: str | None = None
     tags: Tags = Tags()
     remove: str | None = None
+    outline: str | None = None
+    """Of the changes that the preview showed."""
 
 
 def is_editing(message: SlackMessage) -> bool:
@@ -90,7 +92,7 @@ class Editing:
             await self._propose(key, target, [f"Remove {name} from the handbook?"], "Remove", _Proposal(remove=name))
         elif command and (command[1] or "").lower() == "list":
             listing = await asyncio.to_thread(self._sources.listing)
-            lines = [line for one in listing for line in (f"• {one}", *(f"    {p}" for p in one.source.problems))]
+            lines = [line for one in listing for line in (f"• {one}", *(f"    {p}" for p in one.problems))]
             await self._slack.posts.post(key, target, escape("\n".join(lines)) or f"The handbook is empty.\n{_USAGE}")
         else:
             await self._slack.posts.post(key, target, _USAGE)
@@ -123,6 +125,8 @@ class Editing:
                 lines = [f"Removed {await asyncio.to_thread(self._sources.remove, proposal.remove)}."]
             else:
                 changes = await self._read(proposal)
+                if proposal.outline not in (None, changes.outline()):
+                    raise ToolError("the handbook has changed since this preview. Send the file again.")
                 await asyncio.to_thread(self._sources.apply, changes)
                 lines = [f"Done. {changes.summary()} {audience(changes.source)}", *changes.problems()]
         except (ToolError, SlackRefusedError) as error:
@@ -143,7 +147,7 @@ class Editing:
             )
             return
         lines = [f"Preview of {changes.summary()} {audience(changes.source)}", *changes.problems(), *changes.details()]
-        await self._propose(key, target, lines, "Apply", proposal)
+        await self._propose(key, target, lines, "Apply", proposal.model_copy(update={"outline": changes.outline()}))
 
     async def _propose(self, key: str, target: Target, lines: list[str], label: str, proposal: _Proposal) -> None:
         actions = buttons({CONFIRM: label, CANCEL: "Cancel"}, proposal.model_dump_json())
@@ -151,9 +155,7 @@ class Editing:
 
     async def _read(self, proposal: _Proposal) -> Changes:
         name, data = await download(self._slack.client, proposal.file_id or "")
-        # A browser numbers a second download: "Handbook (1).pdf" is the same source.
-        name = re.sub(r" ?\(\d\)(?=\.\w+$)", "", name)
-        return await asyncio.to_thread(self._sources.preview_upload, name, data, proposal.tags)
+        return await asyncio.to_thread(self._sources.preview_upload, name, data, proposal.tags, lambda _source: True)
 
 
 def _tags(message: SlackMessage) -> Tags:

@@ -66,7 +66,7 @@ def test_a_token_without_the_scope_for_restrictions_needs_an_audience(confluence
 
 
 def test_a_space_for_named_people_needs_an_audience(confluence, deskmate, stored):
-    confluence.space_viewers = ["user"]
+    confluence.space_viewers = ["user ann"]
     assert (deskmate(*confluence.connect).code, stored.titles) == (2, set())
 
 

@@ -17,7 +17,7 @@ def test_documents_sheets_and_uploads_are_read_in_every_subfolder(drive, deskmat
         "rates": File("Rates", "sub", pdf("Mileage is 45p."), "application/pdf"),
         "form": File("Survey", "sub", kind="application/vnd.google-apps.form"),
     }
-    assert "Not a type that I read: More/Survey" in deskmate(*drive.connect).out
+    assert "Not a type that I read: More/Survey" in deskmate(*drive.connect, "--everyone").out
     cars = stored.passage("Park")
     assert (cars.text, cars.title, cars.url) == ("Park behind.", "Cars v1.2", "https://docs.google.com/d/cars")
     assert (stored.passage("24 days").document, stored.passage("Mileage").document) == ("More/Days", "More/Rates")
@@ -30,6 +30,7 @@ SHARING = [
     ([COMPANY], [COMPANY | {"view": "metadata"}], False),
     ([COMPANY], [COMPANY | {"domain": "other.example"}], False),
     ([LINK_ONLY], [], False),
+    ([COMPANY | {"domain": "partner.example"}, STAFF], [COMPANY | {"domain": "partner.example"}], False),
     ([STAFF], [COMPANY], True),
     ([STAFF], [person("ann"), person("bob"), STAFF], True),
     ([STAFF, person("ann")], [person("ann")], False),
@@ -68,13 +69,14 @@ def test_a_folder_that_is_not_known_to_be_open_to_the_company_needs_an_audience(
 
 
 def test_a_folder_that_is_closed_later_is_withheld(drive, deskmate, stored):
-    deskmate(*drive.connect)
+    deskmate(*drive.connect, "--everyone")
     drive.files["top"].grants = [person("ann")]
-    assert ("I cannot tell who may read 4" in deskmate("handbook", "sync").err, stored.titles) == (True, set())
+    assert "I cannot tell who may read Handbook" in deskmate("handbook", "sync").err
+    assert stored.titles == set()
 
 
 def test_an_incomplete_search_or_a_revoked_key_deletes_nothing(drive, deskmate, stored):
-    deskmate(*drive.connect)
+    deskmate(*drive.connect, "--everyone")
     drive.incomplete = True
     assert "only part of a folder" in deskmate("handbook", "sync").err
     drive.key_revoked = True

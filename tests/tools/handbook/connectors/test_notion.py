@@ -101,7 +101,7 @@ def test_an_edit_that_leaves_the_time_unchanged_is_not_missed(notion, deskmate, 
 
 
 def test_an_unshared_page_is_left_out_and_a_new_one_comes_in(notion, deskmate, stored):
-    deskmate(*notion.connect, "--everyone")
+    deskmate(*notion.connect, "--everyone", "--admit-new-pages")
     notion.pages[notion.ids["Pay"]].shared = False
     notion.add(notion.root, "Leave", "A second page of this name.")
     deskmate("handbook", "sync")
@@ -110,7 +110,7 @@ def test_an_unshared_page_is_left_out_and_a_new_one_comes_in(notion, deskmate, s
 
 def test_a_restricted_subtree_never_leaks_through_the_tree(notion, deskmate, stored):
     deskmate(*notion.connect, "--everyone")
-    deskmate(*notion.connect[:3], notion.ids["Pay"], "--group", "SMGR")
+    deskmate(*notion.connect[:3], notion.ids["Pay"], "--group", "SMGR", "--admit-new-pages")
     assert stored.passage("Pay is").group == "SMGR"
     notion.add(notion.ids["Pay"], "Bands", "Bands are secret.")
     deskmate(*notion.connect)

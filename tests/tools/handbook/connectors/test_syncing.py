@@ -72,7 +72,7 @@ def test_rate_limits_and_brief_faults_are_waited_out(service, deskmate, stored, 
 def test_a_rate_limit_may_name_a_date_or_no_time_at_all(drive, deskmate, stored, waits):
     drive.fail(403, "/export", times=3, body=RATE_LIMITED)
     drive.fail(429, "/export", times=1, retry_after=format_datetime(datetime.now(UTC) + timedelta(minutes=10), True))
-    deskmate(*drive.connect)
+    deskmate(*drive.connect, "--everyone")
     assert (stored.titles, waits[:3], 500 < waits[3] <= 600) == (ALL, [1, 2, 4], True)
 
 

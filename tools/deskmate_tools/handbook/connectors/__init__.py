@@ -31,8 +31,10 @@ class Root:
 
     name: str
     shared_widely: bool = False
-    """Whether the service shows that it is open to staff at large. If not, an admin must say who may read it."""
+    """Whether a grant certainly means all staff. If not, an admin must say who may read it."""
     shows_permissions: bool = False
+    grants: frozenset[str] = frozenset()
+    """The groups and domains that may read it. The admin is asked again if one of them loses access."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Item:
     """The addresses, below the root, at which another source would hold it. That source then has it alone."""
     memo: Mapping[str, Any] = field(default_factory=dict)
     """JSON that the connector gets back at the next sync. Never a secret or a signed address."""
+    left_out: str | None = None
+    """Why it is no part of the handbook, as a clause such as "it is marked noindex"."""
 
 
 class Connector(ABC):
@@ -74,6 +78,10 @@ class Connector(ABC):
     @abstractmethod
     def items(self, memos: Memos) -> AsyncIterator[Item]:
         """Everything under the root. It must raise `ToolError` rather than end early: what is missing is deleted."""
+
+    async def is_closed(self, item_id: str, memo: Mapping[str, Any]) -> bool:
+        """Whether an item that is no longer listed was restricted rather than deleted. Its removal is never held."""
+        return False
 
 
 def load_connector(kind: str) -> type[Connector]:

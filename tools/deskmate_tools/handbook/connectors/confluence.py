@@ -1,7 +1,8 @@
 """Reads a Confluence Cloud space: its current pages and their attachments, with inherited restrictions."""
 
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from html import escape
@@ -26,6 +27,8 @@ _ADVICE = (
 )
 _NOT_SHOWN = (401, *DENIED)
 """A token that lacks a scope is answered like a wrong one."""
+_EVERYONE = {f"access-class {name}" for name in ("all-licensed-users", "authenticated-users", "anonymous-users")}
+"""No group is among them: nothing shows whether one holds all staff."""
 _STRICTEST_FIRST = (Readers.NARROWER, Readers.UNKNOWN, Readers.SAME)
 
 
@@ -61,7 +64,8 @@ class Confluence(Connector):
             raise ToolError(f"Confluence shows this account no space {self._key}. {_ADVICE}{hint}")
         space = spaces["results"][0]
         self._space_id = space["id"]
-        return Root(space.get("name") or self._key, await self._is_open_to_groups(), shows_permissions=True)
+        viewers = await self._viewers()
+        return Root(space.get("name") or self._key, bool(viewers & _EVERYONE), shows_permissions=True, grants=viewers)
 
     async def items(self, memos: Memos) -> AsyncIterator[Item]:
         listed = await self._list(f"/api/v2/spaces/{self._space_id}/pages", {"status": "current"})
@@ -73,7 +77,13 @@ class Confluence(Connector):
                 path = f"/rest/api/content/{page['id']}/child/attachment/{file['id']}/download"
                 load = partial(self._service.download, self._api + path, auth=self._auth)
                 link = file.get("webuiLink") or page["_links"]["webui"]
-                yield self._item(file, f"{page['title']}/{file['title']}", readers, load, link)
+                item = self._item(file, f"{page['title']}/{file['title']}", readers, load, link)
+                yield replace(item, memo={"page": page["id"]})
+
+    async def is_closed(self, item_id: str, memo: Mapping[str, Any]) -> bool:
+        path = f"/api/v2/pages/{memo.get('page') or item_id.partition(' ')[2]}"
+        page = await self._get(path, {"status": ["current", "archived", "trashed"]}, missing=DENIED)
+        return not page or page.get("spaceId", self._space_id) != self._space_id
 
     def _item(self, content: Any, name: str, readers: Readers, load: Any, link: str, suffix: str = "") -> Item:
         saved = content["version"].get("createdAt")
@@ -92,16 +102,27 @@ class Confluence(Connector):
         whole = await self._get(f"/api/v2/pages/{page['id']}", {"body-format": "storage"})
         return to_html(page["title"], whole["body"]["storage"]["value"])
 
-    async def _is_open_to_groups(self) -> bool:
-        """False for a space that only named people may view, or whose grants this account may not see."""
+    async def _viewers(self) -> frozenset[str]:
+        """The groups and classes of users that may view the space. Every role includes viewing."""
+        grants = await self._grants("permissions", _NOT_SHOWN)
+        viewing = [
+            one for one in grants if (one["operation"]["key"], one["operation"]["targetType"]) == ("read", "space")
+        ]
+        roles = await self._grants("role-assignments", (400, *_NOT_SHOWN))  # Not every site has roles.
+        named = [
+            *(f"{one['principal']['type']} {one['principal']['id']}" for one in viewing),
+            *(f"{one['principal']['principalType']} {one['principal']['principalId']}" for one in roles),
+        ]
+        viewers = (one.lower().replace("_", "-") for one in named)
+        return frozenset(one for one in viewers if not one.startswith("user "))
+
+    async def _grants(self, kind: str, not_shown: tuple[int, ...]) -> list[Any]:
         try:
-            grants = await self._list(f"/api/v2/spaces/{self._space_id}/permissions", {})
+            return await self._list(f"/api/v2/spaces/{self._space_id}/{kind}", {})
         except ServiceError as error:
-            if error.status not in _NOT_SHOWN:
+            if error.status not in not_shown:
                 raise
-            return False
-        viewers = (grant["principal"]["type"] for grant in grants if grant["operation"]["key"] == "read")
-        return any(kind != "user" for kind in viewers)
+            return []
 
     async def _readers(self, page: Any) -> Readers:
         """A page's own reply leaves out what it inherits, so every ancestor is asked, folders included."""
@@ -117,7 +138,7 @@ class Confluence(Connector):
         """None if they cannot be read. A long line of them comes in parts, the nearest first."""
         ancestors: list[str] = []
         kind, highest = "page", page_id
-        while reply := await self._get(f"/api/v2/{kind}s/{highest}/ancestors", {"limit": 250}, missing=DENIED):
+        while reply := await self._get(f"/api/v2/{kind}s/{highest}/ancestors", {"limit": 250}, missing=_NOT_SHOWN):
             if not (new := [one for one in reply["results"] if one["id"] not in ancestors]):
                 return ancestors
             ancestors += [one["id"] for one in new]

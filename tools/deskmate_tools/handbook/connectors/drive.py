@@ -5,7 +5,7 @@ import mimetypes
 import re
 import time
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -18,7 +18,14 @@ from pydantic import SecretStr
 
 from deskmate_tools.errors import BadInputError, ToolError
 from deskmate_tools.handbook.connectors import Connector, Item, Memos, Readers, Root
-from deskmate_tools.handbook.connectors.service import DENIED, RefusedError, Reply, Service, required_secret
+from deskmate_tools.handbook.connectors.service import (
+    DENIED,
+    DeniedError,
+    RefusedError,
+    Reply,
+    Service,
+    required_secret,
+)
 from deskmate_tools.handbook.connectors.settings import ConnectorSettings
 from deskmate_tools.handbook.readers import SUFFIXES
 
@@ -62,7 +69,7 @@ class GoogleService(Service):
         form = {"grant_type": "urn:ietf:params:oauth:grant-type:jwt-bearer", "assertion": assertion}
         reply = await super().send(self._token_url, method="POST", data=form)
         if reply.status != httpx.codes.OK:
-            raise RefusedError(f"Google refused the service account (HTTP {reply.status}). {_ADVICE}", reply.status)
+            raise DeniedError(f"Google refused the service account (HTTP {reply.status}). {_ADVICE}", reply.status)
         granted = reply.json()
         self._token, self._renew_at = granted["access_token"], now + granted["expires_in"] - _RENEW_SECONDS_EARLY
 
@@ -142,8 +149,15 @@ class Drive(Connector):
             raise BadInputError("That is a file. Connect the folder that holds it.")
         grants = await self._grants(self._root)
         wide = [grant for grant in grants or [] if grant.is_wide]
-        self._audience = wide or grants
-        return Root(folder["name"], shared_widely=bool(wide), shows_permissions=grants is not None)
+        self._audience = [grant for grant in grants or [] if grant.kind != "user"] if wide else grants
+        # A domain may be a partner's or a target audience, and Drive does not say which is the company's.
+        is_public = any(grant.kind == "anyone" for grant in wide)
+        groups = frozenset(f"{one.kind} {one.holder}" for one in self._audience or [] if one.kind != "user")
+        return Root(folder["name"], is_public, shows_permissions=grants is not None, grants=groups)
+
+    async def is_closed(self, item_id: str, memo: Mapping[str, Any]) -> bool:
+        file = await self._file(item_id)
+        return not file or (not file.get("trashed") and await self._readers(_Entry(file)) is Readers.NARROWER)
 
     async def items(self, memos: Memos) -> AsyncIterator[Item]:
         queue = deque(map(_Entry, await self._children(self._root)))

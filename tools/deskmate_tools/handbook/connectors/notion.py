@@ -4,7 +4,7 @@ import json
 import re
 import uuid
 from collections import deque
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import PurePosixPath
@@ -14,7 +14,7 @@ import httpx
 
 from deskmate_tools.errors import BadInputError, ToolError
 from deskmate_tools.handbook.connectors import Connector, Item, Memos, Readers, Root
-from deskmate_tools.handbook.connectors.service import DENIED, Service, required_secret
+from deskmate_tools.handbook.connectors.service import DENIED, DeniedError, Service, required_secret
 from deskmate_tools.handbook.connectors.settings import ConnectorSettings
 
 API_VERSION = "2026-03-11"
@@ -26,6 +26,10 @@ _MOST_PARTS = 200
 _NOT_THAT_TYPE = (400, *DENIED)
 _MAY_BE_CLOSED = ("synced_block", "unsupported")
 """Blocks whose children can be on an unshared page, or of a type that the API does not hand out."""
+_READS_TOO_MUCH = (
+    "DESKMATE_NOTION_TOKEN is a personal token, which can read pages that were never shared. "
+    "Create an internal connection, add it to the handbook's top page, and use its token."
+)
 
 
 class Notion(Connector):
@@ -44,6 +48,9 @@ class Notion(Connector):
         self._top: Any = None
 
     async def open(self) -> Root:
+        me = await self._get("/users/me", _NOT_THAT_TYPE) or {}
+        if me.get("type") == "person" or ((me.get("bot") or {}).get("owner") or {}).get("type") == "user":
+            raise DeniedError(_READS_TOO_MUCH, at_once=True)
         self._top = await self._get(f"/pages/{self._root}", _NOT_THAT_TYPE)
         self._top = self._top or await self._get(f"/databases/{self._root}", _NOT_THAT_TYPE)  # A wiki is one.
         if not self._top or _is_deleted(self._top):
@@ -77,6 +84,9 @@ class Notion(Connector):
                     title = block["child_page"]["title"]
                     yield Item(block["id"], title, _address(block["id"]), readers=Readers.NARROWER)
 
+    async def is_closed(self, item_id: str, memo: Mapping[str, Any]) -> bool:
+        return not await self._get(f"/pages/{memo.get('page') or item_id.partition(' ')[0]}", _NOT_THAT_TYPE)
+
     def _page(self, page: Any, blocks: list[Any], inside: tuple[str, ...]) -> Item:
         edited = datetime.fromisoformat(page["last_edited_time"])
         # Editing a synced block's original may leave the pages that show it untouched.
@@ -104,7 +114,7 @@ class Notion(Connector):
                 name = f"{title_of(page)}/{file.get('name') or PurePosixPath(url.path).name}"
                 load = partial(self._files.download, str(url))
                 # Every upload has a path of its own, and only the signature changes between listings.
-                items.append(Item(file_id, name, page["url"], url.path, load, inside=inside))
+                items.append(Item(file_id, name, page["url"], url.path, load, inside=inside, memo={"page": page["id"]}))
         return items
 
     async def _markdown(self, block_id: str, fetched: set[str], missing: tuple[int, ...]) -> str:

@@ -25,6 +25,14 @@ class RefusedError(ServiceError):
     """The service admits no more requests for now, so the sync stops."""
 
 
+class DeniedError(RefusedError):
+    """Our account may not read the source. If that lasts, the source is withheld."""
+
+    def __init__(self, message: str, status: int | None = None, *, at_once: bool = False) -> None:
+        super().__init__(message, status)
+        self.at_once = at_once
+
+
 @dataclass(frozen=True)
 class Reply:
     status: int
@@ -57,7 +65,7 @@ class Service:
 
     def checked(self, reply: Reply) -> Reply:
         if reply.status == httpx.codes.UNAUTHORIZED and self._advice:
-            raise RefusedError(f"{self.name} refused the credentials (HTTP 401). {self._advice}", reply.status)
+            raise DeniedError(f"{self.name} refused the credentials (HTTP 401). {self._advice}", reply.status)
         if not httpx.codes.is_success(reply.status):
             raise ServiceError(f"{self.name} refused the request (HTTP {reply.status}).", reply.status)
         return reply

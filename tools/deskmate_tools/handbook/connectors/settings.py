@@ -16,6 +16,8 @@ class ConnectorSettings(BaseModel):
     drive_key: SecretStr | None = None
     """The path of a service account's key file, or the file's JSON."""
     drive_url: HttpUrl = HttpUrl("https://www.googleapis.com/drive/v3")
+    refused_source_hours: float = Field(default=24, ge=0, le=8760)
+    """For how long a source's pages still answer after its service began to refuse us."""
 
 
 class SyncSettings(ConnectorSettings):

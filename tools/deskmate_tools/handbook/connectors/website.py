@@ -1,31 +1,33 @@
 """Crawls a website below one address, as its robots.txt allows."""
 
 import asyncio
-import codecs
-import hashlib
-import mimetypes
 import re
 import zlib
-from collections import Counter, deque
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections import deque
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from html import unescape
-from pathlib import PurePosixPath
-from typing import Any
+from urllib.parse import unquote
 
 import httpx
-from bs4 import BeautifulSoup
 from protego import Protego
 
 from deskmate_tools.errors import ToolError
 from deskmate_tools.handbook.connectors import Connector, Item, Memos, Readers, Root
-from deskmate_tools.handbook.connectors.service import RefusedError, Reply, Service, web_address
+from deskmate_tools.handbook.connectors.service import DeniedError, RefusedError, Reply, Service, web_address
 from deskmate_tools.handbook.connectors.settings import ConnectorSettings
+from deskmate_tools.handbook.connectors.survey import ENDLESS, Memo, Series, suddenly_alike, superseded
+from deskmate_tools.handbook.connectors.webpage import (
+    AGENT,
+    WebPage,
+    file_name,
+    is_worth_fetching,
+    plain_address,
+    read_page,
+)
 from deskmate_tools.handbook.files import MAX_FILE_BYTES
-from deskmate_tools.handbook.readers import SUFFIXES
 
-_AGENT = "Deskmate"
 _MOST_SITEMAPS = 50
 _LONGEST_CRAWL_DELAY = 30
 _LOCATION = re.compile(r"<loc>\s*(?:<!\[CDATA\[)?\s*([^<>\s\]]+)")
@@ -42,10 +44,10 @@ class Robots:
         return cls(site, root, reply.body.decode("utf-8-sig", "replace") if reply.status == httpx.codes.OK else "")
 
     def allow(self, url: httpx.URL) -> bool:
-        return self._rules.can_fetch(str(url), _AGENT)
+        return self._rules.can_fetch(str(url), AGENT)
 
     async def pause(self) -> None:
-        await asyncio.sleep(min(self._rules.crawl_delay(_AGENT) or 0, _LONGEST_CRAWL_DELAY))
+        await asyncio.sleep(min(self._rules.crawl_delay(AGENT) or 0, _LONGEST_CRAWL_DELAY))
 
     async def sitemap_pages(self) -> list[str]:
         sitemaps, pages = list(self._rules.sitemaps) or ["/sitemap.xml"], []
@@ -73,70 +75,13 @@ class Robots:
         return ""
 
 
-_TYPES = {"text/html": ".html", "application/xhtml+xml": ".html", "text/markdown": ".md", "text/plain": ".txt"}
-_NOT_DOCUMENTS = ("image/", "audio/", "video/", "font/", "text/css", "text/javascript", "application/zip")
-_LONGEST_SIGN_IN_PAGE = 1000
-
-
-@dataclass(frozen=True)
-class WebPage:
-    name: str
-    suffix: str
-    data: bytes
-    links: list[str] = field(default_factory=list)
-    is_sign_in: bool = False
-    is_blank: bool = False
-
-    @property
-    def digest(self) -> str:
-        return hashlib.sha256(self.data).hexdigest()
-
-
-def plain_address(url: httpx.URL) -> httpx.URL:
-    """Without what names no other page: a fragment, or a campaign's tags."""
-    query = b"&".join(part for part in url.query.split(b"&") if not part.startswith(b"utm_"))
-    return url.copy_with(fragment=None, raw_path=url.raw_path.partition(b"?")[0] + (b"?" + query if query else b""))
-
-
-def is_worth_fetching(url: httpx.URL) -> bool:
-    return not (mimetypes.guess_type(url.path)[0] or "").startswith(_NOT_DOCUMENTS)
-
-
-def file_name(url: httpx.URL) -> str:
-    return PurePosixPath(url.path).name or url.host
-
-
-def read_page(url: httpx.URL, reply: Reply) -> WebPage:
-    kind = reply.headers.get("Content-Type", "").partition(";")[0].strip().lower()
-    named = PurePosixPath(url.path).suffix.lower()
-    stated = _TYPES.get(kind) or mimetypes.guess_extension(kind) or ".bin"
-    suffix = named if named in SUFFIXES and stated != ".html" else stated
-    data = reply.body
-    if reply.charset and kind in _TYPES:
-        with suppress(LookupError, UnicodeError):  # The readers see no headers, and a byte order mark tells them.
-            data = codecs.BOM_UTF8 + data.decode(reply.charset).lstrip("\ufeff").encode()
-    if suffix != ".html":
-        return WebPage(file_name(url), suffix, data)
-    page = BeautifulSoup(data, "html.parser")
-    base = page.select_one("base[href]")
-    links = []
-    for link in page.select("a[href]"):
-        with suppress(httpx.InvalidURL, ValueError):
-            links.append(
-                str(plain_address(url.join(str(base["href"]) if base else "").join(str(link["href"]).strip())))
-            )
-    titles = (element.get_text(" ", strip=True) for element in (page.find("h1"), page.title) if element)
-    name = next(filter(None, titles), file_name(url))
-    for unseen in page.select("head, title, script, style, noscript, template"):
-        unseen.extract()
-    text = re.sub(r"\s+", " ", page.get_text(" ", strip=True))
-    main = page.select_one("main") or page
-    is_sign_in = bool(main.select_one("input[type=password]")) and len(text) < _LONGEST_SIGN_IN_PAGE
-    return WebPage(name, suffix, data, list(dict.fromkeys(links)), is_sign_in, is_blank=not text)
-
-
 MAX_ADDRESSES = 10_000
 _MOST_REDIRECTS = 5
+_MOST_MERGED = 2
+"""So many pages that now read alike may have been merged into one."""
+_MOST_BYTES_IN_HAND = 100_000_000
+"""Pages past this are fetched a second time when they are loaded."""
+_NOTICE = "it now shows the same notice as other pages"
 _CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 
 
@@ -148,6 +93,7 @@ class Website(Connector):
         self._site = Service(self._start.host, http)
         self._robots = Robots(self._site, self._start)
         self._start_conditions: dict[str, str] = {}
+        self._bytes_in_hand = 0
 
     async def open(self) -> Root:
         self._robots = await Robots.fetch(self._site, self._start)
@@ -167,38 +113,74 @@ class Website(Connector):
         return Root(f"{self._start.host}{self._folder}")
 
     async def items(self, memos: Memos) -> AsyncIterator[Item]:
-        """Known pages are visited even if nothing links to them now, so only the site's own word deletes one."""
-        queue, queued = deque([self.address]), {self.address}
+        """A page that may be a notice, or superseded, is given only once the whole site has been seen."""
+        shown: dict[str, Item] = {}
+        given, deferred = {}, []
+        async for address, item, is_first in self._crawl(memos):
+            shown[address] = replace(item, load=None)
+            if not is_first:
+                continue
+            memo, given[item.id] = item.memo, item.memo
+            is_marked = memo.get("noindex") or memo.get("canonical") not in (None, item.id) or memo.get("sign_in")
+            if is_marked or (memos and memo.get("wordings") and memo != memos.get(item.id)):
+                deferred.append(item)
+            else:
+                yield item
+        notices = self._notices(memos, shown)
+        led_to = {address: item.id for address, item in shown.items()} | {one: one for one in given}
+        readable = {one: memo for one, memo in given.items() if memo.get("version")}
+        reasons = superseded(readable, led_to.get(self.address, ""), led_to)
+        for item in deferred:
+            if item.id not in notices:
+                yield replace(item, left_out=item.left_out or reasons.get(item.id))
+        for address in notices:
+            yield replace(self._item(httpx.URL(address), memos[address], None), left_out=_NOTICE)
 
-        def add(addresses: Iterable[str]) -> None:
+    def _notices(self, memos: Memos, shown: Mapping[str, Item]) -> list[str]:
+        """The known pages that now show a notice. It raises if the site as a whole does."""
+        known = [one for one, memo in memos.items() if memo.get("version") and memo.get("suffix") == ".html"]
+        closed = [one for one in known if one in shown and shown[one].memo.get("sign_in")]
+        if len(closed) >= max(2, len(known) - 1):
+            raise DeniedError("Its pages now all ask for a sign-in.")
+        groups = suddenly_alike(memos, {address: item.memo for address, item in shown.items()})
+        if any(2 * len(group) > len(known) for group in groups):
+            raise DeniedError("Its pages now all read alike, as they do during maintenance or behind a sign-in.")
+        return sorted({one for group in groups if len(group) > _MOST_MERGED for one in group if shown[one].id == one})
+
+    async def _crawl(self, memos: Memos) -> AsyncIterator[tuple[str, Item, bool]]:
+        """Each address, what it shows, and whether no earlier address showed that."""
+        queue: deque[tuple[str, str | None]] = deque()
+        queued, visited, versions, series = set(), set(), set(), Series()
+
+        def add(addresses: Iterable[str], linked_from: str | None = None) -> None:
             for address in self._wanted(addresses):
                 if address not in queued:
                     queued.add(address)
-                    queue.append(address)
+                    queue.append((address, linked_from))
 
-        add([*memos, *await self._robots.sitemap_pages()])
-        start, visits, visited, versions = None, 0, set(), Counter[str]()
-        while queue:
-            if (visits := visits + 1) > MAX_ADDRESSES:
+        def addresses() -> Iterator[tuple[str, str | None]]:
+            """Known pages are visited even if nothing links to them now, so only the site's own word deletes one."""
+            for start in [self.address, *memos]:
+                add([] if queued and series.is_endless(start) else [start])
+                add(sitemap if start == self.address else [])
+                while queue:
+                    yield queue.popleft()
+
+        sitemap = await self._robots.sitemap_pages()
+        for visits, (address, linked_from) in enumerate(addresses(), 1):
+            if visits > MAX_ADDRESSES:
                 raise ToolError(f"It has more than {MAX_ADDRESSES:,} addresses. Connect a part of it.")
-            address = queue.popleft()
-            item = None if address in visited else await self._visit(httpx.URL(address), memos.get(address, {}))
-            if not item or item.id in visited:
+            if address in visited or not (item := await self._visit(httpx.URL(address), memos.get(address, {}))):
                 continue
+            is_first = item.id not in visited and not (item.version and item.version in versions)
             visited.add(item.id)
-            if item.version and item.version in versions:  # One page at a second address.
-                versions[item.version] += address in memos
-                continue
-            versions[item.version] = 0
-            add(item.memo.get("links", []))
-            if address == self.address:
-                start = item
-            else:
-                yield item
-        if start and start.version and 2 * versions[start.version] >= len(memos) > 1:
-            raise ToolError("Its pages now all show the same text, as they do during maintenance.")
-        if start:
-            yield start
+            versions.add(item.version)
+            if is_first and item.version and series.ends_at(item.id, linked_from, item.memo):
+                item = replace(item, left_out=ENDLESS)
+            elif is_first:
+                add(item.memo.get("links", []), item.id)
+                add(filter(None, [item.memo.get("canonical")]))
+            yield address, item, is_first
 
     def _wanted(self, addresses: Iterable[str]) -> list[str]:
         wanted = []
@@ -225,16 +207,26 @@ class Website(Connector):
             url, headers = plain_address(url.join(reply.headers.get("Location", ""))), {}
         raise ToolError(f"It redirects more than {_MOST_REDIRECTS} times.")
 
-    async def _visit(self, url: httpx.URL, memo: Mapping[str, Any]) -> Item | None:
+    async def _visit(self, asked: httpx.URL, memo: Memo) -> Item | None:
         """None for a page that is gone."""
+
+        def closed(*, sign_in: bool) -> Item:
+            return replace(
+                self._item(asked, {"name": memo.get("name"), "sign_in": sign_in}, None), readers=Readers.NARROWER
+            )
+
+        url = asked
         try:
-            url, reply = await self._get(url, memo.get("conditions", {}))
+            # Earlier releases kept too little of a page to do without its text.
+            url, reply = await self._get(asked, memo.get("conditions", {}) if "pattern" in memo else {})
+            if reply is None and memo and asked.path in unquote(unquote(url.query.decode())):
+                return closed(sign_in=True)  # A sign-in service is told where to send the visitor back to.
             if reply is None or reply.status in (404, 410):
                 return None
             if reply.status == httpx.codes.NOT_MODIFIED and memo:
                 return self._item(url, memo, None)
             if reply.status in (401, 403):
-                return replace(self._item(url, {"name": memo.get("name")}, None), readers=Readers.NARROWER)
+                return closed(sign_in=False)
             page = await asyncio.to_thread(read_page, url, self._site.checked(reply))
             if page.is_blank and memo.get("has_text"):
                 raise ToolError("it now shows no text without JavaScript")
@@ -243,11 +235,16 @@ class Website(Connector):
         except ToolError as error:
             return replace(self._item(url, memo, error), version="")
         if page.is_sign_in:
-            return replace(self._item(url, {"name": memo.get("name")}, None), readers=Readers.NARROWER)
-        found = {"name": page.name, "suffix": page.suffix, "version": page.digest, "links": self._wanted(page.links)}
-        return self._item(url, found | {"conditions": _conditions(reply), "has_text": not page.is_blank}, page)
+            return closed(sign_in=True)
+        found = {
+            name: getattr(page, name) for name in ("name", "suffix", "noindex", "canonical", "pattern", "wordings")
+        }
+        found |= {"version": page.digest, "links": self._wanted(page.links), "has_text": not page.is_blank}
+        self._bytes_in_hand += len(page.data) if page.wordings or page.noindex else 0
+        in_hand = self._bytes_in_hand <= _MOST_BYTES_IN_HAND
+        return self._item(url, found | {"conditions": _conditions(reply)}, page if in_hand else None)
 
-    def _item(self, url: httpx.URL, memo: Mapping[str, Any], fetched: WebPage | ToolError | None) -> Item:
+    def _item(self, url: httpx.URL, memo: Memo, fetched: WebPage | ToolError | None) -> Item:
         async def load() -> bytes:
             if isinstance(fetched, ToolError):
                 raise fetched
