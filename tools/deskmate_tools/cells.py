@@ -10,7 +10,8 @@ from deskmate_tools.text import fold
 
 _LONGEST_TEXT = 120
 _EMAIL = re.compile(r"[^\s@<>,;:\"()]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+")
-_AMOUNT = re.compile(r"([+-]?)\s*(\d{0,4}(?:[.,]\d+(?:e[+-]0[0-3])?)?)(-?)\s*(?:days?|d|hours?|hrs?|h)?")
+DAYS, HOURS = "days?|tage?n?|dias?|jours?", "hours?|hrs?|std|stunden?|horas?|heures?"
+_AMOUNT = re.compile(rf"([+-]?)\s*(\d{{0,4}}(?:[.,]\d+(?:e[+-]0[0-3])?)?)(-?)\s*(?:(?:{DAYS}|{HOURS}|d|h)\.?)?")
 _TIME = re.compile(r"(\d{1,2})(?:[:.h]?(\d\d))?(?::00)?\s*(?:([ap])\.?m\.?)?\s*(?:\(?\+(\d)\)?)?", re.IGNORECASE)
 
 

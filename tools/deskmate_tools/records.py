@@ -1,11 +1,14 @@
 """Imports a table: finds its header, knows the usual names of its columns, and reads it row by row."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from hashlib import sha256
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeVar
+
+from pydantic import BaseModel
 
 from deskmate_tools.dates import day_first_in, read_date
 from deskmate_tools.errors import ToolError
@@ -20,10 +23,27 @@ _MOST_BAD_ROWS = 50
 _BLANK = ("-", "--", "–", "—", "n/a", "#n/a", "none", "null", "0000-00-00")
 
 
+class Answers(BaseModel, frozen=True):
+    """What whoever imports a file says that it means."""
+
+    columns: dict[str, str] = {}
+    """Headings by field, from `Layout.choose`. An empty one leaves the field out."""
+    statuses: dict[str, Literal["current", "left"]] = {}
+
+
+Recall = Callable[[str], Answers]
+"""Gives the answers for a table with this fingerprint."""
+
+
+def no_answers(_fingerprint: str) -> Answers:
+    return Answers()
+
+
 @dataclass(frozen=True)
 class Layout:
     """What one kind of table holds."""
 
+    name: str
     headings: Mapping[str, str]
     """Each field's usual headings, separated by commas."""
     required: Sequence[Collection[str]]
@@ -33,6 +53,26 @@ class Layout:
     """Of two headings for a field, the one that is listed first is read. Otherwise the file is refused."""
     repeatable: Collection[str] = ()
     """Fields whose heading may come twice. Those columns are then left to the caller."""
+    listed_as: Mapping[str, str] = field(default_factory=dict)
+    """The fields that the table's `list --json` calls something else."""
+    several: Collection[str] = ()
+    """Fields that can be given any number of columns. Each is then known as `field:heading`."""
+
+    @property
+    def fields(self) -> dict[str, str]:
+        """By the names that people know them by."""
+        return {self.listed_as.get(name, name): name for name in (*self.headings, *self.several)}
+
+    def choose(self, pairs: Iterable[str]) -> dict[str, str]:
+        """`Answers.columns`, from texts such as "country=Land"."""
+        chosen = {}
+        for pair in pairs:
+            typed, equals, heading = (part.strip() for part in pair.partition("="))
+            name = self.fields.get(typed.lower(), typed.lower())
+            if not equals or name not in self.fields.values():
+                raise ToolError(f'"{shorten(pair, 60)}" must be FIELD=HEADING. The fields are {", ".join(self.fields)}')
+            chosen[f"{name}:{heading}" if name in self.several else name] = heading
+        return chosen
 
 
 @dataclass(frozen=True)
@@ -43,6 +83,10 @@ class Table:
     """The position of each field that the sheet has."""
     rows: list[Row]
     day_first: bool | None
+    layout: Layout
+    answers: Answers
+    fingerprint: str
+    """The same for every file of this kind with these headings."""
 
     @property
     def ignored(self) -> list[str]:
@@ -88,13 +132,26 @@ class Imported(Generic[T]):
     items: list[T] = field(default_factory=list)
     bad_rows: dict[str, str] = field(default_factory=dict)
     """By their places."""
-    ignored_columns: list[str] = field(default_factory=list)
-    sheets: list[str] = field(default_factory=list)
+    tables: Sequence[Table] = ()
+
+    @property
+    def columns(self) -> list[tuple[str, str]]:
+        """Each heading that was understood, with its field."""
+        found = (
+            (table.header.cells[at], table.layout.listed_as.get(name, name).partition(":")[0])
+            for table in self.tables
+            for name, at in sorted(table.columns.items(), key=lambda pair: pair[1])
+        )
+        return list(dict.fromkeys(found))
+
+    @property
+    def ignored_columns(self) -> list[str]:
+        return list(dict.fromkeys(heading for table in self.tables for heading in table.ignored))
 
     def remarks(self) -> Iterator[str]:
         """What whoever imports should be told."""
-        if len(self.sheets) > 1:
-            yield f"Sheets that I read: {', '.join(self.sheets)}"
+        if len(self.tables) > 1:
+            yield f"Sheets that I read: {', '.join(table.sheet for table in self.tables)}"
         if self.ignored_columns:
             yield f"Columns that I do not use or store: {', '.join(self.ignored_columns)}"
         places = list(self.bad_rows)
@@ -103,18 +160,23 @@ class Imported(Generic[T]):
             yield f"Also left out: {', '.join(more)}"
 
 
-def read_tables(file: Path, layout: Layout, day_first: bool | None = None) -> list[Table]:
+def read_tables(file: Path, layout: Layout, day_first: bool | None = None, recall: Recall = no_answers) -> list[Table]:
     """One for each sheet that has a header. Without `day_first`, a table's own dates may tell."""
-    if tables := [table for sheet in _sheets(file) if (table := _table(sheet, layout, day_first))]:
+    sheets = _sheets(file)
+    headings = {_plain(cell) for sheet in sheets for row in sheet.rows[:_HEADER_SEARCH] for cell in row.cells}
+    for heading in recall("").columns.values():
+        if heading and _plain(heading) not in headings:
+            raise ToolError(f'it has no column "{shorten(heading, 60)}"')
+    if tables := [table for sheet in sheets if (table := _table(sheet, layout, day_first, recall))]:
         return tables
     wanted = (" or ".join(layout.headings[name].partition(",")[0] for name in names) for names in layout.required)
-    raise ToolError(f"no header row has the column{'s' * (len(layout.required) > 1)} {', '.join(wanted)}")
+    missing = f"no header row has the column{'s' * (len(layout.required) > 1)} {', '.join(wanted)}"
+    raise ToolError(f"{missing}. --column FIELD=HEADING names a column that is called something else")
 
 
 def read_records(tables: Sequence[Table], read: Callable[[Record], T]) -> Imported[T]:
     """`read` raises `ToolError` for a bad row."""
-    ignored = dict.fromkeys(heading for table in tables for heading in table.ignored)
-    imported: Imported[T] = Imported(ignored_columns=list(ignored), sheets=[table.sheet for table in tables])
+    imported: Imported[T] = Imported(tables=tables)
     for table in tables:
         headings = table.header.cells
         for row in table.rows:
@@ -137,33 +199,48 @@ def _sheets(file: Path) -> list[Sheet]:
         raise ToolError(f"it cannot be read ({error.strerror})") from None
 
 
-def _table(sheet: Sheet, layout: Layout, day_first: bool | None) -> Table | None:
+def _table(sheet: Sheet, layout: Layout, day_first: bool | None, recall: Recall) -> Table | None:
     for position, header in enumerate(sheet.rows[:_HEADER_SEARCH]):
-        found = _positions(header, layout)
+        fingerprint = sha256(repr([layout.name, *sorted(filter(None, map(_plain, header.cells)))]).encode()).hexdigest()
+        answers = recall(fingerprint)
+        found = _positions(header, layout, answers.columns)
         if not all(found.keys() & set(names) for names in layout.required):
             continue
         for name, places in found.items():
             if len(places) > 1 and name not in layout.repeatable:
                 twins = " and ".join(f'"{header.cells[at]}"' for at in places)
-                raise ToolError(f"the columns {twins} in row {header.number} mean the same; keep one")
+                raise ToolError(
+                    f"the columns {twins} in row {header.number} mean the same; keep one, or choose with --column"
+                )
         columns = {name: places[0] for name, places in found.items() if len(places) == 1}
         rows = [row for row in sheet.rows[position + 1 :] if row.cells != header.cells]
         if day_first is None:
             day_first = day_first_in(row.cells[columns[name]] for row in rows for name in columns.keys() & layout.dates)
-        return Table(sheet.name, header, columns, rows, day_first)
+        return Table(sheet.name, header, columns, rows, day_first, layout, answers, fingerprint)
     return None
 
 
-def _positions(header: Row, layout: Layout) -> dict[str, list[int]]:
+def _positions(header: Row, layout: Layout, chosen: Mapping[str, str]) -> dict[str, list[int]]:
     """Of each field's columns. "Email (work)" is known as a whole, and "Balance (days)" without its brackets."""
-    forms = [[_key(re.sub(brackets, "", fold(cell))) for cell in header.cells] for brackets in ("", r"\(.*?\)")]
+    taken = set(map(_plain, chosen.values()))
+    free = ["" if _plain(cell) in taken else fold(cell) for cell in header.cells]
+    forms = [[_key(re.sub(brackets, "", cell)) for cell in free] for brackets in ("", r"\(.*?\)")]
     found = {}
     for name, headings in layout.headings.items():
         wanted = [_key(heading) for heading in headings.split(",")]
         matches = [[at for at, key in enumerate(keys) if key == one] for keys in forms for one in wanted]
         if matches := list(filter(None, matches)):
             found[name] = matches[0] if layout.ranked else sorted({at for places in matches for at in places})
+    for name, heading in chosen.items():
+        if not heading:
+            found.pop(name, None)
+        elif places := [at for at, cell in enumerate(header.cells) if _plain(cell) == _plain(heading)]:
+            found[name] = places
     return found
+
+
+def _plain(heading: str) -> str:
+    return " ".join(fold(heading).split())
 
 
 def _key(heading: str) -> str:

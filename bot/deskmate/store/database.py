@@ -104,7 +104,8 @@ def _with_storable_text(statement: str, parameters: object, **_others: object) -
 def declared_tables() -> MetaData:
     """Every table that the bot and the loaded domains declare."""
     own = (f"deskmate.store.{file.stem}" for file in Path(__file__).parent.glob("*tables.py"))
-    for module in (*own, "deskmate_tools.handbook.tables", "deskmate_tools.people.person", "deskmate_tools.referrals"):
+    shared = (f"deskmate_tools.{name}" for name in ("handbook.tables", "imports", "people.person", "referrals"))
+    for module in (*own, *shared):
         import_module(module)
     return SQLModel.metadata
 

@@ -3,19 +3,22 @@
 import asyncio
 from dataclasses import dataclass
 from datetime import date, datetime
-from pathlib import Path
 from typing import Annotated
 
 import httpx
 import typer
 from sqlalchemy import Engine
 
+from deskmate_domains.common.import_commands import Columns, DayFirst, FileArgument, run_import
 from deskmate_domains.contract import Terminal, ToolError
 from deskmate_domains.hr.directory import calendar_gaps, sync_directory
 from deskmate_domains.hr.records import configured_system
+from deskmate_tools.imports import Preview
 from deskmate_tools.people.directory import Changes, Directory
-from deskmate_tools.people.importing import Conventions, Staff, read_directory
-from deskmate_tools.text import count
+from deskmate_tools.people.employee import Unit
+from deskmate_tools.people.headings import PEOPLE
+from deskmate_tools.people.importing import Conventions, preview_people
+from deskmate_tools.records import Answers
 
 
 def build(terminal: Terminal) -> typer.Typer:
@@ -35,43 +38,33 @@ class _Commands:
 
     def import_file(
         self,
-        file: Annotated[Path, typer.Argument(help="A CSV or Excel file with a header row.")],
+        file: FileArgument,
         as_of: Annotated[
             datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The balances' date, if not today or in the file.")
         ] = None,
-        hours: Annotated[bool, typer.Option("--hours", help="Balances with no unit are hours, not days.")] = False,
-        day_first: Annotated[
-            bool | None, typer.Option("--day-first/--month-first", help="How to read 03/04/2020.")
-        ] = None,
+        hours: Annotated[bool | None, typer.Option("--hours/--days", help="What balances with no unit are.")] = None,
+        day_first: DayFirst = None,
+        column: Columns = None,
+        current: Annotated[list[str] | None, typer.Option(metavar="STATUS", help="A status of current staff.")] = None,
+        left: Annotated[list[str] | None, typer.Option(metavar="STATUS", help="A status of leavers.")] = None,
         replace: Annotated[bool, typer.Option("--replace", help="Remove everyone who is not in the file.")] = False,
+        yes: Annotated[bool, typer.Option("--yes", help="Confirm the removal of many people.")] = False,
     ) -> None:
         """Columns: work email, then any of name, country, location, start date, contract, working pattern, manager
         and leave balances."""
-        conventions = Conventions(_today(), as_of.date() if as_of else None, "hours" if hours else "days", day_first)
-        with self.terminal.database() as engine:
-            try:
-                imported = read_directory(file, conventions)
-            except ToolError as error:
-                raise ToolError(f"{file}: {str(error).rstrip('.')}. Nothing was changed.") from None
-            for remark in imported.remarks():
-                self.terminal.complain(remark)
-            if not imported.items and (replace or not imported.leavers):
-                self.terminal.complain("The file has no current employee that I can read. Nothing was changed.")
-                raise typer.Exit(1)
-            # A bad row may be someone who still works here.
-            whole = replace and not imported.bad_rows
-            changes = Directory(engine).update(imported.items, imported.leavers, replace=whole)
-            gaps = calendar_gaps(engine, self.terminal.company())
-        good, bad = count(len(imported.items), "employee"), count(len(imported.bad_rows), "bad row")
-        self.terminal.say(f"Imported {good}; {bad} left out. The directory: {_summary(changes)}.")
-        self._report_balances(imported)
-        if gaps:
-            self.terminal.say(f"In the directory, {gaps}. Someone is asked once for what is unknown, when it matters.")
-        if changes.absent:
-            how = "Fix the bad rows, and --replace will remove the rest." if replace else "--replace removes them."
-            self.terminal.say(f"Kept {count(changes.absent, 'employee')} whom this file did not give. {how}")
-        if imported.bad_rows:
-            raise typer.Exit(1)
+        unit: Unit | None = None if hours is None else "hours" if hours else "days"
+        conventions = Conventions(_today(), as_of.date() if as_of else None, unit, day_first)
+        statuses = {one: said for said, given in (("current", current), ("left", left)) for one in given or ()}
+
+        def preview(engine: Engine) -> Preview:
+            answers = Answers.model_validate({"columns": PEOPLE.choose(column or ()), "statuses": statuses})
+            return preview_people(engine, file, conventions, answers, replace=replace)
+
+        def gaps(engine: Engine) -> str:
+            found = calendar_gaps(engine, self.terminal.company())
+            return found and f"In the directory, {found}. Someone is asked once for what is unknown, when it matters."
+
+        run_import(self.terminal, file, preview, yes=yes, afterwards=gaps)
 
     def sync(self) -> None:
         """Fetch the directory from the HR system now. A serving bot does this on a schedule."""
@@ -83,7 +76,7 @@ class _Commands:
                 return await sync_directory(engine, system)
 
         with self.terminal.database() as engine:
-            self.terminal.say(f"The directory: {_summary(asyncio.run(fetch(engine)))}.")
+            self.terminal.say(f"The directory: {asyncio.run(fetch(engine))}.")
 
     def show(
         self,
@@ -108,17 +101,6 @@ class _Commands:
             if not Directory(engine).remove(email):
                 raise ToolError(f"{email} is not in the directory.")
         self.terminal.say(f"Removed {email}.")
-
-    def _report_balances(self, imported: Staff) -> None:
-        """The unit and the date may have been assumed, so they are shown."""
-        balances = [balance for employee in imported.items for balance in employee.balances]
-        if kinds := dict.fromkeys(f"{balance.name} in {balance.unit}" for balance in balances):
-            first, last = min(one.as_of for one in balances), max(one.as_of for one in balances)
-            self.terminal.say(f"Balances as of {first if first == last else f'{first} to {last}'}: {', '.join(kinds)}.")
-
-
-def _summary(changes: Changes) -> str:
-    return f"{changes.added:,} new, {changes.changed:,} changed, {changes.removed:,} removed"
 
 
 def _today() -> date:

@@ -6,20 +6,20 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import typer
 from sqlalchemy import Engine
 
+from deskmate_domains.common.import_commands import Columns, DayFirst, FileArgument, run_import
 from deskmate_domains.contract import TERMINAL, Terminal, ToolError
 from deskmate_domains.tripmate import trip_wording, wording
-from deskmate_tools.records import Imported
-from deskmate_tools.text import count, spreadsheet_cell
+from deskmate_tools.records import Answers, Layout
+from deskmate_tools.text import spreadsheet_cell
 from deskmate_tools.travel.fare_table import FareTable
 from deskmate_tools.travel.fares import Fare
 from deskmate_tools.travel.hotels import HotelTable
-from deskmate_tools.travel.importing import read_fares, read_hotels, read_travellers
+from deskmate_tools.travel.importing import FARES, HOTELS, TRAVELLERS, preview_fares, preview_hotels, preview_travellers
 from deskmate_tools.travel.marks import verdict
 from deskmate_tools.travel.money import Price
 from deskmate_tools.travel.travellers import Travellers, read_profile
@@ -127,10 +127,7 @@ def _line(*parts: str | None) -> str:
     return " · ".join(filter(None, parts))
 
 
-T = TypeVar("T")
-DayFirst = Annotated[bool | None, typer.Option("--day-first/--month-first", help="How to read 03/04/2030.")]
 SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Import the good rows even if some are bad.")]
-SheetArgument = Annotated[Path, typer.Argument(help="A CSV or Excel file with a header row.")]
 Text = str | None
 
 
@@ -163,10 +160,6 @@ class _Commands:
             except ToolError as error:
                 reason = f"{subject}: {str(error).rstrip('.')}. Nothing was changed.".replace("?.", "?")
                 raise ToolError(reason) from None
-
-    def _report(self, imported: Imported[Any]) -> None:
-        for remark in imported.remarks():
-            self.terminal.complain(remark)
 
     def profile(
         self,
@@ -203,35 +196,30 @@ class _Commands:
                 )
             )
 
-    def import_travellers(self, file: SheetArgument) -> None:
+    def import_travellers(self, file: FileArgument, column: Columns = None) -> None:
         """Columns: Slack ID or email, and name, then any of home city, country, interests, budget and units."""
-        with self._database(str(file)) as engine:
-            imported = read_travellers(file, Travellers(engine))
-            Travellers(engine).save(dict(imported.items))
-        self._report(imported)
-        good, bad = count(len(dict(imported.items)), "traveller"), count(len(imported.bad_rows), "bad row")
-        self.terminal.say(f"Imported {good}; {bad} left out.")
-        if imported.bad_rows:
-            raise typer.Exit(1)
+        run_import(self.terminal, file, lambda engine: preview_travellers(engine, file, _answers(TRAVELLERS, column)))
 
-    def import_fares(self, file: SheetArgument, day_first: DayFirst = None, skip_bad: SkipBad = False) -> None:
+    def import_fares(
+        self, file: FileArgument, day_first: DayFirst = None, skip_bad: SkipBad = False, column: Columns = None
+    ) -> None:
         """Replace the fare table. It needs the columns from, to, price, currency and trip (return or one way)."""
-        with self._database(str(file)) as engine:
-            fares = self._whole_table(read_fares(file, day_first), "fare", skip_bad)
-            FareTable(engine).replace(fares)
-        self.terminal.say(f"The fare table now has {count(len(fares), 'fare')}.")
+        run_import(
+            self.terminal,
+            file,
+            lambda engine: preview_fares(engine, file, _answers(FARES, column), day_first, skip_bad=skip_bad),
+        )
 
-    def import_hotels(self, file: SheetArgument, day_first: DayFirst = None, skip_bad: SkipBad = False) -> None:
+    def import_hotels(
+        self, file: FileArgument, day_first: DayFirst = None, skip_bad: SkipBad = False, column: Columns = None
+    ) -> None:
         """Replace the hotel table. It needs the columns city, hotel, rate (for a night) and currency."""
-        with self._database(str(file)) as engine:
-            rates = self._whole_table(read_hotels(file, day_first), "hotel", skip_bad)
-            HotelTable(engine).replace(rates)
-        self.terminal.say(f"The hotel table now has {count(len(rates), 'rate')}.")
+        run_import(
+            self.terminal,
+            file,
+            lambda engine: preview_hotels(engine, file, _answers(HOTELS, column), day_first, skip_bad=skip_bad),
+        )
 
-    def _whole_table(self, imported: Imported[T], noun: str, skip_bad: bool) -> list[T]:
-        self._report(imported)
-        if not imported.items or (imported.bad_rows and not skip_bad):
-            advice = "Fix them, or add --skip-bad." if imported.items else f"No row is a {noun}."
-            self.terminal.complain(f"The {noun} table was not changed. {advice}")
-            raise typer.Exit(1)
-        return imported.items
+
+def _answers(layout: Layout, columns: list[str] | None) -> Answers:
+    return Answers(columns=layout.choose(columns or ()))

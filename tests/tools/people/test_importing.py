@@ -75,7 +75,7 @@ def test_a_workbook_joins_its_sheet_of_people_and_its_sheet_of_balances(tmp_path
     book.save(tmp_path / "people.xlsx")
     imported = read_directory(tmp_path / "people.xlsx", Conventions(TODAY))
     ann = imported.items[0]
-    assert (ann.start_date, ann.manager_email, ann.working_pattern) == (
+    assert (ann.start_date, ann.manager_email, ann.workload) == (
         date(2026, 3, 4),
         "bob@example.com",
         "0.8 (FTE)",

@@ -122,7 +122,7 @@ def test_travellers_are_imported_and_bad_rows_named_without_their_budget(deskmat
     text = "Slack ID;Full name;City;Country;Budget;Units\nUANN;Zoë;Manchester;UK;450 £;F\nUBOB;Bob;Paris;;7777;\nbob;Bob;;;;\n"
     (tmp_path / "people.csv").write_text(text, encoding="cp1252")
     done = deskmate("travellers", "import", "people.csv")
-    assert (done.code, done.out) == (1, "Imported 1 traveller; 2 bad rows left out.\n")
+    assert (done.code, done.out.splitlines()[0]) == (1, "Imported 1 traveller; 2 bad rows left out.")
     assert "Row 3: budget: name the currency" in done.err
     assert "Row 4: the Slack ID" in done.err
     assert "7777" not in done.err
@@ -173,3 +173,17 @@ def test_the_fare_list_shows_trains_and_ferries(deskmate, tmp_path):
     assert deskmate("fares", "import", "a.csv").code == 0
     assert [fare["mode"] for fare in deskmate("fares", "list", "--json").json] == ["train", "ferry"]
     assert deskmate("fares", "list").out.startswith("London → Paris · £90 return · Train")
+
+
+def test_the_other_end_and_the_currency_settle_which_manchester_is_meant(deskmate, tmp_path):
+    (tmp_path / "fares.csv").write_text("Start at,To,Price,Trip,Mode\nLondon,Manchester,£90,return,train\n")
+    (tmp_path / "hotels.csv").write_text("City,Hotel,Each night\nManchester,The Loom,£80\n")
+    assert deskmate("fares", "import", "fares.csv", "--column", "origin=Start at").code == 0
+    assert (
+        "Manchester, United Kingdom" in deskmate("hotels", "import", "hotels.csv", "--column", "nightly=Each night").out
+    )
+
+
+def test_a_namesake_that_nothing_settles_is_still_a_question(tmp_path):
+    (tmp_path / "fares.csv").write_text("From,To,Price,Trip\nLondon,Portland,£590,return\n")
+    assert "Which Portland" in read_fares(tmp_path / "fares.csv").bad_rows["Row 2"]

@@ -1,5 +1,6 @@
 """One entry of the directory."""
 
+import re
 from datetime import date
 from decimal import Decimal
 from typing import Literal
@@ -10,6 +11,7 @@ from pydantic import BaseModel
 
 from deskmate_tools.countries import country_name
 from deskmate_tools.language import _, current_language, ngettext
+from deskmate_tools.text import fold
 
 Unit = Literal["days", "hours"]
 
@@ -70,6 +72,16 @@ class Employee(BaseModel):
             _("Manager"): self.manager_name or self.manager_email,
         }
         return [f"{label}: {value}" for label, value in facts.items() if value]
+
+
+def name_words(name: str) -> list[str]:
+    """Without a number or a remark in brackets."""
+    return re.findall(r"\w+", fold(re.sub(r"[(\[].*?[)\]]", "", name)))
+
+
+def name_key(name: str) -> str:
+    """The same for "Ann Archer", "Archer, Ann" and "Ann Archer (1042)"."""
+    return " ".join(sorted(name_words(name)))
 
 
 def spell_day(day: date, *, weekday: bool = False) -> str:

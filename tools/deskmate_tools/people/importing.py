@@ -1,99 +1,39 @@
 """Reads the directory from a CSV or Excel file, as HR systems export it."""
 
 import re
-import unicodedata
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import date
+from decimal import Decimal
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from sqlalchemy import Engine
+
 from deskmate_tools import cells
-from deskmate_tools.cells import read_text
+from deskmate_tools.countries import country_code
 from deskmate_tools.errors import ToolError
-from deskmate_tools.people.employee import Balance, Employee, Unit
-from deskmate_tools.records import Imported, Layout, Record, Table, read_records, read_tables
-from deskmate_tools.text import fold
+from deskmate_tools.imports import LargeRemoval, Preview, Question, UnknownStatus, UnknownUnit, recalling
+from deskmate_tools.people.balance_columns import balances_in, is_money, kinds_in, too_high_for_days, with_balances
+from deskmate_tools.people.directory import Directory
+from deskmate_tools.people.employee import Balance, Employee, Unit, name_key
+from deskmate_tools.people.headings import PEOPLE
+from deskmate_tools.people.leavers import UnknownStatusError, has_left, with_statuses
+from deskmate_tools.records import Answers, Imported, Recall, Record, no_answers, read_records, read_tables
+from deskmate_tools.regions import parts_of, region_in
+from deskmate_tools.text import count
 from deskmate_tools.working_week import read_week
 
-_OWN = "balance in column "
-# Exports often have several headings for one thing, so each list is in order of preference.
-_HEADINGS = {
-    "email": "work email,work email address,email work,business email,company email,corporate email,primary work email,"
-    "email primary work,employee email,primary email,email,email address,mail",
-    "name": "full name,employee name,name,display name,preferred full name,legal name,last name first name,employee,"
-    "worker",
-    "first_name": "first name,given name,forename,preferred first name,legal first name",
-    "last_name": "last name,surname,family name,legal last name",
-    "employee_number": "employee id,employee number,employee no,employee #,staff id,staff number,personnel number,id",
-    "job_title": "job title,business title,position,role",
-    "department": "department,team",
-    "cost_centre": "cost centre,cost center",
-    "country": "work country,country of work,country of employment,work location country,location country,"
-    "office country,country,country code,country region",
-    "region": "work state,state,province,state province,region,canton",
-    "location": "work location,location,office,office location,workplace,site,work city",
-    "start_date": "continuous service date,hire date,date of hire,employment start date,start date,date of joining,"
-    "joining date,join date,date joined,date hired,original hire date,started,joined,hired,start",
-    "contract": "contract,contract type,employment type,employee type,worker type,employment status",
-    "working_pattern": "working pattern,work pattern,work schedule,working days,work days,schedule,days per week,"
-    "weekly hours,hours per week,weekly working hours,working hours,fte,time type",
-    "manager_email": "manager email,manager work email,manager email address,managers email,line manager email,"
-    "supervisor email,reports to email",
-    "manager": "manager,manager name,line manager,reports to,reporting to,supervisor,supervisor name",
-    "manager_number": "manager id,manager employee id,supervisor id,reports to id",
-    "status": "status,employee status,active",
-    "leave_type": "leave type,time off type,absence type,type of leave,time off policy,leave policy,policy",
-    "balance": "current balance,balance,remaining balance,available balance,closing balance,ending balance,"
-    "leave balance,remaining,available,days remaining,remaining days,days left,hours remaining",
-    "unit": "unit,units,balance unit",
-    "as_of": "balance date,balance as of,balances as of,balance as at,as of,as of date,as at,report date",
+_FEW_REMOVED, _MOST_NAMED = 5, 5
+_WORKLOAD = ("days_a_week", "weekly_hours", "fte", "workload", "time_type")
+_SUMMED_UP = {
+    "country": "a country",
+    "manager_email": "a manager",
+    "start_date": "a start date",
+    "department": "a department",
 }
-_BALANCE = re.compile(r"\b(balance|remaining|left|available)\b", re.IGNORECASE)
-_NO_BALANCE = re.compile(r"\b(date|reason|opening|starting|previous)\b|^left\b", re.IGNORECASE)
-_UNIT = re.compile(r"\b(?:in )?(?:(days?)|hours?|hrs?)\b|\((?:(d)|h)\)", re.IGNORECASE)
-_LAYOUT = Layout(_HEADINGS, [["email"]], dates=("start_date", "as_of"), ranked=True, repeatable=("balance",))
-
-
-def read_export(file: Path, day_first: bool | None) -> list[Table]:
-    return [_with_balances(table) for table in read_tables(file, _LAYOUT, day_first)]
-
-
-def balance_columns(record: Record) -> dict[str, str]:
-    """The fields that each hold a balance, with the name of its kind of leave."""
-    if "balance" in record:
-        return {"balance": record.read("leave_type", read_text) or "Leave"}
-    return {name: _leave_name(_words(record.heading(name))) for name in record.table.columns if name.startswith(_OWN)}
-
-
-def unit_in(text: str) -> Unit | None:
-    match = _UNIT.search(text.replace("_", " "))
-    return None if not match else "days" if match[1] or match[2] else "hours"
-
-
-def _with_balances(table: Table) -> Table:
-    """An export has a row for each person and kind of leave, or else a column for each kind."""
-    if {"leave_type", "balance"} <= table.columns.keys():
-        return table
-    columns = {name: at for name, at in table.columns.items() if name not in ("leave_type", "balance")}
-    words = {at: _words(cell) for at, cell in enumerate(table.header.cells) if at not in columns.values()}
-    balances = {
-        f"{_OWN}{at}": at for at, text in words.items() if _BALANCE.search(text) and not _NO_BALANCE.search(text)
-    }
-    return replace(table, columns=columns | balances)
-
-
-def _words(heading: str) -> str:
-    return re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", heading))
-
-
-def _leave_name(heading: str) -> str:
-    name = " ".join(re.sub(r"[()\[\]:–-]", " ", _BALANCE.sub("", _UNIT.sub("", heading))).split()) or "Leave"
-    return name if name.isupper() and len(name) <= 4 else name.capitalize()
-
-
-_LEFT = "inactive,terminated,former,former employee,left,leaver,resigned,offboarded,archived,deactivated,no,false"
 _TEXTS = (
     "name",
     "employee_number",
@@ -115,38 +55,123 @@ class Conventions:
 
     today: date
     as_of: date | None = None
-    unit: Unit = "days"
+    unit: Unit | None = None
     day_first: bool | None = None
 
 
 @dataclass
 class Staff(Imported[Employee]):
     leavers: set[str] = field(default_factory=set)
+    questions: list[Question] = field(default_factory=list)
+    kinds: set[str] = field(default_factory=set)
+    """The kinds of leave that have a column, so that an empty cell clears one."""
+    money: set[str] = field(default_factory=set)
+    """The kinds of balance whose rows were passed over."""
 
 
-def read_directory(file: Path, conventions: Conventions) -> Staff:
-    """Rows and sheets with the same address add up to one person. Where they disagree, the person is left out."""
+def preview_people(
+    engine: Engine, file: Path, conventions: Conventions, answers: Answers, *, replace: bool = False
+) -> Preview:
+    """With `replace`, it removes everyone who is not in the file."""
+    directory = Directory(engine)
+    known = directory.everyone()
+    staff = read_directory(file, conventions, recalling(engine, answers), known)
+    # A bad row may be someone who still works here.
+    whole = replace and not staff.bad_rows
+    update = partial(directory.update, staff.items, staff.leavers, replace=whole, kinds=staff.kinds)
+    changes = update(trial=True)
+    summary = list(_summary(staff))
+    if changes.taken_over:
+        summary.append(f"Someone new has the address, and inherits nothing: {_some(changes.taken_over)}.")
+    if changes.absent:
+        how = "Fix the bad rows, and --replace will remove the rest." if replace else "--replace removes them."
+        summary.append(f"Kept {count(changes.absent, 'employee')} whom this file did not give. {how}")
+    is_large = changes.removed > max(_FEW_REMOVED, len(known) / 10)
+    good, bad = count(len(staff.items), "employee"), count(len(staff.bad_rows), "bad row")
+    is_empty = not staff.items and (replace or not staff.leavers)
+    return Preview(
+        staff,
+        summary,
+        store=lambda: f"Imported {good}; {bad} left out. The directory: {update()}.",
+        questions=[*staff.questions, *[LargeRemoval(changes.removed, len(known))] * is_large],
+        refusal="The file has no current employee that I can read. Nothing was changed." if is_empty else "",
+        is_partial=bool(staff.bad_rows or staff.questions),
+    )
+
+
+def read_directory(
+    file: Path, conventions: Conventions, recall: Recall = no_answers, known: Sequence[Employee] = ()
+) -> Staff:
+    """Rows and sheets with the same address add up to one person. Where they disagree, the person is left out.
+
+    A manager who is not in the file is looked for among those who are `known`.
+    """
+    tables = [with_statuses(with_balances(one)) for one in read_tables(file, PEOPLE, conventions.day_first, recall)]
+    staff = Staff(tables=tables, kinds={name for table in tables for name in kinds_in(table).values()})
     found: dict[str, dict[str, dict[str, Any]]] = defaultdict(dict)
-    leavers = set()
+    left_in: dict[str, set[str]] = defaultdict(set)
+    stayed_in: dict[str, set[str]] = defaultdict(set)
+    unitless: list[tuple[str, Decimal]] = []
 
     def read(record: Record) -> None:
+        try:
+            is_gone = has_left(record, conventions.today)
+        except UnknownStatusError as unknown:
+            staff.questions.append(UnknownStatus(unknown.status))
+            raise
+        if is_gone and not record.text("email"):  # Companies take a leaver's address away.
+            return
         email = record.read("email", cells.read_email)
-        if any(record.text(name).lower() in _LEFT.split(",") for name in ("status", "contract")):
-            leavers.add(email)
-        else:
-            found[email][record.place] = _fields(record, conventions)
+        if is_gone:
+            left_in[email].add(record.table.sheet)
+            return
+        found[email][record.place] = _fields(record, conventions) | _balances(record, conventions, unitless)
+        stayed_in[email].add(record.table.sheet)
+        staff.money |= {record.text("leave_type")} if is_money(record) else set()
 
-    rows = read_records(read_export(file, conventions.day_first), read)
-    people = {}
+    staff.bad_rows = read_records(tables, read).bad_rows
+    # Beside a current row, the old one is from an earlier time. But a sheet of balances brings nobody back.
+    listing = {
+        table.sheet for table in tables if table.columns.keys() & {"status", "leaving_date", "has_left", "contract"}
+    }
+    staff.leavers = {email for email, sheets in left_in.items() if not stayed_in[email] & (sheets | listing)}
+    doubtful, people = too_high_for_days(unitless), {}
     for email, places in found.items():
         try:
-            people[email] = _joined(list(places.values()))
+            people |= {} if email in staff.leavers else {email: _joined(list(places.values()), doubtful)}
         except ToolError as error:
-            rows.bad_rows |= dict.fromkeys(places, f"{email} is in several rows, with a different {error}")
-    _link_managers(people)
-    employees = [Employee(email=email, **fields) for email, fields in people.items()]
-    # Whoever has a current row too left and came back.
-    return Staff(employees, rows.bad_rows, rows.ignored_columns, rows.sheets, leavers - found.keys())
+            staff.bad_rows |= dict.fromkeys(places, f"{email} is in several rows, with a different {error}")
+    _link_managers(people, [one for one in known if one.email not in staff.leavers])
+    staff.items = [Employee(email=email, **fields) for email, fields in people.items()]
+    staff.questions = [*dict.fromkeys(staff.questions), *map(UnknownUnit, doubtful)]
+    staff.kinds -= set(doubtful)
+    return staff
+
+
+def _summary(staff: Staff) -> Iterator[str]:
+    """What was understood, so that a column that was missed shows."""
+
+    def having(name: str, what: str) -> str:
+        number = sum(bool(getattr(one, name)) for one in staff.items)
+        return f"{number:,} {'has' if number == 1 else 'have'} {what}" if number else f"nobody has {what}"
+
+    if staff.items:
+        yield f"In this file, {'; '.join(having(*pair) for pair in _SUMMED_UP.items())}."
+    if staff.leavers:
+        yield f"It names {count(len(staff.leavers), 'leaver')}, whom the directory will not hold."
+    if unlinked := sorted({one.manager_name for one in staff.items if one.manager_name and not one.manager_email}):
+        yield f"I found no one current employee for these managers, so they are not linked: {_some(unlinked)}."
+    if staff.money:
+        yield f"These balances are money, and are not stored: {_some(sorted(staff.money))}."
+    balances = [balance for employee in staff.items for balance in employee.balances]
+    if kinds := dict.fromkeys(f"{balance.name} in {balance.unit}" for balance in balances):
+        first, last = min(one.as_of for one in balances), max(one.as_of for one in balances)
+        yield f"Balances as of {first if first == last else f'{first} to {last}'}: {', '.join(kinds)}."
+
+
+def _some(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return "; ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def _fields(record: Record, conventions: Conventions) -> dict[str, Any]:
@@ -159,27 +184,50 @@ def _fields(record: Record, conventions: Conventions) -> dict[str, Any]:
     if "country" in record:
         fields["country"], region = record.read("country", cells.read_country)
         fields |= {"region": region} if region else {}
+    fields |= _from_the_holiday_calendar(record.text("holiday_calendar"), fields.get("country"))
     if "first_name" in record:
-        names = (record.read(name, cells.read_text) for name in ("first_name", "last_name"))
-        fields["name"] = " ".join(filter(None, names)) or fields.get("name")
+        first, last = (record.read(name, cells.read_text) for name in ("first_name", "last_name"))
+        whole = fields.get("name") or ""
+        if "last_name" not in record:  # Beside a first name, "Name" may be the family's.
+            first, last = (None if (first or "") in whole else first), whole
+        fields["name"] = " ".join(filter(None, [first, last])) or whole or None
     if "working_pattern" in record:
-        pattern = fields["working_pattern"] or ""
-        fields["work_days"] = read_week(pattern).days
-        if re.fullmatch(r"[\d.,]+ ?%?", pattern):  # 0.8 means nothing without its heading.
-            fields["working_pattern"] = f"{pattern} ({record.heading('working_pattern')})"
-    if kinds := balance_columns(record):
-        fields["balances"] = _balances(record, kinds, conventions)
+        fields["work_days"] = read_week(fields["working_pattern"] or "").days
+        fields["working_pattern"] = _with_its_heading(record, "working_pattern")
+    if workload := [_with_its_heading(record, name) for name in _WORKLOAD if name in record]:
+        fields["workload"] = "; ".join(filter(None, workload)) or None
     return fields
 
 
-def _balances(record: Record, kinds: dict[str, str], conventions: Conventions) -> list[Balance]:
+def _with_its_heading(record: Record, name: str) -> str | None:
+    """0.8 means nothing without it."""
+    text = record.read(name, cells.read_text)
+    if not (text and re.fullmatch(r"[\d.,]+ ?%?", text)):
+        return text
+    meaning = {"days_a_week": "days a week", "weekly_hours": "hours a week", "fte": "FTE", "workload": "FTE"}
+    return f"{text} ({meaning.get(name) or record.heading(name)})"
+
+
+def _from_the_holiday_calendar(text: str, country: str | None) -> dict[str, str]:
+    """Such as "Germany (Bayern) public holidays". It comes before a country and state, which may be the home's."""
+    bare = re.sub(r"(?i)(?:public |bank )?holidays?|calendar|feiertage\w*", "", text)
+    pieces = [piece.strip() for piece in re.split(r"[,()]| [-–] ", bare)]
+    if not (named := country_code(pieces[0]) or country):
+        return {}
+    region = next(filter(None, (region_in(named, piece) for piece in reversed(pieces))), None)
+    return {"country": named} | ({"region": parts_of(named).get(region, region)} if region else {})
+
+
+def _balances(record: Record, conventions: Conventions, unitless: list[tuple[str, Decimal]]) -> dict[str, Any]:
+    """Adds to `unitless` those that are only assumed to be days."""
+    if not ("balance" in record or kinds_in(record.table)):
+        return {}
     as_of = record.read("as_of", partial(_day, record, conventions.today)) or conventions.as_of or conventions.today
-    balances = []
-    for column, name in kinds.items():
-        if text := record.text(column):
-            unit = unit_in(f"{text} {record.text('unit')} {record.heading(column)}") or conventions.unit
-            balances.append(Balance(name=name, amount=record.read(column, cells.read_amount), unit=unit, as_of=as_of))
-    return balances
+    found = [(name, amount, unit or conventions.unit) for name, amount, unit in balances_in(record)]
+    unitless += [(name, amount) for name, amount, unit in found if amount is not None and not unit]
+    return {
+        "balances": [Balance(name=name, amount=left, unit=unit or "days", as_of=as_of) for name, left, unit in found]
+    }
 
 
 def _day(record: Record, today: date, text: str) -> date | None:
@@ -191,7 +239,7 @@ def _day(record: Record, today: date, text: str) -> date | None:
     return day
 
 
-def _joined(rows: list[dict[str, Any]]) -> dict[str, Any]:
+def _joined(rows: list[dict[str, Any]], without: Sequence[str]) -> dict[str, Any]:
     person: dict[str, Any] = {}
     balances: dict[tuple[str, Unit], Balance] = {}
     for fields in rows:
@@ -199,7 +247,7 @@ def _joined(rows: list[dict[str, Any]]) -> dict[str, Any]:
             if name == "balances":
                 if any(balances.setdefault((one.name, one.unit), one) != one for one in value):
                     raise ToolError("balance")
-                person[name] = list(balances.values())
+                person[name] = [one for one in balances.values() if one.name not in without]
             elif person.get(name) is None:
                 person[name] = value
             elif value is not None and _comparable(value) != _comparable(person[name]):
@@ -208,24 +256,33 @@ def _joined(rows: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _comparable(value: object) -> object:
-    return _name_key(value) if isinstance(value, str) else value
+    return name_key(value) if isinstance(value, str) else value
 
 
-def _link_managers(people: dict[str, dict[str, Any]]) -> None:
-    """A file names a manager by address, number or name. A name counts only if one person has it."""
-    known: dict[str, list[str]] = defaultdict(list)
+def _link_managers(people: dict[str, dict[str, Any]], known: Iterable[Employee]) -> None:
+    """A file names a manager by address, number or name, or as "Name (number)". Only one person may fit."""
+    everyone = {one.email: one.model_dump(include={"name", "employee_number"}) for one in known}
+    everyone |= {email: everyone.get(email, {}) | fields for email, fields in people.items()}
+    by_name, by_number = defaultdict(list), defaultdict(list)
+    for email, fields in everyone.items():
+        by_name[name_key(fields.get("name") or "")].append(email)
+        by_number[_number_key(fields.get("employee_number") or "")].append(email)
     for email, fields in people.items():
-        for key in (_name_key(fields.get("name") or ""), f"#{fields.get('employee_number') or ''}"):
-            known[key].append(email)
-    for fields in people.values():
-        if fields.keys() & {"manager", "manager_email", "manager_number"}:
-            name, number = fields.pop("manager", None) or "", fields.pop("manager_number", None)
-            same = known[f"#{number}"] if number else known[_name_key(name)] if name else []
-            manager = fields.get("manager_email") or cells.email_in(name) or (same[0] if len(same) == 1 else None)
-            fields["manager_email"] = manager
-            fields["manager_name"] = people.get(manager or "", {}).get("name") or name or None
+        if not fields.keys() & {"manager", "manager_email", "manager_number"}:
+            continue
+        name, number = fields.pop("manager", None) or "", fields.pop("manager_number", None) or ""
+        keys = [_number_key(one) for one in (number, *re.findall(r"[(\[](.*?)[)\]]", name), name)]
+        numbered = next((by_number[key] for key in keys if key and by_number[key]), [])
+        named = by_name[name_key(name)] if name_key(name) else []
+        if any(char.isdigit() for char in number + name):  # A namesake with another number is someone else.
+            named = [one for one in named if not everyone[one].get("employee_number")] + [*set(named) & {*numbered}]
+        same = set(numbered) & set(named) if named and numbered else set(numbered or named)
+        manager = fields.get("manager_email") or cells.email_in(name) or (same.pop() if len(same) == 1 else None)
+        name = everyone.get(manager or "", {}).get("name") or name or ("" if manager else number)
+        is_own = manager == email  # As some systems have it for the head of the company.
+        fields["manager_email"], fields["manager_name"] = (None, None) if is_own else (manager, name or None)
 
 
-def _name_key(name: str) -> str:
-    """The same for "Ann Archer" and "Archer, Ann"."""
-    return " ".join(sorted(re.findall(r"\w+", fold(name))))
+def _number_key(number: str) -> str:
+    """A spreadsheet drops the zeros in front."""
+    return number.strip().lower().lstrip("#0")
