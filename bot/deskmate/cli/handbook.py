@@ -148,7 +148,9 @@ def list_sources(as_json: JsonFlag = False) -> None:
         return
     for one in listing:
         left_out = (f"Left out {name}: {reason}." for name, reason in one.source.left_out.items())
-        say("\n  ".join([str(one), *one.problems, *(f"Held. {describe(row)}" for row in one.held), *left_out]))
+        held = (f"Held. {describe(row)}" for row in one.held)
+        to_run = dict.fromkeys(f"To settle it: {question.command}" for question in one.to_settle())
+        say("\n  ".join([str(one), *one.problems, *to_run, *held, *left_out]))
     if not listing:
         say("The handbook is empty. Add yours with `deskmate handbook add PATH` or `deskmate handbook connect`.")
 

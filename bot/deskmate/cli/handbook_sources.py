@@ -148,5 +148,5 @@ def embed_and_report(sources: "Sources") -> None:
         complain(advice)
     for one in sources.listing():
         for question in one.to_settle():
-            complain(question.text)
+            complain(question.notice)
     say(f"The handbook has {count(handbook.document_count(), 'document')}.")

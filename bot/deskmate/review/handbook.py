@@ -141,8 +141,9 @@ class HandbookReview:
             raise NotAllowedError("Only a workspace admin can say who may read a source.")
         self._review.require_groups([group] if group else [])
         state = self._as_seen(name, seen)
+        covered = state.new_pages if state.source.needs_audience else []  # Otherwise each has its own buttons.
         with _refusals():
-            settling.say_who_may_read(self._app.engine, name, group, state.new_pages, admits_new_pages=admits_new_pages)
+            settling.say_who_may_read(self._app.engine, name, group, covered, admits_new_pages=admits_new_pages)
         self._changed("said who may read", name, group or state.source.user_group)
 
     def decide(self, name: str, about: str, key: str, seen: str, *, accept: bool) -> None:

@@ -107,7 +107,7 @@ async def sync_handbook(app: App) -> None:
             log.info("Handbook sync: %s", changes.summary())
     for one in await asyncio.to_thread(sources.listing):
         for question in one.questions():
-            await app.messenger.tell_admins(question.key, literal(question.text))
+            await app.messenger.tell_admins(question.key, literal(question.notice))
     await asyncio.to_thread(app.handbook.index)  # So that the next asker does not wait for it.
 
 

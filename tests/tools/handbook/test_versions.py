@@ -182,3 +182,10 @@ def test_after_an_upgrade_files_and_uploads_are_read_again(add, sources, deskmat
     done = deskmate("handbook", "sync")
     assert "docs: 0 added, 6 changed" in done.out
     assert "lunch.md: 0 added, 1 changed" in done.out
+
+
+async def test_the_agent_is_told_which_is_newer(add, ask, model):
+    add({"docs/Meals.md": policy(40), "docs/Meals v2.md": policy(55)}, "docs")
+    model.script("NOT_FOUND")
+    await ask("How much may a meal with a client cost?", domain="hr")
+    assert "(older than the similar document “Meals v2.md”)" in model.requests[0].text

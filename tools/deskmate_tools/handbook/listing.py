@@ -28,6 +28,13 @@ class Question:
     key: str
     """Stays the same until there is something new to tell."""
     text: str
+    command: str | None = None
+    """The one that settles it."""
+
+    @property
+    def notice(self) -> str:
+        how = f" Settle it on the console's Handbook page, or with: {self.command}" if self.command else ""
+        return self.text + how
 
 
 @dataclass(frozen=True)
@@ -143,28 +150,27 @@ class Listing:
         source, name = self.source, self.source.name
 
         def ask(kind: str, since: object, text: str, command: str) -> Question:
-            where = f"on the console's Handbook page, or with: deskmate handbook {command}"
-            return Question(f"{kind}:{name}:{since}", f"{text} {where}")
+            return Question(f"{kind}:{name}:{since}", text, f"deskmate handbook {command}")
 
         if source.needs_audience:
-            text = f"I cannot tell who may read {name}, so staff get no answers from it. An admin can say"
+            text = f"I cannot tell who may read {name}, so staff get no answers from it. An admin must say."
             grants = hashlib.sha256(repr(source.confirmed_grants).encode()).hexdigest()[:16]
             yield ask("audience", grants, text, f"readers {shlex.quote(name)}")
         elif pages := self.new_pages:
             text = f"I cannot tell who may read {count(len(pages), 'document')} of {name}, so staff get no answers "
             since = max(row.asked_at for row in pages).timestamp()
-            yield ask("pages", since, f"{text}from there. An editor can decide", f"accept {shlex.quote(name)}")
+            yield ask("pages", since, f"{text}from there. An editor must decide.", f"accept {shlex.quote(name)}")
         if held := self.held:
             undone = sum(not row.change.startswith("added") for row in held)
             text = (
                 f"A sync of {name} is held, because it would remove or replace {count(undone, 'document')} of "
-                f"{self.documents:,}. Answers still use what was read before. An editor can accept or refuse it"
+                f"{self.documents:,}. Answers still use what was read before. An editor must accept or refuse it."
             )
             yield ask("held", min(row.asked_at for row in held).timestamp(), text, f"accept {shlex.quote(name)}")
         if pairs := [one.row for one in self.lookalikes if one.second.source == name]:
             text = f"{name} has {count(len(pairs), 'lookalike')}: another document may be a version of one of its own."
             since = max(row.found_at for row in pairs).timestamp()
-            yield ask("lookalikes", since, f"{text} Both answer until an editor chooses", "lookalikes")
+            yield ask("lookalikes", since, f"{text} Both answer until an editor chooses.", "lookalikes")
 
 
 def describe(row: DecisionRow) -> str:
