@@ -303,6 +303,10 @@ def test_groups_inside_groups_are_both_kept():
     assert lines("a.csv", table)[3].endswith("| Norway | Yard | Pilot | 4 |")
 
 
+def test_a_row_of_units_does_not_hide_the_groups():
+    assert lines("a.csv", "Country,Role,Leave\n,,days\nNorway,Cook,1\n,Pilot,2")[-1].endswith("| Norway | Pilot | 2 |")
+
+
 def test_a_row_without_values_is_no_group_and_a_total_joins_none():
     assert [line.partition(" > ")[2] for line in lines("a.csv", "Role,Bonus\nIntern,\nCook,5\nPilot,7\n,12")] == [
         "| Intern |  |",
@@ -344,6 +348,11 @@ def test_each_table_on_a_sheet_has_its_own_header(name, rows):
 def test_tables_that_touch_are_known_by_their_bold_headers():
     book = sheet(beside(HOTELS, MILES, down=1, gap=0), bold=["A1", "B1", "C1", "D2", "E2"])
     assert lines("a.xlsx", book)[-1] == "| Vehicle | Cents | > | Bike | 15 |"
+
+
+def test_a_list_beside_a_table_joins_none_of_its_rows():
+    book = sheet(beside(HOTELS, [["Airlines"], ["Polar Air"]], down=2), bold=["E3"])
+    assert lines("a.xlsx", book)[-2:] == ["Airlines", "Polar Air"]
 
 
 def test_empty_rows_and_columns_inside_one_table_only_space_it_out():
@@ -410,6 +419,15 @@ def test_a_pdf_list_is_nested_by_its_indents_across_pages(font):
         for n, (depth, text) in enumerate(ITEMS)
     ]
     assert lines("a.pdf", drawn(placed[:3], placed[3:])) == NESTED
+
+
+def test_bullets_that_a_browser_draws_as_shapes_mark_items():
+    def page(canvas):
+        for n, (depth, text) in enumerate(ITEMS):
+            canvas.circle(72 + 30 * depth, 604 - 14 * n, 2, fill=not depth)
+            canvas.drawString(83 + 30 * depth, 600 - 14 * n, text)
+
+    assert lines("a.pdf", drawn(page)) == NESTED
 
 
 def test_lettered_items_in_a_pdf_lie_in_their_clause():

@@ -79,6 +79,8 @@ def _side_by_side(area: Area, gaps: frozenset[int]) -> Iterator[Area]:
 
 def _are_two_tables(left: Area, right: Area) -> bool:
     ours, theirs = ({n: row for n, row in side.items() if _width(row) > 1} for side in (left, right))
+    if ours and right and not theirs:  # One column is a list of its own if its heading is not in the table's header.
+        return min(right) > min(ours) + 1 and len(right) > 1 and any(cell.strong for cell in right[min(right)])
     if len(ours) < 2 or len(theirs) < 2:
         return False
     header, *body = theirs.values()

@@ -130,6 +130,8 @@ def _with_groups(rows: list[Row]) -> list[Row]:
 def _fill_down(rows: list[Row]) -> None:
     """Only in the columns that name rows. Elsewhere an empty cell means that there is no value."""
     body = [row for row in rows if not _is_banner(row)]
+    if body and not body[0][0].text and not has_figures(body[0]) and not body[0][1].text:  # The columns' units.
+        del body[0]
     for column in range(len(rows[0]) - 1):
         starts = body[:1] + [b for a, b in pairwise(body) if column and a[column - 1].text != b[column - 1].text]
         empty = [row for row in body if not row[column].text]

@@ -4,6 +4,7 @@ import math
 import re
 from bisect import bisect_left
 from collections import Counter
+from dataclasses import replace
 from statistics import median
 from typing import Any
 
@@ -44,7 +45,27 @@ def letters_of(page: Any) -> list[Span]:
     ]
     letters = [_letter(char, order) for order, char in enumerate(chars)]
     marked = _watermark(letters, chars)
-    return _once([letter for letter in letters if letter not in marked and letter.text])
+    kept = _once([letter for letter in letters if letter not in marked and letter.text])
+    return kept + _drawn_bullets(page, kept)
+
+
+def _drawn_bullets(page: Any, letters: list[Span]) -> list[Span]:
+    """Browsers draw a list's bullets as small shapes, just before the first letter of each item."""
+    shapes = [one for one in page.curves + page.rects if 2 < one["width"] < 8 and abs(one["width"] - one["height"]) < 1]
+    by_height = sorted((one for one in letters if one.text.strip()), key=lambda one: one.bottom) if shapes else []
+    heights = [letter.bottom for letter in by_height]
+    bullets: dict[Span, Span] = {}
+    for shape in shapes:
+        left, right, middle = shape["x0"], shape["x1"], (shape["top"] + shape["bottom"]) / 2
+        near = [
+            letter
+            for letter in by_height[bisect_left(heights, middle + 2) : bisect_left(heights, middle + 12)]
+            if letter.top < middle and left - letter.size < letter.right and letter.left < right + 1.5 * letter.size
+        ]
+        first = min(near, key=lambda letter: letter.left, default=None)
+        if first and first.left > right + 1 and right - left < 0.5 * first.size:
+            bullets[first] = replace(first, left=left, right=right, text="•")
+    return list(bullets.values())
 
 
 def strike_out(letters: list[Span], rules: list[Box]) -> None:
