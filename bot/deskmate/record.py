@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, computed_field
 
 from deskmate.limits import MICROS, Limits, StopReason
-from deskmate_domains.contract import Choice, Intent, Outcome, Proposal, Question, Written
+from deskmate_domains.contract import Choice, File, Intent, Outcome, Proposal, Question, Written
 
 Status = Literal["answered", "quoted", "not_found", "needs_input", "awaiting_approval", "stopped", "failed"]
 Mode = Literal["agent", "direct"]
@@ -235,6 +235,8 @@ class RunRecord(BaseModel):
     """What later runs in the thread are told of this reply."""
     private_note: str = ""
     """For the asker alone, so it is not stored with the run."""
+    files: list[File] = []
+    """Posted under the answer, and not stored with the run either."""
     sources: list[Source] = []
     parts: dict[str, str] = {}
     written: Written | None = None

@@ -77,11 +77,13 @@ class TravelServer(StandIn):
         self.recording = None
         """Sent as it is, in place of a flight search's or Open-Meteo's own reply."""
         self.has_archive = True
+        self.march_celsius = 14.2
         self.rates = {("CAD", "GBP"): 0.5, ("EUR", "USD"): 1.1, ("EUR", "GBP"): 0.8, ("GBP", "EUR"): 1.25}
         self.app.router.add_get("/search", self._serpapi)
         self.app.router.add_get("/account", self._serpapi_account)
         self.app.router.add_get("/v1/{service:forecast|archive}", self._open_meteo)
         self.app.router.add_get("/v2/rate/{base}/{quote}", self._frankfurter)
+        self.app.router.add_get("/api/temporal/climatology/point", self._nasa_power)
         self.app.middlewares.append(self._misbehave)
         self.app.router.add_get("/weatherapi/locationforecast/2.0/complete", self._met_norway)
 
@@ -151,6 +153,14 @@ class TravelServer(StandIn):
             "precipitation_sum": [1.0] * len(days),
         }
         return web.json_response(self.recording or {"daily": daily})
+
+    async def _nasa_power(self, request):
+        """Only March is known."""
+        if not {"parameters", "community", "latitude", "longitude"} <= request.query.keys():
+            return web.json_response({"messages": ["A parameter is missing."]}, status=422)
+        unknown = dict.fromkeys("JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC ANN".split(), -999.0)
+        means = {"T2M": unknown | {"MAR": self.march_celsius}, "PRECTOTCORR": unknown | {"MAR": 2.0}}
+        return web.json_response({"type": "Feature", "properties": {"parameter": means}})
 
     async def _frankfurter(self, request):
         pair = request.match_info["base"], request.match_info["quote"]

@@ -1,8 +1,10 @@
 """Small text helpers shared by search, routing and the answer check."""
 
+import csv
+import io
 import re
 import unicodedata
-from collections.abc import Container
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any
@@ -151,3 +153,10 @@ def proper_names(text: str) -> list[str]:
 def spreadsheet_cell(cell: object) -> object:
     """The value, marked as text if a spreadsheet would run it as a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def as_csv_text(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
+    """With a header, and with no cell that a spreadsheet would run."""
+    cells = [[spreadsheet_cell(row[column]) for column in columns] for row in rows]
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows([columns, *cells])
+    return text.getvalue()

@@ -206,6 +206,8 @@ def _request(app: App, text: str, thread: str) -> Request:
 def _show(record: RunRecord) -> None:
     with speaking(record.language):
         say_markdown(report.answer_markdown(record))
+    for file in record.files:
+        say(f"\n{file.name}:\n{file.content}")
     if record.domain != NO_DOMAIN or record.model_calls:
         say(f"\nSteps of run {record.run_id} ({record.domain}, {record.mode} mode, {record.status})")
         say(f"{report.steps_text(record)}\n\n{report.footer(record)}")
@@ -223,13 +225,12 @@ def offer(record: RunRecord) -> str:
 def as_chosen(app: App, request: Request) -> Request | None:
     """The request, made a click if its text is the label of a choice last offered. None if a form gave no work."""
     record = next((one for one in list(app.runs.newest(_LOOK_BACK, request.thread)) if one.choices), None)
-    if not record or record.domain not in app.domains:
-        return request
-    if not (choice := next((one for one in record.choices if one.label.lower() == request.text.lower()), None)):
+    choice = record and next((one for one in record.choices if one.label.lower() == request.text.lower()), None)
+    if not (record and choice) or (domain := choice.domain or record.domain) not in app.domains:
         return request
     result = Submission(goal=choice.message, tool=choice.tool, arguments=choice.arguments)
-    if form := app.domains[record.domain].forms.get(choice.form or ""):
-        result = _fill_in(form, choice, app.resources[record.domain], request.asker)
+    if form := app.domains[domain].forms.get(choice.form or ""):
+        result = _fill_in(form, choice, app.resources[domain], request.asker)
         if not (result.goal or result.tool or result.opening):
             complain(result.message)
             return None
@@ -237,7 +238,7 @@ def as_chosen(app: App, request: Request) -> Request | None:
         app.approvals.abandon(record.approval.id)
     change = {
         "text": result.goal or choice.label,
-        "domain": record.domain,
+        "domain": domain,
         "trigger": started_by(
             PlannedCall(tool=result.tool, arguments=result.arguments) if result.tool else None,
             [PlannedCall(tool=tool, arguments=arguments) for tool, arguments in result.opening],

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from deskmate.limits import LimitReachedError
 from deskmate.models.provider import Provider
-from deskmate.record import READ_FILE, REPLY, Approval, Step
+from deskmate.record import EVAL, READ_FILE, REPLY, Approval, Step
 from deskmate.runs.endings import EndedError, Ending, MoveToDM, Proposed, Reply
 from deskmate.runs.guard import Guard
 from deskmate.runs.recall import Context, today_of
@@ -134,6 +134,10 @@ class DomainRun:
     @property
     def has_model(self) -> bool:
         return self.turn.provider is not None
+
+    @property
+    def is_trial(self) -> bool:
+        return self.turn.request.channel == EVAL
 
     @property
     def typed(self) -> bool:

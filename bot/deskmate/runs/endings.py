@@ -8,7 +8,7 @@ from pydantic_ai import ModelMessage
 from deskmate.limits import StopReason
 from deskmate.record import Approval, Concern, Crash, Source, Status
 from deskmate.runs.request import PlannedCall
-from deskmate_domains.contract import Choice, Question, Written
+from deskmate_domains.contract import Choice, File, Question, Written
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Reply:
     written: Written | None = None
     asked: Question | None = None
     choices: Sequence[Choice] = ()
+    files: Sequence[File] = ()
     gaps: Sequence[str] = ()
     crash: Crash | None = None
 

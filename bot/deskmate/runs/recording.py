@@ -92,6 +92,7 @@ def make_record(app: App, outcome: EndedTurn) -> RunRecord:
         caveats=request.surroundings.caveats,
         gist=reply.gist,
         private_note="\n".join(filter(None, notes)),
+        files=list(reply.files),
         sources=reply.sources,
         parts={name: text for run in runs for name, text in run.parts.items()},
         written=reply.written,

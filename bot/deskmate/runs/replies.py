@@ -57,7 +57,8 @@ def answered(run: DomainRun, text: str, verdict: Verdict, *, cut_short: bool = F
     text = paragraphs(
         text, cut_short_note(run) if cut_short else "", half_checked_note(run), card.text, heading, quotes
     )
-    return Reply("answered", text, gist, cited_sources(run, verdict.quotes) + quoted_sources, choices=card.choices)
+    sources = cited_sources(run, verdict.quotes) + quoted_sources
+    return Reply("answered", text, gist, sources, choices=card.choices, files=card.files)
 
 
 def half_checked_note(run: DomainRun) -> str:
@@ -88,7 +89,14 @@ def quoted(run: DomainRun, why: str, most: int | None = None) -> Reply:
         return not_found(run)
     shown, sources = show_findings(run, replace(findings, passages=findings.passages[:most]))
     text = paragraphs(f"_{why}_", shown, _("If that doesn't settle it, ask {contact}.").format(contact=run.contact))
-    return Reply("quoted", text, "(Tool results were shown as they were.)", sources, choices=findings.choices)
+    return Reply(
+        "quoted",
+        text,
+        "(Tool results were shown as they were.)",
+        sources,
+        choices=findings.choices,
+        files=findings.files,
+    )
 
 
 def unchecked(run: DomainRun, excuse: str = "") -> Reply:
@@ -114,7 +122,14 @@ def chosen(run: DomainRun) -> Reply:
     if last.outcome != "ok":
         return failed(literal(last.result.text))
     shown, sources = show_findings(run, findings)
-    return Reply("answered", shown or literal(last.result.text), last.result.text, sources, choices=findings.choices)
+    return Reply(
+        "answered",
+        shown or literal(last.result.text),
+        last.result.text,
+        sources,
+        choices=findings.choices,
+        files=findings.files,
+    )
 
 
 def question(findings: Findings, text: str) -> Reply:
@@ -151,7 +166,14 @@ def after(first: Reply | None, reply: Reply) -> Reply:
     sources = [*first.sources, *(source for source in reply.sources if source not in first.sources)]
     gist = paragraphs(first.gist, reply.gist)
     answer = paragraphs(first.answer, reply.answer)
-    return replace(reply, answer=answer, gist=gist, sources=sources, gaps=[*first.gaps, *reply.gaps])
+    return replace(
+        reply,
+        answer=answer,
+        gist=gist,
+        sources=sources,
+        gaps=[*first.gaps, *reply.gaps],
+        files=[*first.files, *reply.files],
+    )
 
 
 def joined(first: Reply, second: Reply) -> Reply:
@@ -164,7 +186,7 @@ def joined(first: Reply, second: Reply) -> Reply:
         stop_reason=(first.stop_reason or second.stop_reason) if status == "stopped" else None,
         written=first.written or second.written,
         asked=first.asked or second.asked,
-        choices=first.choices,
+        choices=[*first.choices, *second.choices],
     )
 
 

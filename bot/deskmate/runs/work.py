@@ -202,7 +202,8 @@ class _Agents:
         position = len(self._helped)
         if not isinstance(reply := (await answer(await self._start([*chain, domain], question)))[1], Reply):
             raise EndedError(reply)
-        self._helped.insert(position, reply)
+        choices = [choice.model_copy(update={"domain": choice.domain or domain}) for choice in reply.choices]
+        self._helped.insert(position, replace(reply, choices=choices))
         return ToolResult(
             text=f"Ended as {reply.status}. The asker sees that reply too, so it needs no repeating. {reply.gist}"
         )

@@ -165,6 +165,7 @@ class Delivery:
         actions = controls(self._app.domains, record, has_more=bool(rest))
         actions = ask_anyway(question) if record.is_report and question else actions
         await self._slack.outbox.post_long(f"{key}:answer", target, text, "\n".join(footer), actions, check=check)
+        await self._slack.posts.upload(f"{key}:answer", target, record.files)
         if record.private_note:
             note = section(split(to_mrkdwn(record.private_note))[0])
             await self._slack.posts.ephemeral_now(Ephemeral(target=target, user=record.user, blocks=[note]))

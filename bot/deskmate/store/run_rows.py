@@ -63,7 +63,7 @@ def row_values(record: RunRecord) -> dict[str, object]:
         "message": record.provenance.message or record.run_id,
         "steps": len(record.steps),
         "cost_micros": to_micros(record.cost_usd),
-        "record": record.model_dump(mode="json", exclude={"private_note"}),
+        "record": record.model_dump(mode="json", exclude={"private_note", "files"}),
         "words": fold(record.goal) if record.has_words else "",
         "needs_look": record.channel != EVAL and (went_wrong or any(step.faults for step in record.steps)),
     }

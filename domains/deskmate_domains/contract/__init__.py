@@ -1,6 +1,6 @@
 """What a domain gives the bot, and what the bot gives it in return."""
 
-from deskmate_domains.contract.capabilities import Command, HomeSection, Job, Offer, Storage, Terminal
+from deskmate_domains.contract.capabilities import Command, HomeSection, Job, Offer, Register, Storage, Terminal
 from deskmate_domains.contract.domain import Domain, Findings
 from deskmate_domains.contract.form import Form, FormField, Submission
 from deskmate_domains.contract.messages import Decider, File, Message, Messenger, TeamDecision
@@ -62,6 +62,7 @@ __all__ = [
     "Person",
     "Proposal",
     "Question",
+    "Register",
     "Resources",
     "Roles",
     "Run",

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any, Protocol
 
 from sqlalchemy import Engine
@@ -55,6 +55,19 @@ class HomeSection:
     text: str
     """Markdown."""
     hint: str = ""
+
+
+@dataclass(frozen=True)
+class Register:
+    """The company's own records in a domain, as a page of the console with an export. Its reviewers see every row."""
+
+    title: str
+    columns: Sequence[str]
+    shown: Sequence[str]
+    """The columns that fit on the page."""
+    statuses: Sequence[str]
+    rows: Callable[[Resources, str | None, date | None, date | None], Sequence[Mapping[str, object]]]
+    """Given a status, and the first and last day."""
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from pydantic_ai import Agent
 from sqlalchemy import Engine
 from typer import Typer
 
-from deskmate_domains.contract.capabilities import Command, HomeSection, Job, Offer, Storage, Terminal
+from deskmate_domains.contract.capabilities import Command, HomeSection, Job, Offer, Register, Storage, Terminal
 from deskmate_domains.contract.form import Form
-from deskmate_domains.contract.messages import Decider, Message, TeamDecision
+from deskmate_domains.contract.messages import Decider, File, Message, TeamDecision
 from deskmate_domains.contract.roles import Roles
 from deskmate_domains.contract.run import Asker, Choice, Resources, Run
 from deskmate_domains.contract.tool import Tool
@@ -37,6 +37,8 @@ class Findings:
     wants: str | None = None
     """The fact that the question asks for, such as "country". The bot then keeps the answer, in `run.person`."""
     choices: Sequence[Choice] = ()
+    files: Sequence[File] = ()
+    """Posted under the reply."""
 
 
 class NoOptions(BaseModel):
@@ -107,6 +109,7 @@ class Interfaces:
     """Builds commands and groups, which join the `deskmate` command."""
     home: Callable[[Resources, Asker], Sequence[HomeSection]] = lambda _resources, _asker: ()
     """Its part of this person's App Home. It runs in a thread."""
+    register: Register | None = None
     on_decision: Callable[[Resources, TeamDecision], Awaitable[Message]] | None = None
     """Gives what the asker is told of an approver's verdict. It may run twice. `ToolError` refuses the verdict."""
     decider: Callable[[Resources, str], Decider | None] = lambda _resources, _approval_id: None

@@ -87,6 +87,8 @@ class Choice(BaseModel):
     """What the form's fields start with. A value that has no field reaches `submit` as it is."""
     options: dict[str, list[str]] = {}
     """By field, the choices that only a run can know."""
+    domain: str | None = None
+    """Set by the bot, when the reply is led by another domain."""
 
 
 class Proposal(BaseModel):
@@ -244,6 +246,10 @@ class Run(Protocol):
     @property
     def has_model(self) -> bool:
         """Whether a model is set. If so, it decides what words mean, and a word rule must not."""
+
+    @property
+    def is_trial(self) -> bool:
+        """Whether a made-up person asks, in Try it or a test. What it stores must count as no real record."""
 
     @property
     def typed(self) -> bool:

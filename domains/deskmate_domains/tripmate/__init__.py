@@ -4,20 +4,15 @@ from datetime import timedelta
 
 from deskmate_domains.common.tools import calculate, search_documents
 from deskmate_domains.contract import Command, Domain
-from deskmate_domains.tripmate import agent, approval, cards, commands, forms, plan, providers
+from deskmate_domains.tripmate import agent, cards, commands, decisions, finance, forms, plan, providers
 from deskmate_domains.tripmate.agent import AGENT
-from deskmate_domains.tripmate.approval import request_trip_approval, withdraw_trip
+from deskmate_domains.tripmate.approval import request_trip_approval
+from deskmate_domains.tripmate.ending import confirm_trip, mark_booked, withdraw_trip
 from deskmate_domains.tripmate.examples import EXAMPLES
-from deskmate_domains.tripmate.storage import STORAGE
-from deskmate_domains.tripmate.tools import (
-    choose_option,
-    get_flights,
-    get_hotels,
-    get_weather,
-    lookup_traveller,
-    my_trips,
-    show_trip,
-)
+from deskmate_domains.tripmate.planning import add_cost, choose_option, plan_trip
+from deskmate_domains.tripmate.status import my_trips, show_trip
+from deskmate_domains.tripmate.storage import RETENTION, STORAGE
+from deskmate_domains.tripmate.tools import get_flights, get_hotels, get_weather, lookup_traveller
 from deskmate_tools.language import N_
 
 DOMAIN = Domain(
@@ -31,11 +26,15 @@ DOMAIN = Domain(
         get_flights,
         get_hotels,
         choose_option,
+        plan_trip,
+        add_cost,
         show_trip,
         my_trips,
         search_documents,
         calculate,
         request_trip_approval,
+        confirm_trip,
+        mark_booked,
         withdraw_trip,
     ],
     limits={"steps": 16},
@@ -49,16 +48,18 @@ DOMAIN = Domain(
         )
     ],
     terminal_commands=commands.build,
-    forms={"purpose": forms.PURPOSE},
+    forms={"purpose": forms.PURPOSE, "reason": forms.REASON, "cost": forms.COST, "booking": forms.BOOKING},
     home=forms.home,
+    register=finance.REGISTER,
     storage=STORAGE,
+    jobs=[RETENTION],
     plan=plan.gather_facts,
     findings=plan.findings,
     card=cards.render,
     private_note=cards.private_note,
     review=agent.problems,
-    on_decision=approval.record,
-    decider=approval.decider,
+    on_decision=decisions.record,
+    decider=decisions.decider,
     remind_after=lambda options: timedelta(hours=options.trip_reminder_hours),
     not_found=plan.not_found,
     options=providers.TravelOptions,

@@ -1,10 +1,9 @@
-"""The facts and buttons under a reply, written by code from tool data, in short lines that suit a phone."""
+"""The facts under a reply, written by code from tool data, in short lines that suit a phone."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
 
-from deskmate_domains.contract import Call, Choice, Findings, Run
-from deskmate_domains.tripmate import policy, trip_wording, wording
+from deskmate_domains.contract import Call, Findings, Run
+from deskmate_domains.tripmate import buttons, policy, trip_wording, wording
 from deskmate_domains.tripmate.reports import (
     Listing,
     Report,
@@ -14,13 +13,15 @@ from deskmate_domains.tripmate.reports import (
     option_lines,
     options_of,
     reports,
+    shared_marks,
 )
 from deskmate_tools.language import N_, _
-from deskmate_tools.text import link, literal, shorten
+from deskmate_tools.text import link, literal
 from deskmate_tools.travel.dates import TripDates
 from deskmate_tools.travel.fares import SEARCH_URL
 from deskmate_tools.travel.itinerary import Journey
-from deskmate_tools.travel.options import Kind, Option, as_shown, is_comparison
+from deskmate_tools.travel.marks import verdict
+from deskmate_tools.travel.options import Option, as_shown, is_comparison
 from deskmate_tools.travel.trips import Trip
 from deskmate_tools.travel.wishes import Wishes
 
@@ -30,6 +31,9 @@ SUBJECTS = {
     "getFlights": N_("Flights"),
     "getHotels": N_("Hotels"),
     "chooseOption": N_("Your choice"),
+    "planTrip": N_("Your trip"),
+    "addCost": N_("Your cost"),
+    "confirmTrip": N_("Your trip"),
 }
 
 
@@ -39,24 +43,43 @@ def render(run: Run, *, with_recalled: bool = False) -> Findings:
     fresh = [report for report in found if with_recalled or not report.recalled]
     weather = {report.weather.place: report.weather for report in found if report.weather}
     trip = next((report.trip for report in reversed(found) if report.trip), None)
-    listings = [listing for report in fresh for listing in report.listings]
+    listings = [
+        one for report in fresh for one in report.listings if not _is_settled(one, found[found.index(report) + 1 :])
+    ]
+    choosable = [one for report in found if not report.recalled for one in report.listings if one in listings]
     fares = [listing for listing in listings if listing.options[0].kind == "fare"]
-    if is_comparison(options := options_of(fresh, "fare")):
+    if is_comparison(options := [option for listing in fares for option in listing.options]):
         sections = [_comparison(as_shown(options), fares, weather, run.private)]
         listings = [listing for listing in listings if listing not in fares]
     else:
         sections = [_forecasts(list(weather.values()))]
     remarks = [remark for report in found for remark in report.remarks]
+    # Of a run that worked on several trips, each is shown as it was left.
+    earlier = {one.id: one for report in found if (one := report.trip) and trip and one.id != trip.id}
+    sections += [_trip(one, awaits_flight_home=False) for one in earlier.values()]
     sections += [
-        _trip(trip, awaits_flight_home=bool(options_of(fresh, "flight_home"))) if trip else "",
+        _trip(trip, awaits_flight_home=buttons.awaits_final_price(listings)) if trip else "",
         *map(literal, remarks),
     ]
     sections += [_listing(listing, run.private) for listing in listings]
     sections += [_trip_lists(report) for report in found if not report.for_asker_only]
     clauses = policy.findings(run)
-    sections += [*gaps(run), _("Nothing is booked.") if trip or listings or fares else "", clauses.text]
+    sections += [
+        *gaps(run),
+        _("Nothing is booked.") if listings or fares or (trip and not trip.latest.booking) else "",
+        clauses.text,
+    ]
     text = "\n\n".join(dict.fromkeys(filter(None, sections)))
-    return Findings(text, clauses.passages, choices=under(run, fresh, trip))
+    files = [file for report in found for file in report.files]
+    return Findings(text, clauses.passages, choices=buttons.under(run, found, choosable, trip), files=files)
+
+
+def _is_settled(listing: Listing, later: Sequence[Report]) -> bool:
+    """Whether the same run went on to choose the way home from it, or one of its hotels."""
+    plans = [report.trip.latest.plan for report in later if report.trip and not report.recalled]
+    homes = [journey.home for plan in plans for journey in plan.journeys if journey.home]
+    lodgings = [lodging for plan in plans for lodging in plan.lodgings]
+    return any((o.journey and o.journey.home in homes) or o.lodging in lodgings for o in listing.options)
 
 
 def gaps(run: Run) -> list[str]:
@@ -121,11 +144,13 @@ def _forecasts(places: Sequence[Weather]) -> str:
 def _listing(listing: Listing, private: bool) -> str:
     items, verdicts = [], {budget(option) for option in listing.options}
     same_for_all = private and len(listing.options) > 1 and len(verdicts) == 1 and verdicts != {""}
+    said = shared_marks(listing.options)
     for option in listing.options:
-        headline, *lines = option_lines(option, private=private and not same_for_all)
+        headline, *lines = option_lines(option, private=private and not same_for_all, said=said)
         own = option.item.fare.link if isinstance(option.item, Journey) else option.item.stay.hotel.link
         number = _("Hotel {n}:").format(n=option.number) if option.kind == "hotel" else f"{option.number}."
         items.append(f"{_item(f'{number} {headline}', *lines)}\n{link(_('Details'), own)}".rstrip())
+    items += [literal(_("All of these: {marks}").format(marks=verdict(said)))] if said else []
     items += [_("Personal: each is {verdict}.").format(verdict=verdicts.pop())] if same_for_all else []
     closing = _small_print(listing.small_print, link(_("See these flights"), listing.link))
     return "\n\n".join(filter(None, [_item(listing.heading), *items, closing]))
@@ -135,94 +160,36 @@ def _comparison(options: list[Option], listings: list[Listing], weather: dict[st
     journeys = [(option, option.item) for option in options if isinstance(option.item, Journey)]
     spans = [wording.when(TripDates(j.query.depart, j.query.back, j.dates_assumed)) for _option, j in journeys]
     shared = len(set(spans)) == 1
-    heading = _("The cheapest fares from {origin}").format(origin=journeys[0][1].query.origin.label)
+    heading = _("The cheapest fares from {origin}").format(origin=journeys[0][1].query.origin.local_label)
     items, left = [_item(heading, spans[0] if shared else "")], dict(weather)
+    said = shared_marks(options)
     for (option, journey), span in zip(journeys, spans, strict=True):
-        place, fare = journey.query.destination.label, journey.fare
+        place, fare = journey.query.destination.local_label, journey.fare
         price = ", ".join(filter(None, [wording.ticket(option.price, fare), wording.stops_and_duration(fare)]))
         sky = left.pop(place).summary if place in left else ""
-        lines = ["" if shared else span, price, sky, *judgements(option, private=private)]
+        lines = ["" if shared else span, price, sky, *judgements(option, private=private, said=said)]
         items.append(_item(f"{option.number}. {place}", *lines))
     items += [_item(one.place, one.summary) for one in left.values()]
+    items += [literal(_("All of these: {marks}").format(marks=verdict(said)))] if said else []
     remarks = [r for one in listings for r in one.remarks] + [r for one in weather.values() for r in one.remarks]
     return "\n\n".join([*items, _small_print(remarks, *(one.credit for one in weather.values()))])
 
 
-def _trip(trip: Trip, *, awaits_flight_home: bool) -> str:
-    purpose = trip.purpose and _("Purpose: {purpose}").format(purpose=trip.purpose)
-    title, *about = trip_wording.outline(trip, with_total=False)
+def _trip(stored: Trip, *, awaits_flight_home: bool) -> str:
+    trip = stored.latest
+    title, *outline = trip_wording.outline(trip, with_total=False)
     if awaits_flight_home:  # The total would only change with the next click.
-        return _item(title, *trip_wording.costs(trip)[0][1:3])
-    totals = trip_wording.totals(trip)
-    parts = [_item(title, *about, purpose), *("\n".join(map(literal, cost)) for cost in trip_wording.costs(trip))]
-    return "\n\n".join([*parts, *([_item(*totals)] if totals else [])]) + _booking(trip)
+        journeys = zip(trip.plan.journeys, trip_wording.costs(trip), strict=False)
+        return _item(title, *(line for journey, lines in journeys if not journey.home for line in lines[1:3]))
+    totals, costs = trip_wording.totals(trip), ["\n".join(map(literal, cost)) for cost in trip_wording.costs(trip)]
+    parts = [_item(title, *outline, *trip_wording.about(trip)), *costs, *([_item(*totals)] if totals else [])]
+    return "\n\n".join(["\n\n".join(parts) + _booking(trip), *map(literal, trip_wording.standing(stored))])
 
 
 def _booking(trip: Trip) -> str:
-    links = " · ".join(trip_wording.booking_links(trip)) if trip.status == "approved" else ""
+    links = " · ".join(trip_wording.booking_links(trip)) if trip.status in ("approved", "confirmed") else ""
     return links and "\n" + _("Book it: {links}").format(links=links)
 
 
 def _trip_lists(report: Report) -> str:
     return "\n\n".join(f"{_item(heading)}\n\n{trip_list(trips)}" for heading, trips in report.trip_lists.items())
-
-
-_KINDS: tuple[Kind, ...] = ("fare", "flight_home", "hotel")
-_UNSENT = ("planned", "declined")
-
-
-def under(run: Run, found: list[Report], trip: Trip | None) -> list[Choice]:
-    listed = [report for report in found if not report.recalled]
-    choices = []
-    for kind in _KINDS:
-        options = options_of(listed, kind)
-        choices += [_choose(run, option, by_place=is_comparison(options)) for option in as_shown(options)]
-    if trip and not options_of(listed, "flight_home"):
-        choices += _next_steps(run, trip, offer_hotels=not choices)
-    for report in found:
-        for other in [] if report.for_asker_only else chain(*report.trip_lists.values()):
-            if other.user_id == run.asker.id and not (trip and trip.id == other.id) and not _is_over(run, other):
-                choices += [*_sending(run, other, _("Send trip {n} for approval"))[:1], *_withdrawal(run, other)]
-    return choices
-
-
-def _choose(run: Run, option: Option, *, by_place: bool) -> Choice:
-    labels = {"fare": _("Choose {n}"), "flight_home": _("Choose flight home {n}"), "hotel": _("Choose hotel {n}")}
-    place = option.item.query.destination.name if by_place and isinstance(option.item, Journey) else None
-    label = labels[option.kind].format(n=shorten(place, 30) if place else option.number)
-    return Choice(
-        label=label, message=label, tool="chooseOption", arguments={option.kind: option.number, "shown_in": run.id}
-    )
-
-
-def _next_steps(run: Run, trip: Trip, *, offer_hotels: bool) -> list[Choice]:
-    plan, choices = trip.plan, []
-    if trip.status not in _UNSENT:
-        return _withdrawal(run, trip)
-    if offer_hotels and len(plan.destinations) == 1 and not plan.lodgings and plan.start != plan.end:
-        stay = {"place": plan.destinations[0].label, "check_in": str(plan.start), "check_out": str(plan.end)}
-        stay |= {} if trip.traveller_id == run.asker.id else {"colleague": trip.traveller_id}
-        message = _("Show hotels for {dates}").format(dates=wording.span(plan.start or run.today, plan.end))
-        choices.append(Choice(label=_("Show hotels"), message=message, tool="getHotels", arguments=stay))
-    return [*choices, *_sending(run, trip, _("Send for approval")), *_withdrawal(run, trip)]
-
-
-def _sending(run: Run, trip: Trip, label: str) -> list[Choice]:
-    if trip.status not in _UNSENT or "request_trip_approval" not in run.tools:
-        return []
-    message = _("Send trip {n} for approval").format(n=trip.id)
-    send = Choice(
-        label=label.format(n=trip.id), message=message, tool="request_trip_approval", arguments={"trip": trip.id}
-    )
-    explain = Choice(label=_("Send with a purpose"), message=message, form="purpose", values={"trip": str(trip.id)})
-    return [send] if trip.purpose else [send, explain]
-
-
-def _withdrawal(run: Run, trip: Trip) -> list[Choice]:
-    label = _("Withdraw trip {n}").format(n=trip.id)
-    step = Choice(label=label, message=label, tool="withdrawTrip", arguments={"trip": trip.id})
-    return [step] if trip.status != "cancelled" and "withdrawTrip" in run.tools else []
-
-
-def _is_over(run: Run, trip: Trip) -> bool:
-    return (trip.plan.end or run.today) < run.today

@@ -1,11 +1,9 @@
 """The terminal commands that import and list travellers, fares, hotels and trips, and `profile`."""
 
-import csv
-import io
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from typing import Annotated, Any
 
 import typer
@@ -13,24 +11,23 @@ from sqlalchemy import Engine
 
 from deskmate_domains.common.import_commands import Columns, DayFirst, FileArgument, run_import
 from deskmate_domains.contract import TERMINAL, Terminal, ToolError
-from deskmate_domains.tripmate import trip_wording, wording
+from deskmate_domains.tripmate import finance, trip_wording, wording
 from deskmate_tools.records import Answers, Layout
-from deskmate_tools.text import spreadsheet_cell
+from deskmate_tools.text import as_csv_text
 from deskmate_tools.travel.fare_table import FareTable
 from deskmate_tools.travel.fares import Fare
 from deskmate_tools.travel.hotels import HotelTable
 from deskmate_tools.travel.importing import FARES, HOTELS, TRAVELLERS, preview_fares, preview_hotels, preview_travellers
-from deskmate_tools.travel.marks import verdict
 from deskmate_tools.travel.money import Price
 from deskmate_tools.travel.travellers import Travellers, read_profile
-from deskmate_tools.travel.trips import Status, Trip, Trips
+from deskmate_tools.travel.trips import Status, Trips
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON only.")]
 Record = dict[str, Any]
-_TRIP_COLUMNS = (
-    "trip status traveller_id traveller planned_by destination start end purpose choices total currency left_out "
-    "policy sent_at decided_by reason"
-).split()
+
+
+def _day(flag: str, meaning: str) -> Any:
+    return typer.Option(flag, formats=["%Y-%m-%d"], help=meaning)
 
 
 @dataclass(frozen=True)
@@ -79,40 +76,27 @@ class Listings:
         status: Annotated[Status | None, typer.Option(help="Only the trips with this status.")] = None,
         as_json: JsonFlag = False,
         as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")] = False,
+        since: Annotated[datetime | None, _day("--from", "Only trips that end on or after this day.")] = None,
+        until: Annotated[datetime | None, _day("--to", "Only trips that start on or before this day.")] = None,
     ) -> None:
-        """List everyone's trips, the last changed first."""
+        """List everyone's work trips, the last changed first."""
+        first, last = since and since.date(), until and until.date()
         with self.terminal.database() as engine:
-            trips = Trips(engine).listed(status)
-        records = [_record(trip) for trip in trips]
+            if first and last and last < first:
+                raise ToolError("--to is before --from.")
+            records = finance.rows(engine, status, first, last)
+            lines = (
+                [] if as_json or as_csv else list(map(trip_wording.brief, Trips(engine).listed(status, first, last)))
+            )
         if not as_csv:
-            return self._show(records, [trip_wording.brief(trip) for trip in trips], as_json)
-        rows = [[spreadsheet_cell(record[column]) for column in _TRIP_COLUMNS] for record in records]
-        csv.writer(text := io.StringIO(), lineterminator="\n").writerows([_TRIP_COLUMNS, *rows])
-        return typer.echo(text.getvalue(), nl=False)
+            return self._show(records, lines, as_json)
+        return typer.echo(as_csv_text(finance.COLUMNS, records), nl=False)
 
     def _show(self, records: list[Record], lines: Sequence[str], as_json: bool) -> None:
         if as_json:
             self.terminal.say_json(records)
         else:
             self.terminal.say("\n".join(lines) or "There are none yet.")
-
-
-def _record(trip: Trip) -> Record:
-    costing, request = trip.costing, trip.request
-    values = [
-        *(trip.id, trip.status, trip.traveller_id, trip.traveller_name, trip.user_id, trip_wording.where(trip)),
-        *(day and day.isoformat() for day in (trip.plan.start, trip.plan.end)),
-        trip.purpose,
-        " | ".join("; ".join(cost) for cost in trip_wording.costs(trip)),
-        *((str(costing.total.amount), costing.total.currency) if costing else (None, None)),
-        *(("; ".join(costing.left_out), verdict(costing.marks)) if costing else ("", "")),
-        *(
-            (request.sent_at.isoformat("T", "seconds"), request.decided_by_name, request.reason)
-            if request
-            else (None, "", "")
-        ),
-    ]
-    return dict(zip(_TRIP_COLUMNS, values, strict=True))
 
 
 def _validity(first: date | None, last: date | None) -> Record:

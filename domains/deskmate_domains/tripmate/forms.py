@@ -1,5 +1,6 @@
 """TripMate's forms, and its part of the App Home."""
 
+import re
 from collections.abc import Mapping
 from datetime import date, datetime
 from typing import Any
@@ -13,6 +14,7 @@ from deskmate_domains.tripmate.tools import date_arguments, get_flights, get_wea
 from deskmate_tools.language import N_, _
 from deskmate_tools.text import literal
 from deskmate_tools.travel import dates, places
+from deskmate_tools.travel.money import read_money
 from deskmate_tools.travel.travellers import ProfileError, Travellers, read_profile
 from deskmate_tools.travel.trips import Trips
 
@@ -65,10 +67,12 @@ def _plan_trip(resources: Resources, asker: Asker, values: Mapping[str, str]) ->
         return Submission(errors=errors | {"when": str(error)})
     if errors:
         return Submission(errors=errors)
+    kind = {"personal": values["purpose"] != "Work"} if values["purpose"] else {}
+    journey = {"origin": origin, "destination": route["to"]} | kind
     opening: list[tuple[str, dict[str, Any]]] = [(lookup_traveller.name, {})] if profile else []
     opening += [
         (get_weather.name, {"place": route["to"]} | date_arguments(get_weather.name, when)),
-        (get_flights.name, {"origin": origin, "destination": route["to"]} | date_arguments(get_flights.name, when)),
+        (get_flights.name, journey | date_arguments(get_flights.name, when)),
     ]
     if values["purpose"] == "Work" and not resources.options.travel_rules.are_set:
         opening.append((search_documents.name, {"query": policy.QUERY}))
@@ -87,8 +91,69 @@ def _send_trip(_resources: Resources, _asker: Asker, values: Mapping[str, str]) 
     return Submission(
         goal=_("Send trip {n} for approval").format(n=values["trip"]),
         tool="request_trip_approval",
-        arguments={"trip": int(values["trip"]), "purpose": values["purpose"]},
+        arguments={"trip": int(values["trip"]) or None, "purpose": values["purpose"], "summary": values.get("reason")},
     )
+
+
+def _add_cost(_resources: Resources, _asker: Asker, values: Mapping[str, str]) -> Submission:
+    if values["kind"] not in _COSTS:
+        return Submission(errors={"kind": _("What is it?")})
+    return _with_an_amount(_("Add a cost"), "addCost", values, kind=_COSTS[values["kind"]], note=values["note"][:100])
+
+
+def _mark_booked(_resources: Resources, _asker: Asker, values: Mapping[str, str]) -> Submission:
+    return _with_an_amount(_("Mark as booked"), "markBooked", values)
+
+
+def _with_an_amount(goal: str, tool: str, values: Mapping[str, str], **more: str) -> Submission:
+    """A bare number is in the currency field's. One that names its own is taken as it is."""
+    typed = values["amount"]
+    try:
+        money = read_money(typed, values["currency"] if re.fullmatch(r"[\d.,'’\s]+", typed) else "")
+    except ToolError as error:
+        return Submission(errors={"amount": str(error)})
+    arguments = {"amount": float(money.amount), "currency": money.currency, "trip": int(values["trip"]), **more}
+    return Submission(goal=f"{goal}: {money}", tool=tool, arguments=arguments)
+
+
+_COSTS = {
+    N_("Hotel, one room for one night"): "hotel_night",
+    N_("Tickets or mileage, in all"): "travel",
+    N_("Fees, in all"): "fee",
+    N_("Something else, in all"): "other",
+}
+_CURRENCY = FormField("currency", N_("Currency"))
+COST = Form(
+    title=N_("Add a cost"),
+    button=N_("Continue"),
+    fields=[
+        FormField("kind", N_("What is it?"), required=True, choices=tuple(_COSTS)),
+        FormField("amount", N_("Amount"), N_("0 removes the cost."), required=True),
+        _CURRENCY,
+        FormField("note", N_("Its name"), N_("Your approver reads this.")),
+    ],
+    submit=_add_cost,
+)
+
+BOOKING = Form(
+    title=N_("Mark as booked"),
+    button=N_("Continue"),
+    fields=[
+        FormField("amount", N_("Amount"), N_("What you paid for everything but the allowance."), required=True),
+        _CURRENCY,
+    ],
+    submit=_mark_booked,
+)
+
+REASON = Form(
+    title=N_("Over policy"),
+    button=N_("Continue"),
+    fields=[
+        FormField("purpose", N_("What for?")),
+        FormField("reason", N_("Why over policy?"), N_("Your approver reads this."), required=True),
+    ],
+    submit=_send_trip,
+)
 
 
 PURPOSE = Form(

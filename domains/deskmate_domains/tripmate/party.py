@@ -40,7 +40,7 @@ async def travelling(run: Run, colleague: str | None = None) -> Party:
     """The asker, unless this call or an earlier one of the run names a colleague, which only a coordinator may."""
     earlier = (call.args.get("colleague") for call in reversed(run.calls) if call.outcome == "ok")
     member = str(colleague or next(filter(None, earlier), run.asker.id)).removeprefix("@")
-    if member != run.asker.id and not any(member in re.findall(r"\w+", text) for text in _said(run)):
+    if member != run.asker.id and not any(member in re.findall(r"\w+", text) for text in said(run)):
         require_coordinator(run)
         raise BadInputError(_("Which colleague is the trip for? Mention them with @."))
     return await of(run, member)
@@ -80,5 +80,5 @@ def trip_dates(run: Run, start: date | None, end: date | None, assumed: bool) ->
     )
 
 
-def _said(run: Run) -> list[str]:
+def said(run: Run) -> list[str]:
     return [run.goal, *(earlier.question for earlier in run.history)]

@@ -151,7 +151,7 @@ def _recommendation(run: Run) -> str:
     if not allowed or len({option.price.shown.currency for option in allowed}) > 1:
         return ""
     best = min(allowed, key=lambda option: option.price.shown.amount)
-    name = best.item.query.destination.name if isinstance(best.item, Journey) else ""
+    name = best.item.query.destination.local_name if isinstance(best.item, Journey) else ""
     return literal(_("Going by price, I would pick {place}, at {price}.").format(place=name, price=best.price))
 
 
@@ -178,4 +178,4 @@ def _tried(run: Run, tool: str) -> bool:
 
 def _profile(run: Run) -> dict[str, str | None]:
     found = [call for call in run.calls if call.tool == lookup_traveller.name and call.outcome == "ok"]
-    return found[-1].result.data if found else {}
+    return {name: found[-1].result.data[name] for name in ("name", "home_city")} if found else {}

@@ -6,11 +6,20 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, Field, HttpUrl, NonNegativeFloat, NonNegativeInt, SecretStr
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveInt,
+    SecretStr,
+)
 from sqlalchemy import Engine
 
 from deskmate_domains.contract import TERMINAL, ChannelId, MemberIds, Resources, ToolError
-from deskmate_tools.travel import open_meteo, places, sample
+from deskmate_tools.travel import nasa_power, open_meteo, places, sample
 from deskmate_tools.travel.fare_table import FareTable
 from deskmate_tools.travel.fares import FareSource, FlightQuery, Quote, can_fly
 from deskmate_tools.travel.hotels import HotelRate, HotelTable
@@ -45,9 +54,11 @@ class TravelOptions(BaseModel):
     approvers_channel: ChannelId | None = None
     trips_to_manager: bool = True
     trip_reminder_hours: NonNegativeFloat = 48
+    trip_retention_days: PositiveInt = 7 * 366
 
     def hosts(self) -> list[str]:
         weather = [open_meteo.FORECAST_URL, open_meteo.ARCHIVE_URL] if self.open_meteo_key else [_MET_NORWAY]
+        weather.append(nasa_power.URL)
         flights = [self.flights_url] if self.serpapi_key else []
         return [str(url) for url in [*([self.weather_url] if self.weather_url else weather), *flights, self.rates_url]]
 
@@ -56,6 +67,7 @@ class TravelProviders:
     def __init__(self, resources: Resources) -> None:
         self._resources = resources
         self.weather = _weather(resources, resources.options)
+        self.climate = nasa_power.NasaPower(resources.http, str(resources.options.weather_url or nasa_power.URL))
         self.fares = _fares(resources, resources.options)
         self.rates = Rates(resources.http, str(resources.options.rates_url))
 
@@ -64,11 +76,10 @@ class TravelProviders:
         return stored or (sample.TRAVELLER if self._resources.sample else None)
 
     async def quotes(self, query: FlightQuery) -> tuple[list[Quote], str | None]:
-        """The fares, and why the live search failed if it did. Trains and ferries always come from the table."""
+        """The fares, and why the live search failed if it did. The table's stand beside live ones."""
         if not isinstance(self.fares, SerpApi):
             return [await self.fares.quote(query)], None
         table = await FareTable(self._resources.database).quote(query)
-        table.fares = [fare for fare in table.fares if fare.mode != "flight"]
         if not can_fly(query) or query.wishes.mode not in (None, "flight"):
             return [table], None
         try:
@@ -122,7 +133,5 @@ async def check_fares(resources: Resources) -> str:
 
 
 async def check_rates(resources: Resources) -> str:
-    converted, day = await resources.shared(TravelProviders).rates.convert(
-        Money(amount=Decimal(100), currency="EUR"), "USD"
-    )
-    return f"€100 was {converted} on {day}"
+    price = await resources.shared(TravelProviders).rates.convert(Money(amount=Decimal(100), currency="EUR"), "USD")
+    return f"€100 was {price.shown} on {price.rate_of}"

@@ -127,12 +127,14 @@ class TripRequest:
 def read_errand(message: str, *, in_a_thread: bool) -> tuple[str, dict[str, Any]] | None:
     """For a message about a trip that is under way, the tool that shows it with its buttons, and the arguments.
 
-    A choice changes the trip, so it counts only when the message is an option's number and nothing else.
+    A choice changes the trip, so it counts only when the message is a button's label or number and nothing else.
     """
     text = message.lower().strip(" .!")
     if in_a_thread and (choice := _NUMBERED.fullmatch(text)):
         number = _ORDINALS.index(choice["nth"]) + 1 if choice["nth"] else int(choice["number"])
         return "chooseOption", {(choice["kind"] or "option").replace(" ", "_"): number}
+    if in_a_thread and (kind := text.removesuffix(" trip")) in ("work", "personal"):
+        return "planTrip", {"personal": kind == "personal"}
     if in_a_thread and _THIS_TRIP.search(text):
         return "showTrip", {}
     return ("myTrips", {}) if _OWN_TRIPS.search(text) else None

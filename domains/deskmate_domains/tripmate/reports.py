@@ -1,12 +1,14 @@
 """What TripMate's tools found, typed for the card, and as the lines that the model reads."""
 
+from collections.abc import Sequence
+
 from pydantic import BaseModel
 
-from deskmate_domains.contract import Run, ToolResult
+from deskmate_domains.contract import File, Run, ToolResult
 from deskmate_domains.tripmate import trip_wording, wording
 from deskmate_tools.language import N_, _
 from deskmate_tools.travel.itinerary import Lodging
-from deskmate_tools.travel.marks import verdict
+from deskmate_tools.travel.marks import Mark, verdict
 from deskmate_tools.travel.options import Kind, Option
 from deskmate_tools.travel.trips import Trip
 
@@ -15,7 +17,12 @@ _BUDGET = {
     "over": N_("over your budget"),
     "unknown": N_("not compared with your budget, as I have no exchange rate"),
 }
-_MERITS = {"cheapest": N_("cheapest"), "fastest": N_("fastest"), "fewest stops": N_("fewest stops")}
+_MERITS = {
+    "cheapest": N_("cheapest"),
+    "fastest": N_("fastest"),
+    "fewest stops": N_("fewest stops"),
+    "negotiated": N_("company fare"),
+}
 
 
 class Weather(BaseModel):
@@ -23,7 +30,6 @@ class Weather(BaseModel):
     when: str
     days: list[str]
     summary: str
-    high_celsius: float
     remarks: list[str]
     credit: str
 
@@ -53,6 +59,7 @@ class Report(BaseModel):
     """The options are those of an earlier reply."""
     trip_lists: dict[str, list[Trip]] = {}
     """By heading."""
+    files: list[File] = []
     for_asker_only: bool = False
     """The lists of trips were asked for where others can read."""
 
@@ -68,7 +75,7 @@ class Report(BaseModel):
             lines += [heading, *map(trip_wording.brief, trips)]
         return ToolResult(
             text="\n".join(filter(None, lines)),
-            private=private and any(option.budget for listing in self.listings for option in listing.options),
+            private=private and (bool(self.trip_lists) or any(o.budget for one in self.listings for o in one.options)),
             data={"report": self.model_dump(mode="json")},
         )
 
@@ -82,8 +89,8 @@ def options_of(found: list[Report], kind: Kind) -> list[Option]:
     return [o for report in found for listing in report.listings for o in listing.options if o.kind == kind]
 
 
-def option_lines(option: Option, *, private: bool) -> list[str]:
-    """The first is its headline."""
+def option_lines(option: Option, *, private: bool, said: Sequence[Mark] = ()) -> list[str]:
+    """The first is its headline. The marks that were `said` of the whole list are left out."""
     item = option.item
     if isinstance(item, Lodging):
         lines = [item.stay.hotel.name, f"{option.price}: {wording.nights(item.stay)}", item.stay.hotel.notes or ""]
@@ -91,13 +98,22 @@ def option_lines(option: Option, *, private: bool) -> list[str]:
         fare, merits = item.home or item.fare, ", ".join(_(_MERITS[merit]) for merit in option.merits)
         headline = " · ".join(filter(None, [wording.ticket(option.price, fare), merits]))
         lines = [headline, wording.carrier(fare), wording.timetable(fare)]
-    return list(filter(None, [*lines, *judgements(option, private=private)]))
+    return list(filter(None, [*lines, *judgements(option, private=private, said=said)]))
 
 
-def judgements(option: Option, *, private: bool) -> list[str]:
+def judgements(option: Option, *, private: bool, said: Sequence[Mark] = ()) -> list[str]:
     """The company's rules, and apart from them the traveller's own budget."""
     own = _("Personal: {verdict}").format(verdict=budget(option)) if private and option.budget else ""
-    return list(filter(None, [verdict(option.marks), own]))
+    marks = [mark for mark in option.marks if mark not in said and not (said and mark.within)]
+    return list(filter(None, [verdict(marks), own]))
+
+
+def shared_marks(options: Sequence[Option]) -> list[Mark]:
+    """Those to say once: all of them if every option has the same, and else what counts against every one."""
+    common = [mark for mark in options[0].marks if all(mark in option.marks for option in options)]
+    if len(options) < 2:
+        return []
+    return common if all(option.marks == common for option in options) else [m for m in common if not m.within]
 
 
 def budget(option: Option) -> str:

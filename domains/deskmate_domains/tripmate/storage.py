@@ -1,10 +1,11 @@
 """TripMate's tables, and its share of erasure and retention."""
 
-from datetime import datetime
+import asyncio
+from datetime import UTC, datetime, timedelta
 
 from sqlmodel import Session, col, delete
 
-from deskmate_domains.contract import Storage
+from deskmate_domains.contract import Job, Resources, Storage
 from deskmate_tools.text import count
 from deskmate_tools.travel import options, trips
 from deskmate_tools.travel.tables import FareRow, FlightSearchesRow, HotelRow, OptionRow, TravellerRow, TripRow
@@ -20,7 +21,19 @@ def _erase(session: Session, member_id: str, email: str | None) -> list[str]:
 
 def _prune(session: Session, cutoff: datetime) -> None:
     options.prune(session, cutoff)
-    trips.prune(session, cutoff)
+    trips.prune(session, cutoff, company_travel=False)
+
+
+async def _prune_work_trips(resources: Resources) -> None:
+    def prune() -> None:
+        cutoff = datetime.now(UTC) - timedelta(resources.options.trip_retention_days)
+        with Session(resources.database) as session, session.begin():
+            trips.prune(session, cutoff, company_travel=True)
+
+    await asyncio.to_thread(prune)
+
+
+RETENTION = Job("trip_retention", lambda _options: timedelta(days=1), _prune_work_trips, at_start=True)
 
 
 STORAGE = Storage(

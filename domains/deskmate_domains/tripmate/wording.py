@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import UTC, date
 
-from babel.dates import format_skeleton
+from babel.dates import format_date, format_skeleton
 
 from deskmate_tools.language import N_, _, current_language, ngettext
 from deskmate_tools.travel.dates import TripDates, spell
 from deskmate_tools.travel.fares import Fare, Quote
 from deskmate_tools.travel.hotels import Stay
 from deskmate_tools.travel.money import Price
+from deskmate_tools.travel.nasa_power import MonthWeather
 from deskmate_tools.travel.places import Place
 from deskmate_tools.travel.travellers import Units
 from deskmate_tools.travel.weather import DayWeather
@@ -42,7 +43,9 @@ def when(dates: TripDates) -> str:
 def understood(*found: Place) -> list[str]:
     """Owns up to each corrected slip."""
     return [
-        _("I read “{typed}” as {place}.").format(typed=p.misspelt_as, place=p.label) for p in found if p.misspelt_as
+        _("I read “{typed}” as {place}.").format(typed=p.misspelt_as, place=p.local_label)
+        for p in found
+        if p.misspelt_as
     ]
 
 
@@ -50,9 +53,7 @@ def weather_line(weather: DayWeather, units: Units) -> str:
     sky = _("typical: {sky}").format(sky=_(weather.sky)) if weather.typical else _(weather.sky)
     parts = [sky, _temperatures(weather.low_celsius, weather.high_celsius, units)]
     if weather.rain_mm:
-        parts.append(
-            f"{weather.rain_mm:g} mm" if units == "metric" else f"{weather.rain_mm / _MM_IN_AN_INCH:.2f} inches"
-        )
+        parts.append(_rain(weather.rain_mm, units))
     return ", ".join(parts)
 
 
@@ -65,9 +66,25 @@ def weather_summary(days: Sequence[DayWeather], units: Units) -> str:
     return _("typical: {sky}").format(sky=text) if any(one.typical for one in days) else text
 
 
+def typical_month(first: date, month: MonthWeather, units: Units) -> str:
+    name = format_date(first, "LLLL", locale=current_language())
+    text = _("Typical for {month}: {temperature} on average over day and night")
+    text = text.format(month=name, temperature=_temperature(month.mean_celsius, units))
+    if month.rain_mm is None:
+        return text
+    return _("{weather}, and {rain} of rain in the month").format(weather=text, rain=_rain(month.rain_mm, units))
+
+
+def _rain(mm: float, units: Units) -> str:
+    return f"{mm:g} mm" if units == "metric" else f"{mm / _MM_IN_AN_INCH:.2f} inches"
+
+
+def _temperature(celsius: float, units: Units) -> str:
+    return f"{round(celsius)}°C" if units == "metric" else f"{round(celsius * 1.8 + 32)}°F"
+
+
 def _temperatures(low: float, high: float, units: Units) -> str:
-    start, end = (f"{round(c)}°C" if units == "metric" else f"{round(c * 1.8 + 32)}°F" for c in (low, high))
-    return _("{start} to {end}").format(start=start, end=end)
+    return _("{start} to {end}").format(start=_temperature(low, units), end=_temperature(high, units))
 
 
 def ticket(price: Price, fare: Fare) -> str:

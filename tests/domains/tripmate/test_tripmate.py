@@ -42,8 +42,8 @@ async def test_the_model_reads_a_missing_fare_and_the_reply_says_so(ask, model):
 async def test_the_sample_fare_holds_on_any_date_but_the_forecast_does_not(ask, model):
     model.script(
         call("getFlights", origin="LHR", destination="Lisboa", depart_date="2099-03-12"),
-        call("getWeather", place="Lisbon", start_date="2099-03-12"),
-        "It is £142, and there is no forecast yet for 12 March.",
+        call("getWeather", place="Lisbon", start_date="2099-04-12"),
+        "It is £142, and there is no forecast yet for 12 April.",
     )
     record = await ask(LISBON)
     assert (outcomes_of(record), record.status) == (["ok", "error", "ok"], "answered")

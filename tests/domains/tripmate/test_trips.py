@@ -10,10 +10,11 @@ import pytest
 from sqlmodel import Session, select
 
 from deskmate.cli import main
+from deskmate.runs.request import Button, PlannedCall
 from deskmate_domains.contract import Proposal, TeamDecision, ToolError
 from deskmate_domains.tripmate import DOMAIN
 from deskmate_tools.travel.tables import OptionRow, TripRow
-from deskmate_tools.travel.trips import Trips
+from deskmate_tools.travel.trips import Trips, prune
 from tests.standins.model import call
 from tests.standins.people import AT_BOT, controls, until, words
 
@@ -44,10 +45,19 @@ class Traveller:
     async def send_a_trip(self):
         await self.say(LISBON)
         await self.press("Choose 1")
-        await self.people.press(self.people.last(self.thread), "Send with a purpose")
-        await self.people.submit({"purpose": "=workshop"})
-        await self._answer()
+        await self.press("Work trip")
+        await self.give_a_reason()
         await self.press("Send")
+
+    async def give_a_reason(self):
+        if "Send with a purpose" in controls(self.people.last(self.thread)):  # It is within policy.
+            return await self.fill_in("Send with a purpose", purpose="=workshop")
+        return await self.fill_in("Send for approval", purpose="=workshop", reason="It is the only flight")
+
+    async def fill_in(self, label, **values):
+        await self.people.press(self.people.last(self.thread), label)
+        await self.people.submit(values)
+        return await self._answer()
 
     async def _answer(self):
         await until(lambda: len(self._logs()) > self.runs)
@@ -85,11 +95,13 @@ def decide(app, *, request=-1, approved=True, by="UBOB", reason=""):
     return DOMAIN.on_decision(app.resources["travel"], decision)
 
 
-async def test_a_trip_is_approved_and_a_change_needs_approval_again(bot, ann, people, slack):
+async def test_a_trip_is_approved_and_stands_until_a_change_is_sent(bot, ann, people, slack):
     async with bot() as app:
         await ann.send_a_trip()
         [request] = requests(slack)
         for expected in ("Thu 12 Mar 2099 to", "Purpose: =workshop", "person: £142", "£42 above the £100"):
+            assert expected in request["text"]
+        for expected in ("over policy: It is the only flight", "I found no option within policy"):
             assert expected in request["text"]
         assert "budget" not in request["text"]
         assert "Waiting for your decision\nLisbon" in words(await people.home("UBOB"))
@@ -106,8 +118,15 @@ async def test_a_trip_is_approved_and_a_change_needs_approval_again(bot, ann, pe
         exported = await asyncio.to_thread(deskmate, "trips", "list", "--csv")
 
         await ann.say("Hotels?")
-        assert "needs approval again" in await ann.press("Choose hotel 1")
-        assert (trip(app).status, str(trip(app).costing.total)) == ("planned", "£427")
+        assert "the earlier version stands: £142, approved by Bob Baker" in await ann.press("Choose hotel 1")
+        assert await asyncio.to_thread(deskmate, "trips", "list", "--csv") == exported
+        await ann.give_a_reason()
+        await ann.press("Send")
+        first, second = await until(lambda: requests(slack)[1:] and requests(slack))
+        assert "person: £142" in first["text"]
+        for expected in ("Changed since it was approved by Bob Baker", "Now: Sample Inn Baixa: £285", "Before: Total"):
+            assert expected in second["text"]
+        assert [request.decision for request in trip(app).requests] == ["approved", None]
     [row] = csv.DictReader(io.StringIO(exported))
     assert (row["status"], row["total"], row["purpose"]) == ("approved", "142", "'=workshop")
 
@@ -128,7 +147,7 @@ async def test_a_request_is_reminded_of_once_and_its_decision_is_for_one_revisio
             await decide(app)
 
         await ann.say("Send it for approval")
-        await ann.press("Send for approval")
+        await ann.give_a_reason()
         await ann.press("Send")
         with pytest.raises(ToolError, match="no longer stands"):
             await decide(app, request=0)
@@ -144,7 +163,8 @@ async def test_a_trip_that_changed_after_its_proposal_is_not_sent(bot, ann, peop
     async with bot():
         await ann.say(LISBON)
         await ann.press("Choose 1")
-        await ann.press("Send for approval")
+        await ann.press("Work trip")
+        await ann.give_a_reason()
         proposal = people.last(ann.thread)
         await ann.say("Hotels?")
         await ann.say("the first one")
@@ -170,7 +190,11 @@ async def test_trips_stay_out_of_channels_and_follow_retention_and_erasure(bot, 
 
     now = datetime.now(UTC)
     assert len(left(lambda session: DOMAIN.storage.prune(session, now - timedelta(1)))) == 2
-    assert left(lambda session: DOMAIN.storage.prune(session, now)) == []
+    [to_come] = left(lambda session: DOMAIN.storage.prune(session, now))
+    assert "Lisbon" in to_come
+    assert len(left(lambda session: prune(session, now, company_travel=True))) == 2
+    [only_the_option] = left(lambda session: prune(session, datetime(2099, 3, 16, tzinfo=UTC), company_travel=True))
+    assert "approved" not in only_the_option
     assert left(lambda session: DOMAIN.storage.erase(session, "UANN", None)) == []
     _, kept = left(lambda session: DOMAIN.storage.erase(session, "UBOB", None))
     assert ("approved" in kept, "Bob" in kept, "Enjoy" in kept) == (True, False, False)
@@ -196,3 +220,60 @@ async def test_a_proposal_from_before_trips_were_kept_is_still_sent(bot, ann, sl
         await ann.press("Send")
         assert (len(requests(slack)), trip(app).status, trip(app).summary) == (1, "waiting", "London to Lisbon")
         assert (await decide(app)).text.startswith("**Approved by Bob Baker.** Trip 1: London to Lisbon")
+
+
+@pytest.mark.parametrize(("paid", "requests_sent", "status"), [("156", 1, "booked"), ("£157", 2, "waiting")])
+async def test_a_price_well_above_the_approved_one_goes_back(bot, ann, people, slack, paid, requests_sent, status):
+    async with bot() as app:
+        await ann.send_a_trip()
+        await decide(app)
+        await ann.say("Show my trips")
+        await ann.fill_in("Mark trip 1 as booked", amount=paid)
+        await ann.press("Mark as booked" if status == "booked" else "Send")
+        await bot.idle()
+        assert (len(requests(slack)), trip(app).status) == (requests_sent, status)
+        if status == "waiting":
+            assert "£157, which is well above the £142" in requests(slack)[1]["text"]
+            await decide(app)
+    [row] = csv.DictReader(io.StringIO(await asyncio.to_thread(deskmate, "trips", "list", "--csv")))
+    assert (row["status"], row["decision"], row["booked"]) == ("booked", "approved", paid.strip("£"))
+
+
+async def test_a_trip_that_needs_no_approval_is_confirmed_with_its_calendar(bot, ann, slack, configure):
+    configure(travel_rules='{"approval_above": "900 GBP"}')
+    async with bot() as app:
+        await ann.say(LISBON)
+        await ann.press("Choose 1")
+        await ann.press("Work trip")
+        assert "Total for one person: £492" in await ann.fill_in("Add a cost", kind="Fees, in all", amount="350")
+        await ann.press("Confirm trip")
+        await until(lambda: "BEGIN:VCALENDAR" in str(slack.thread(ann.thread)))
+        assert trip(app).status == "confirmed"
+
+
+async def test_the_approver_of_a_withdrawn_trip_is_told_and_keeps_their_message(bot, ann, people, slack):
+    async with bot() as app:
+        await ann.send_a_trip()
+        await decide(app)
+        await ann.say("Withdraw it")
+        await ann.press("Withdraw trip 1")
+        await ann.press("Withdraw")
+        await until(lambda: any(m["channel"] == "DUBOB" and "was withdrawn" in m["text"] for m in slack.messages))
+    assert "person: £142" in requests(slack)[0]["text"]
+
+
+async def test_approvers_and_coordinators_ask_about_other_peoples_trips(bot, ann, ask, configure):
+    configure(travel_coordinators="UCY")
+    async with bot() as app:
+        await ann.send_a_trip()
+        await decide(app)
+
+    async def listed(user, month):
+        days = {"start_date": f"2099-{month}-01", "end_date": f"2099-{month}-28"}
+        trigger = Button(call=PlannedCall(tool="myTrips", arguments=days))
+        return (await ask("Trips", user=user, domain="travel", trigger=trigger)).answer
+
+    assert "Approved by you, £142 in all" in await listed("UBOB", "03")
+    assert "Lisbon" in await listed("UCY", "03")
+    assert "Lisbon" not in await listed("UBOB", "04")
+    assert "Lisbon" not in await listed("UDEE", "03")

@@ -120,7 +120,8 @@ async def test_recorded_forecasts_are_read(weather, travel, shared):
 async def test_rates_convert_and_are_cached(http, travel):
     rates, fare = Rates(http, travel.url), Money(amount=Decimal(640), currency="CAD")
     for _ in range(2):
-        assert await rates.convert(fare, "GBP") == (Money(amount=Decimal(320), currency="GBP"), date(2030, 1, 1))
-    assert (await rates.convert(fare, "CAD"), len(travel.requests)) == ((fare, None), 1)
+        price = await rates.convert(fare, "GBP")
+        assert (str(price), price.rate, price.rate_of) == ("£320 (CAD 640)", Decimal("0.5"), date(2030, 1, 1))
+    assert ((await rates.convert(fare, "CAD")).shown, len(travel.requests)) == (fare, 1)
     with pytest.raises(ToolError, match="HTTP 404"):
         await rates.convert(fare, "JPY")

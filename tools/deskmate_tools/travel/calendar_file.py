@@ -11,7 +11,11 @@ from deskmate_tools.travel.fares import Fare
 from deskmate_tools.travel.itinerary import Itinerary, Journey
 from deskmate_tools.travel.places import Place
 
-_NOT_BOOKED = N_("Approved, but not booked by Deskmate.")
+_MODES = {
+    "flight": N_("Flight {start} to {end}"),
+    "train": N_("Train {start} to {end}"),
+    "ferry": N_("Ferry {start} to {end}"),
+}
 
 
 def calendar_file(plan: Itinerary, uid: str, revision: int, now: datetime) -> str:
@@ -19,7 +23,11 @@ def calendar_file(plan: Itinerary, uid: str, revision: int, now: datetime) -> st
     events = [event for journey in plan.journeys for event in _journey(journey)]
     for one in plan.lodgings:
         stay = one.stay
-        events.append(_event(stay.hotel.name, stay.check_in, stay.check_out, one.place.label, stay.hotel.link))
+        first = next((night for night in plan.nights if stay.check_in <= night < stay.check_out), stay.check_in)
+        events.append(_event(stay.hotel.name, first, stay.check_out, one.place.local_label, stay.hotel.link))
+    if not plan.journeys and plan.start and plan.end:
+        place = plan.destinations[0]
+        events.append(_event(place.local_name, plan.start, plan.end + timedelta(1), place.local_label, None))
     calendar = Calendar(prodid="-//Deskmate//TripMate//EN", version="2.0")
     for number, event in enumerate(events, 1):
         event.add("uid", f"{uid}-{number}@deskmate")
@@ -35,15 +43,17 @@ def _journey(journey: Journey) -> list[Event]:
     if query.back and journey.home:
         events.append(_leg(journey.home, query.destination, query.origin, query.back, link))
     elif query.back and journey.fare.round_trip:
-        title = f"{journey.fare.mode.capitalize()} {query.destination.name} to {query.origin.name}"
-        events.append(_event(title, query.back, query.back + timedelta(1), query.destination.label, link))
+        title = _title(journey.fare, query.destination, query.origin)
+        events.append(_event(title, query.back, query.back + timedelta(1), query.destination.local_label, link))
     return events
 
 
+def _title(fare: Fare, start: Place, end: Place) -> str:
+    return _(_MODES[fare.mode]).format(start=start.local_name, end=end.local_name)
+
+
 def _leg(fare: Fare, start: Place, end: Place, day: date, link: str | None) -> Event:
-    title = ", ".join(
-        filter(None, [f"{fare.mode.capitalize()} {start.name} to {end.name}", fare.airline, *fare.numbers])
-    )
+    title = ", ".join(filter(None, [_title(fare, start, end), fare.airline, *fare.numbers]))
     if not fare.departs:
         return _event(title, day, day + timedelta(1), fare.origin, link)
     departs = _moment(day, fare.departs, fare.origin, start)
@@ -66,5 +76,5 @@ def _event(title: str, start: date, end: date, location: str, link: str | None) 
     if end > start:
         event.add("dtend", end)
     event.add("location", location)
-    event.add("description", f"{_(_NOT_BOOKED)} {link or ''}".strip())
+    event.add("description", " ".join(filter(None, [_("Deskmate books nothing."), link])))
     return event

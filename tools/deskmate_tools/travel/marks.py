@@ -5,6 +5,7 @@ from datetime import date
 from pydantic import BaseModel
 
 from deskmate_tools.language import _
+from deskmate_tools.text import fold
 from deskmate_tools.travel.fares import Fare, FlightQuery
 from deskmate_tools.travel.money import Money
 from deskmate_tools.travel.places import Place
@@ -32,11 +33,17 @@ def verdict(marks: list[Mark]) -> str:
 
 
 async def fare_marks(rules: TravelRules, rates: Rates, query: FlightQuery, fare: Fare, home: Fare | None) -> list[Mark]:
-    """`home` is the chosen flight home, which carries the final price."""
-    cap = amount_for(rules.fare_caps, query.destination, query.origin)
-    marks = [await _against(cap, _("{limit} fare cap ({area})"), (home or fare).price, rates)] if cap else []
-    cabins = [_cabin(rules, flight) for flight in (fare, home) if flight and flight.mode == "flight" and rules.cabins]
-    return marks + list({mark.text: mark for mark in cabins}.values())
+    """`home` is the chosen way home, which carries the final price."""
+    marks = await price_marks(rules, rates, query.origin, query.destination, (home or fare).price)
+    ways = [way for way in (fare, home) if way]
+    classes = [_cabin(rules, way) for way in ways if way.mode == "flight" and rules.cabins]
+    classes += [mark for way in ways if way.mode == "train" for mark in _rail_class(rules, way)]
+    return marks + list({mark.text: mark for mark in classes}.values())
+
+
+async def price_marks(rules: TravelRules, rates: Rates, origin: Place | None, end: Place, price: Money) -> list[Mark]:
+    cap = amount_for(rules.fare_caps, end, origin)
+    return [await _against(cap, _("{limit} fare cap ({area})"), price, rates)] if cap else []
 
 
 async def hotel_marks(rules: TravelRules, rates: Rates, place: Place, dearest_night: Money) -> list[Mark]:
@@ -79,3 +86,16 @@ def _cabin(rules: TravelRules, fare: Fare) -> Mark:
     hours = min(allowed_from)
     rule = _("{cabin} is for flights of {hours} h or more").format(cabin=name, hours=f"{hours:g}")
     return Mark(within=None if minutes is None else minutes >= 60 * hours, text=rule)
+
+
+def _rail_class(rules: TravelRules, fare: Fare) -> list[Mark]:
+    """Operators name their classes freely: "Standard Premier" is not standard, and may or may not count as first."""
+    is_standard = fold(fare.cabin or "").removesuffix(" class") in ("standard", "second", "2nd", "economy", "coach")
+    if not rules.rail_class:
+        unchecked = _("the rules name no rail class, and this is {name}").format(name=fare.cabin)
+        return [Mark(within=None, text=unchecked)] if rules.cabins and fare.cabin and not is_standard else []
+    if is_standard or rules.rail_class == "first":
+        return [Mark(within=True, text=_("rail class"))]
+    if cabin_of(fare.cabin) in ("first", "business", "premium_economy"):
+        return [Mark(within=False, text=_("only standard class is allowed on a train"))]
+    return [Mark(within=None, text=_("the fare names no rail class that I know"))]

@@ -22,6 +22,9 @@ class Money(BaseModel):
     amount: Decimal
     currency: str
 
+    def __mul__(self, times: int) -> "Money":
+        return Money(amount=self.amount * times, currency=self.currency)
+
     def __str__(self) -> str:
         digits = f"{self.amount:,.0f}" if self.amount == int(self.amount) else f"{self.amount:,.2f}"
         return f"{_SYMBOLS.get(self.currency, self.currency + ' ')}{digits}"
@@ -32,6 +35,7 @@ class Price(BaseModel):
 
     shown: Money
     original: Money | None = None
+    rate: Decimal | None = None
     rate_of: date | None = None
 
     def __str__(self) -> str:

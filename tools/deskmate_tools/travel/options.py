@@ -15,7 +15,7 @@ from deskmate_tools.travel.money import Price
 from deskmate_tools.travel.tables import OptionRow
 
 Kind = Literal["fare", "flight_home", "hotel"]
-Merit = Literal["cheapest", "fastest", "fewest stops"]
+Merit = Literal["cheapest", "fastest", "fewest stops", "negotiated"]
 
 
 class Option(BaseModel):
@@ -24,10 +24,20 @@ class Option(BaseModel):
     item: Journey | Lodging
     price: Price
     traveller_id: str
+    personal: bool | None = None
+    """None while nobody has said whether the trip is for work."""
     marks: list[Mark] = []
     merits: list[Merit] = []
     budget: Literal["within", "over", "unknown"] | None = None
     """It reveals the traveller's budget, so only they may see it, and it is not stored."""
+
+    @property
+    def journey(self) -> Journey | None:
+        return self.item if isinstance(self.item, Journey) else None
+
+    @property
+    def lodging(self) -> Lodging | None:
+        return self.item if isinstance(self.item, Lodging) else None
 
 
 @dataclass(frozen=True)

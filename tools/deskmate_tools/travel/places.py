@@ -11,8 +11,9 @@ from deskmate_tools import countries, gazetteer
 from deskmate_tools.countries import country_name as country_name
 from deskmate_tools.errors import BadInputError, ToolError
 from deskmate_tools.gazetteer import Airport, Entry, name_key
-from deskmate_tools.language import _
+from deskmate_tools.language import _, current_language
 from deskmate_tools.text import shorten
+from deskmate_tools.travel import place_names
 
 _CLEAR_LEAD = 20
 """How many times better known a place must be than its namesake to be taken without asking."""
@@ -39,6 +40,17 @@ class Place(BaseModel):
     airports: tuple[str, ...]
     misspelt_as: str | None = None
     """What was typed, if a slip in it was corrected."""
+
+    @property
+    def local_name(self) -> str:
+        """In the reader's language."""
+        return place_names.city_in(current_language(), self.name, self.country, self.timezone)
+
+    @property
+    def local_label(self) -> str:
+        town, _comma, country = self.label.rpartition(", ")
+        town = self.local_name + town.removeprefix(self.name) if town.startswith(self.name) else town
+        return f"{town}, {place_names.country_in(current_language(), self.country, country)}"
 
     @property
     def point(self) -> Point:

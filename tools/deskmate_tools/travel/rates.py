@@ -26,24 +26,23 @@ class Rates:
         if pair in self._failed and datetime.now(UTC) < self._failed[pair] + _PAUSE_AFTER_FAILURE:
             return Price(shown=money)
         try:
-            converted, day = await self.convert(money, pair[1])
+            return await self.convert(money, pair[1])
         except ToolError:
             self._failed[pair] = datetime.now(UTC)
             return Price(shown=money)
-        return Price(shown=converted, original=money if day else None, rate_of=day)
 
     async def exchanged(self, money: Money, currency: str) -> Money | None:
         """In that currency, or None without a rate."""
         shown = (await self.priced(money, currency)).shown
         return shown if shown.currency == currency else None
 
-    async def convert(self, money: Money, currency: str) -> tuple[Money, date | None]:
-        """With the date of the rate, if one was needed."""
+    async def convert(self, money: Money, currency: str) -> Price:
         if money.currency == currency:
-            return money, None
+            return Price(shown=money)
         body = (await self._service.get(f"{self._base_url}/v2/rate/{money.currency}/{currency}", {})).body
         try:
-            amount = round(money.amount * Decimal(str(body["rate"])), 2)
-            return Money(amount=amount, currency=currency), date.fromisoformat(body["date"])
+            rate = Decimal(str(body["rate"]))
+            shown = Money(amount=round(money.amount * rate, 2), currency=currency)
+            return Price(shown=shown, original=money, rate=rate, rate_of=date.fromisoformat(body["date"]))
         except (LookupError, TypeError, ValueError, ArithmeticError):
             raise self._service.unreadable() from None

@@ -77,14 +77,24 @@ class TravelRules(BaseModel):
     fare_caps: ByArea = {}
     cabins: dict[Cabin, NonNegativeFloat] = {}
     """The hours of flying from which each is allowed. Once one is listed, none above the highest listed is."""
+    rail_class: Literal["standard", "first"] | None = None
+    """The highest that is allowed on a train."""
     nightly_caps: ByArea = {}
     daily_allowances: ByArea = {}
+    part_day_allowances: ByArea = {}
+    """In place of the daily one, on a trip's first, last or only day."""
     notice_days: NonNegativeInt | None = None
     approval_above: Amount | None = None
 
     @property
     def are_set(self) -> bool:
         return self != TravelRules()
+
+    @property
+    def currency(self) -> str | None:
+        """The one that the company writes its limits in."""
+        limits = [self.approval_above, *self.fare_caps.values(), *self.nightly_caps.values()]
+        return next((limit.currency for limit in limits if limit), None)
 
 
 def amount_for(table: ByArea, place: Place, origin: Place | None = None) -> tuple[str, Money] | None:

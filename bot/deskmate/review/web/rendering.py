@@ -52,7 +52,7 @@ _TEMPLATES.filters |= {
     "shorten": shorten,
 }
 _TEMPLATES.globals |= {"report": report, "step_costs": step_costs, "delivery_problem": delivery_problem}
-_TEMPLATES.globals |= {"note_labels": NOTE_LABELS, "longest": MAX_NOTE_LENGTH}
+_TEMPLATES.globals |= {"note_labels": NOTE_LABELS, "longest": MAX_NOTE_LENGTH, "registers": []}
 _TEMPLATES.globals |= dict.fromkeys(("reviewer", "token", "notice", "error"))
 
 

@@ -55,6 +55,8 @@ class ReviewSession:
     def page(self, template: str, status: int = 200, **values: Any) -> Response:
         """Its forms carry `once`, which tells a double click from a form that was filled in again."""
         shared = {"reviewer": self.review.reviewer, "token": self.token, "once": new_id(), "notice": self.notice}
+        own = (domain for name, domain in self.app.domains.items() if name in self.review.reviewer.domains)
+        shared["registers"] = [(f"records/{one.name}", one.register.title) for one in own if one.register]
         response = render(self.app, template, status, **shared | values)
         if self.notice:
             response.delete_cookie(_NOTICE, path=root(self.app))

@@ -13,11 +13,11 @@ from deskmate.review.access import SESSION_LIFE, SignIn, form_token
 from deskmate.review.actions import RefusedError
 from deskmate.review.tasks import Tasks
 from deskmate.review.trials import Trials
-from deskmate.review.web import handbook_pages, overview_pages, run_pages, testing_pages
+from deskmate.review.web import handbook_pages, overview_pages, register_pages, run_pages, testing_pages
 from deskmate.review.web.rendering import render, root
 from deskmate.review.web.session import COOKIE, SlackGateway, read_form
 
-ROUTERS = overview_pages.router, run_pages.router, handbook_pages.router, testing_pages.router
+ROUTERS = overview_pages.router, run_pages.router, handbook_pages.router, register_pages.router, testing_pages.router
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; "
     "img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",

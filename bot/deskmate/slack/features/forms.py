@@ -69,11 +69,11 @@ class Forms:
     async def _on_choice(self, action: Action, record: RunRecord) -> None:
         origin = {"run": record.run_id, "choice": (number := int(action.id.partition(":")[2]))}
         asker = await self._slack.actions.staff(action)
-        await self._show(action.body, asker, record.domain, *self._form_of(record, number), CHOICE_CALLBACK, origin)
+        await self._show(action.body, asker, *self._form_of(record, number), CHOICE_CALLBACK, origin)
 
     async def _on_choice_form(self, action: Action, record: RunRecord) -> Acknowledgement:
         found = self._form_of(record, json.loads(action.value)["choice"])
-        if not isinstance(result := await self._submit(action, record.domain, *found, record.channel), SlashCommand):
+        if not isinstance(result := await self._submit(action, *found, record.channel), SlashCommand):
             return result
         now, order = f"{time.time():.6f}", f"{record.started_at.timestamp():.6f}"
         if record.approval:  # The corrected proposal takes its place.
@@ -86,16 +86,17 @@ class Forms:
             )
             await self._slack.queue.put(f"{order}:{record.approval.id}:corrected", record.thread, replaced)
         item = Redirection(
-            run_id=record.run_id, user=action.user, ts=now, domain=record.domain, takes_offer=False, submitted=result
+            run_id=record.run_id, user=action.user, ts=now, domain=found[0], takes_offer=False, submitted=result
         )
         await self._slack.queue.put(f"{order}:{result.id}", record.thread, item)
         return None
 
-    def _form_of(self, record: RunRecord, number: int) -> tuple[Form, Choice]:
-        choice, domain = next(iter(record.choices[number:]), _NO_CHOICE), self._app.domains.get(record.domain)
+    def _form_of(self, record: RunRecord, number: int) -> tuple[str, Form, Choice]:
+        choice = next(iter(record.choices[number:]), _NO_CHOICE)
+        domain = self._app.domains.get(choice.domain or record.domain)
         if not (domain and (form := domain.forms.get(choice.form or ""))):
             raise RefusedActionError(_(GONE))
-        return form, choice
+        return domain.name, form, choice
 
     async def _show(
         self, body: dict[str, Any], asker: Asker, domain: str, form: Form, choice: Choice, callback: str, origin: object

@@ -40,9 +40,12 @@ def offers(domains: Domains, record: RunRecord) -> list[Block]:
 
 
 def _choices(record: RunRecord) -> list[Block]:
-    value = f"{record.run_id}:{record.domain}"
     return [
-        button(f"{OPEN_FORM if choice.form else CHOOSE}:{number}", shorten(choice.label, 75), value)
+        button(
+            f"{OPEN_FORM if choice.form else CHOOSE}:{number}",
+            shorten(choice.label, 75),
+            f"{record.run_id}:{choice.domain or record.domain}",
+        )
         for number, choice in enumerate(record.choices[:MOST_CHOICES])
     ]
 
