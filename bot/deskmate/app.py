@@ -1,14 +1,18 @@
 """Builds the bot's parts from its settings."""
 
+import threading
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
+from pydantic_ai import ModelRequest, UserPromptPart
+from pydantic_ai.models import ModelRequestParameters
 from sqlalchemy import Engine
 
 from deskmate.errors import SetupError
-from deskmate.limits import Limits
+from deskmate.limits import MODEL_FUEL, Limits, dollars, micros
 from deskmate.mcp.client import mcp_tools
+from deskmate.models.pricing import most_input_tokens
 from deskmate.models.provider import Provider, load_judge, load_provider
 from deskmate.record import DELEGATE, HAND_OFF, PERSONAL_REPORT, REPLY, WRITE_BACK
 from deskmate.registry import Domains, granted_client, load_domains
@@ -20,6 +24,7 @@ from deskmate.store.database import open_database
 from deskmate.store.ledger import Ledger
 from deskmate.store.runs import RunStore
 from deskmate.store.saved_answers import SampleWithAnswers
+from deskmate.store.stored_settings import Stored, read_stored, with_stored
 from deskmate_domains.contract import Domain, Messenger, Resources
 from deskmate_tools.embedding import Embedder, load_embedder
 from deskmate_tools.handbook import Handbook, StoredHandbook
@@ -27,16 +32,25 @@ from deskmate_tools.people.person import People
 from deskmate_tools.referrals import Referrals
 from deskmate_tools.working_days import Calendar
 
+FIRST_REQUEST_BYTES = 9000
+"""As long as the instructions, the tools and one search's passages usually are together."""
 
-@dataclass(frozen=True)
+
+@dataclass
 class App:
-    """The parts that one process shares between its runs."""
+    """The parts that one process shares between its runs. Read them when you need them: `refresh` replaces some."""
 
     settings: Settings
+    given: Settings
+    """Those from the environment and the file alone."""
+    stored: Stored
+    installed: Mapping[str, Domain]
     engine: Engine
     embedder: Embedder | None
     handbook: Handbook
     sample: bool
+    sample_can_end: bool
+    """It does when real data is added."""
     provider: Provider | None
     judge: Provider | None
     domains: Domains
@@ -49,6 +63,31 @@ class App:
     approvals: Approvals
     referrals: Referrals
     messenger: Messenger
+    _refreshing: threading.Lock = field(default_factory=threading.Lock)
+
+    def refresh(self) -> None:
+        """Takes up the settings that any process has stored, and the first real data. It blocks."""
+        with self._refreshing:
+            stored = read_stored(self.engine)
+            if ends_sample := self.sample and self.sample_can_end and has_real_data(self.engine, self.installed):
+                self.handbook, self.people = StoredHandbook(self.engine, self.embedder), People(self.engine)
+                self.sample = False
+            if stored == self.stored and not ends_sample:
+                return
+            changed = self.as_if(settings := with_stored(self.given, self.installed, stored))
+            for name, own in self.resources.items():
+                own.options = domain_options(settings, name, self.installed[name].options)
+                own.country, own.company = settings.country, settings.company
+                own.handbook, own.sample = self.handbook, self.sample
+            if changed.domains.keys() != self.domains.keys():
+                self.router = Router(changed.domains, self.resources, self.embedder)
+            self.settings, self.domains, self.stored = settings, changed.domains, stored
+
+    def as_if(self, settings: Settings) -> "App":
+        """A copy with other settings, for checking them."""
+        domains = Domains(self.installed, self.resources, settings)
+        domains.mcp_tools = self.domains.mcp_tools
+        return replace(self, settings=settings, domains=domains)
 
     def limits(self, domain: str | None, channel: str = "", overrides: Limits | None = None) -> Limits:
         return self.domains.limits(domain, channel, overrides)
@@ -89,11 +128,15 @@ async def open_app(settings: Settings, *, sample: bool | None) -> AsyncIterator[
     """With `sample` None, the sample company is used until real data has been added."""
     domains = load_domains()
     warn_of_misspelt_variables([name for domain in domains.values() for name in domain.options.model_fields])
-    options = {name: domain_options(settings, name, domain.options) for name, domain in domains.items()}
+    for name, domain in domains.items():  # Before any database is made.
+        domain_options(settings, name, domain.options)
     provider = load_provider(settings)
     judge = load_judge(settings, provider)
     async with AsyncExitStack() as stack:
         engine = stack.enter_context(open_database(settings, domains))
+        given, stored, sample_can_end = settings, read_stored(engine), sample is None
+        settings = with_stored(given, domains, stored)
+        options = {name: domain_options(settings, name, domain.options) for name, domain in domains.items()}
         if sample is None:
             sample = not has_real_data(engine, domains)
         embedder = configured_embedder(settings)
@@ -108,17 +151,22 @@ async def open_app(settings: Settings, *, sample: bool | None) -> AsyncIterator[
             await stack.enter_async_context(domain.lifespan(resources[name]))
         for one in filter(None, [provider, provider and provider.fallback, judge if judge is not provider else None]):
             await stack.enter_async_context(one.model)
+        in_use = Domains(domains, resources, settings)
         app = App(
             settings=settings,
+            given=given,
+            stored=stored,
+            installed=domains,
             engine=engine,
             embedder=embedder,
             handbook=handbook,
             sample=sample,
+            sample_can_end=sample_can_end,
             provider=provider,
             judge=judge,
-            domains=Domains(domains, resources, settings),
+            domains=in_use,
             resources=resources,
-            router=Router(domains, resources, embedder),
+            router=Router(in_use, resources, embedder),
             sensitivity=Sensitivity(embedder, [text for domain in domains.values() for text in domain.examples]),
             ledger=Ledger(engine),
             runs=RunStore(engine),
@@ -130,11 +178,11 @@ async def open_app(settings: Settings, *, sample: bool | None) -> AsyncIterator[
         for name, domain in domains.items():
             taken = [DELEGATE, HAND_OFF, PERSONAL_REPORT, REPLY, WRITE_BACK, *(tool.name for tool in domain.tools)]
             app.domains.mcp_tools[name] = await stack.enter_async_context(mcp_tools(settings.domain(name).mcp, taken))
-        _check_names(app)
+        check_names(app)
         yield app
 
 
-def _check_names(app: App) -> None:
+def check_names(app: App) -> None:
     """A misspelt name would switch a limit or a pin off in silence."""
     if app.settings.country and not Calendar(app.settings.country).knows_holidays:
         raise SetupError(
@@ -148,3 +196,25 @@ def _check_names(app: App) -> None:
         app.require_known_quotas(channel.limits, f"channels.{name}.limits.quota")
         if channel.domain:
             app.require_domain(channel.domain, f"channels.{name}.domain")
+
+
+def require_room_for_one_call(app: App) -> None:
+    if not app.provider:
+        return
+    tokens = most_input_tokens([ModelRequest([UserPromptPart("x" * FIRST_REQUEST_BYTES)])], ModelRequestParameters())
+    for channel in ["", *app.settings.channels]:
+        for domain in app.domains:
+            limits = app.limits(domain, channel)
+            where = f"for {domain}" + (f" in {channel}" if channel else "")
+            needed = app.provider.pricing.ceiling(tokens, limits.max_tokens)
+            for name in ("cost", "thread_cost", "user_cost", "workspace_cost"):
+                if (cap := micros(getattr(limits, name))) < needed:
+                    raise SetupError(
+                        f"The {name} limit {where} is {dollars(cap)}, but one call to {app.provider.name} reserves "
+                        f"about {dollars(needed)}. Raise DESKMATE_LIMITS__{name.upper()}, lower "
+                        "DESKMATE_LIMITS__MAX_TOKENS or choose a cheaper model."
+                    )
+            if limits.fuel is not None and limits.fuel < MODEL_FUEL:
+                raise SetupError(
+                    f"The fuel {where} is below one model call's {MODEL_FUEL}. Raise DESKMATE_LIMITS__FUEL."
+                )

@@ -12,14 +12,14 @@ from pydantic import BaseModel, ValidationError
 from pydantic_ai import ModelRequest, ToolDefinition, UserPromptPart
 from pydantic_ai.models import ModelRequestParameters
 
-from deskmate.app import App, open_app
+from deskmate.app import FIRST_REQUEST_BYTES, App, open_app, require_room_for_one_call
 from deskmate.errors import SetupError
 from deskmate.ids import new_id
-from deskmate.limits import MODEL_FUEL, dollars, micros
+from deskmate.limits import dollars
 from deskmate.mcp.client import McpServer
 from deskmate.mcp.settings import McpServerSettings
 from deskmate.models.metering import ModelCall, call_model
-from deskmate.models.pricing import is_local, most_input_tokens
+from deskmate.models.pricing import is_local
 from deskmate.models.provider import Provider, load_provider
 from deskmate.runs.turn import standalone_guard
 from deskmate.runs.verify import describe_fitness, fitness
@@ -42,8 +42,6 @@ _PROBE = ToolDefinition(
         "required": ["expression"],
     },
 )
-FIRST_REQUEST_BYTES = 9000
-"""As long as the instructions, the tools and one search's passages usually are together."""
 _BYTES_A_TOKEN = 3
 """Cautious, because small models' vocabularies are small."""
 
@@ -180,28 +178,6 @@ async def _slack(settings: Settings, channels: dict[str, str]) -> str:
         )
     scopes = "every scope granted" if identity.scopes else "scopes not reported"
     return f"{identity.name}, {slack_mode(settings)}, {scopes}"
-
-
-def require_room_for_one_call(app: App) -> None:
-    if not app.provider:
-        return
-    tokens = most_input_tokens([ModelRequest([UserPromptPart("x" * FIRST_REQUEST_BYTES)])], ModelRequestParameters())
-    for channel in ["", *app.settings.channels]:
-        for domain in app.domains:
-            limits = app.limits(domain, channel)
-            where = f"for {domain}" + (f" in {channel}" if channel else "")
-            needed = app.provider.pricing.ceiling(tokens, limits.max_tokens)
-            for name in ("cost", "thread_cost", "user_cost", "workspace_cost"):
-                if (cap := micros(getattr(limits, name))) < needed:
-                    raise SetupError(
-                        f"The {name} limit {where} is {dollars(cap)}, but one call to {app.provider.name} reserves "
-                        f"about {dollars(needed)}. Raise DESKMATE_LIMITS__{name.upper()}, lower "
-                        "DESKMATE_LIMITS__MAX_TOKENS or choose a cheaper model."
-                    )
-            if limits.fuel is not None and limits.fuel < MODEL_FUEL:
-                raise SetupError(
-                    f"The fuel {where} is below one model call's {MODEL_FUEL}. Raise DESKMATE_LIMITS__FUEL."
-                )
 
 
 class _LoadedModel(BaseModel):

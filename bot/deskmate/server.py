@@ -4,7 +4,7 @@ import asyncio
 import socket
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any
 
 import uvicorn
@@ -25,6 +25,7 @@ from deskmate.runtime.queue import WorkQueue
 from deskmate.runtime.replicas import only_server
 from deskmate.slack.connection import Connection, connect_slack
 from deskmate.slack.workspace import Identity
+from deskmate.store.transactions import DATABASE_ERRORS
 from deskmate.tuning import tuning
 
 
@@ -64,12 +65,21 @@ async def serving_review(app: App) -> AsyncIterator[str]:
 async def _listening(app: App, web: FastAPI, listening: socket.socket) -> AsyncIterator[str]:
     config = uvicorn.Config(web, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=5)
     listener = _Listener(config)
-    task = asyncio.create_task(listener.serve([listening]))
+    task, following = asyncio.create_task(listener.serve([listening])), asyncio.create_task(_follow_settings(app))
     try:
         yield app.settings.local_url(listening.getsockname()[1])
     finally:
+        following.cancel()
         listener.should_exit = True
         await task
+
+
+async def _follow_settings(app: App) -> None:
+    """An admin may change them through any replica."""
+    while True:
+        await asyncio.sleep(tuning.settings_look)
+        with suppress(*DATABASE_ERRORS):
+            await asyncio.to_thread(app.refresh)
 
 
 def _bind(app: App) -> socket.socket:

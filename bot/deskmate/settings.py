@@ -1,4 +1,4 @@
-"""The settings. The environment comes first, then `.env`, then `deskmate.toml`."""
+"""The settings. The environment comes first, then `.env`, then `deskmate.toml`. `App` adds the stored ones."""
 
 import difflib
 import logging

@@ -14,6 +14,7 @@ class Tuning:
     queue_delivering: float = 10
     replica_beat: float = 2
     replica_drain: int = 20
+    settings_look: float = 1
     evaluation_beat: float = 2
     exam_poll: float = 0.1
     console_sync_patience: float = 10

@@ -16,6 +16,7 @@ from deskmate.errors import SetupError
 if TYPE_CHECKING:
     from sqlalchemy import Engine
 
+    from deskmate.settings import Settings
     from deskmate_domains.contract import Domain
     from deskmate_tools.people.calendars import Company
 
@@ -40,14 +41,19 @@ class _Terminal:
                 raise SetupError(str(error)) from None
 
     def options(self) -> Any:
-        from deskmate.settings import domain_options, load_settings
+        from deskmate.settings import domain_options
 
-        return domain_options(load_settings(), self.domain.name, self.domain.options)
+        return domain_options(self._settings(), self.domain.name, self.domain.options)
 
     def company(self) -> "Company":
-        from deskmate.settings import load_settings
+        return self._settings().company
 
-        return load_settings().company
+    def _settings(self) -> "Settings":
+        from deskmate.settings import load_settings
+        from deskmate.store.stored_settings import settings_in_force
+
+        with self.database() as engine:
+            return settings_in_force(load_settings(), engine)
 
 
 class WithDomainCommands(TyperGroup):

@@ -35,8 +35,7 @@ def collect_garbage_as_a_server() -> None:
 
 
 async def _serve(sample: bool) -> None:
-    from deskmate.app import open_app
-    from deskmate.doctor import require_room_for_one_call
+    from deskmate.app import open_app, require_room_for_one_call
     from deskmate.runs.turn import standalone_guard
     from deskmate.runs.verify import describe_fitness, fitness
     from deskmate.server import serving

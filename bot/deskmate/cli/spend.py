@@ -29,11 +29,12 @@ def show(month: MonthFlag = None, as_json: JsonFlag = False) -> None:
     from deskmate.store.charges import unconfirmed_charges
     from deskmate.store.database import open_database
     from deskmate.store.ledger import Ledger, month_scope
+    from deskmate.store.stored_settings import settings_in_force
 
     settings = load_settings()
     day = _day(settings, month)
     with open_database(settings) as engine:
-        spend = Spend.read(Ledger(engine), day, micros(settings.limits.workspace_cost))
+        spend = Spend.read(Ledger(engine), day, micros(settings_in_force(settings, engine).limits.workspace_cost))
         charges = unconfirmed_charges(engine, month_scope(day))
     if as_json:
         amounts = {

@@ -152,7 +152,7 @@ async def _sender(app: App) -> Sender | None:
     from deskmate.slack.workspace import Workspace, identify
 
     client = web_client(app.settings)
-    workspace = Workspace(client, await identify(client), app.settings, app.engine)
+    workspace = Workspace(client, await identify(client), app)
     return Courier(app, client, workspace, Outbox(client, app.engine))
 
 

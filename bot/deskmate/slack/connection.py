@@ -143,7 +143,7 @@ async def connect_slack(
 ) -> AsyncIterator[Connection]:
     """Runs the queue and receives events. In HTTP mode they arrive through `web`."""
     client = web_client(app.settings)
-    outbox, workspace = Outbox(client, app.engine), Workspace(client, identity, app.settings, app.engine)
+    outbox, workspace = Outbox(client, app.engine), Workspace(client, identity, app)
     posts = Posts(client, outbox, queue)
     slack = SlackContext(app, client, workspace, outbox, posts, queue, metrics, Actions(client, posts, workspace))
     registry, corrections = ProgressRegistry(slack), Corrections(slack)

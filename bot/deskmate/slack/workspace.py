@@ -13,11 +13,10 @@ from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from slack_sdk.web.async_client import AsyncWebClient
-from sqlalchemy import Engine
 
+from deskmate.app import App
 from deskmate.errors import SetupError
 from deskmate.record import is_dm
-from deskmate.settings import Settings
 from deskmate.slack.api import SlackRefusedError, with_retries
 from deskmate.slack.outbound.mrkdwn import escape
 from deskmate.store.revisions import USER_GROUPS, last_change
@@ -81,13 +80,12 @@ def unidentified(refusal: SlackRefusedError) -> str:
 class Workspace:
     """Slack's people and channels. A person can leave between two messages, so they are asked for each time."""
 
-    def __init__(self, client: AsyncWebClient, identity: Identity, settings: Settings, engine: Engine) -> None:
+    def __init__(self, client: AsyncWebClient, identity: Identity, app: App) -> None:
         self.bot_user = identity.bot_user
         self._locales: dict[str, str | None] = {}
-        self._engine = engine
         self._groups: dict[str, _Group] = {}
         self._client = client
-        self._settings = settings
+        self._app = app
         self._ours = {identity.team, identity.enterprise} - {None}
         self._asking: dict[str, asyncio.Task[Any]] = {}
         self._seen_private: dict[str, float] = {}
@@ -105,7 +103,7 @@ class Workspace:
         )["user"]
         guest = user.get("is_restricted") or user.get("is_ultra_restricted")
         gone = user.get("is_stranger") or user.get("deleted") or user.get("is_bot")
-        if not self._is_ours(user) or gone or (guest and not self._settings.allow_guests):
+        if not self._is_ours(user) or gone or (guest and not self._app.settings.allow_guests):
             return None
         name = user.get("real_name") or user.get("profile", {}).get("real_name") or user.get("name") or user_id
         self._locales[user_id] = user.get("locale")
@@ -113,7 +111,7 @@ class Workspace:
         try:
             zone = ZoneInfo(user.get("tz") or "")
         except (ZoneInfoNotFoundError, ValueError):
-            zone = self._settings.timezone
+            zone = self._app.settings.timezone
         return Member(
             Asker(id=user_id, name=name, timezone=zone.key, email=email, locale=user.get("locale")),
             self._is_admin(user),
@@ -121,10 +119,10 @@ class Workspace:
 
     def in_language_of(self, user_id: str, otherwise: str | None = None) -> AbstractContextManager[None]:
         """For words to someone outside a run. Their own is known once Slack has been asked about them."""
-        return speaking(self._settings.language or self._locales.get(user_id) or otherwise)
+        return speaking(self._app.settings.language or self._locales.get(user_id) or otherwise)
 
     async def is_editor(self, user_id: str, patience: float = 60) -> bool:
-        if user_id in self._settings.handbook_editors:
+        if user_id in self._app.settings.handbook_editors:
             return True
         member = await self.member(user_id, patience)
         return bool(member and member.is_admin)
@@ -145,7 +143,7 @@ class Workspace:
 
         A list from the last `max_age` seconds is used again, unless Slack has told any replica of a change.
         """
-        found, revision = set(), await retry_in_thread(last_change, self._engine, USER_GROUPS) if groups else 0
+        found, revision = set(), await retry_in_thread(last_change, self._app.engine, USER_GROUPS) if groups else 0
         for group in groups:
             known = self._groups.get(group)
             if not known or known.revision != revision or time.monotonic() - known.asked >= max_age:

@@ -190,3 +190,35 @@ class ResultRow(SQLModel, table=True):
     grade: str
     scored_by: str
     cost_micros: int = Field(sa_type=BigInteger)
+
+
+class SettingRow(SQLModel, table=True):
+    """A setting that an admin gave in the browser."""
+
+    __tablename__ = "setting"
+
+    key: str = Field(primary_key=True)
+    """Its place in the settings file, such as domains.hr.contact."""
+    value: str
+    """JSON, as text, so that both databases can compare it."""
+
+
+class ChecklistRow(SQLModel, table=True):
+    """An item of the set-up that an admin does not need, or the latest check with its findings."""
+
+    __tablename__ = "checklist"
+
+    item: str = Field(primary_key=True)
+    at: datetime
+    findings: list[dict[str, str]] = Field(default_factory=list, sa_type=JSON)
+
+
+class SentFormRow(SQLModel, table=True):
+    """A form that was sent moments ago."""
+
+    __tablename__ = "sent_form"
+
+    digest: str = Field(primary_key=True)
+    created_at: datetime
+    led_to: str | None = None
+    """The address of the page that followed. None while it is being acted on."""

@@ -196,9 +196,12 @@ class Call(BaseModel):
     """For an error that was the caller's: the tool never ran, or it could not use what it was given."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Resources:
-    """What one domain is handed for the life of the process."""
+    """What one domain is handed for the life of the process.
+
+    Read its fields when you need them: the bot replaces them when an admin changes a setting or ends the sample.
+    """
 
     database: Engine
     handbook: Handbook

@@ -68,8 +68,13 @@ class TravelProviders:
         self._resources = resources
         self.weather = _weather(resources, resources.options)
         self.climate = nasa_power.NasaPower(resources.http, str(resources.options.weather_url or nasa_power.URL))
-        self.fares = _fares(resources, resources.options)
+        self._own_fares = _fares(resources, resources.options)
         self.rates = Rates(resources.http, str(resources.options.rates_url))
+
+    @property
+    def fares(self) -> FareSource:
+        is_made_up = self._resources.sample and not isinstance(self._own_fares, SerpApi)
+        return sample.SampleFares() if is_made_up else self._own_fares
 
     def profile(self, user_id: str, email: str | None = None) -> Traveller | None:
         stored = Travellers(self._resources.database).find(user_id, email)
@@ -103,7 +108,7 @@ def _fares(resources: Resources, options: TravelOptions) -> FareSource:
         allowance = SearchAllowance(resources.database, options.flight_searches)
         key = options.serpapi_key.get_secret_value()
         return SerpApi(resources.http, str(options.flights_url), key, options.currency, allowance)
-    return sample.SampleFares() if resources.sample else FareTable(resources.database)
+    return FareTable(resources.database)
 
 
 def has_data(engine: Engine) -> bool:

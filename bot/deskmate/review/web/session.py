@@ -91,6 +91,7 @@ async def _session(request: Request) -> ReviewSession:
     secret = request.cookies.get(COOKIE, "")
     if not (stored := await asyncio.to_thread(SignIn(app.engine).session, secret)):
         raise HTTPException(401, "You are not signed in.")
+    await asyncio.to_thread(app.refresh)
     if stored.user_id == TERMINAL:
         operator = access.reviewer(app, TERMINAL, OPERATOR, True, frozenset(stored.groups.split()))
         review = Review(app, operator) if operator else None
