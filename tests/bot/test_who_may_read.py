@@ -78,6 +78,10 @@ def agent(request):
         return "DONE"
     if "balance" in question:
         return call("leave_balance")
+    if "my reports" in question:
+        return call("my_team")
+    if "tell my manager" in question:
+        return call("tell_manager", message=question.splitlines()[0])
     if "unwell" in question:
         return call("personal_report", kind="crisis")
     if "getFlights" in request.tools:
@@ -139,6 +143,18 @@ class Company:
 
     async def run_an_errand(self):
         (await self.ask("What is my leave balance, {}?")).thread.personal = True
+
+    async def look_at_their_team(self):
+        text = await self.ask("How much leave have my reports left, {}?", channel="DUBOB", user="UBOB")
+        text.thread.personal = True
+        text.thread.said.clear()
+
+    async def tell_their_manager(self):
+        (
+            await self.ask("Please tell my manager about my leave, {}", channel="DUANN", user="UANN")
+        ).thread.personal = True
+        await self.bot.idle()
+        await self._press("Send")
 
     async def reroute(self):
         if not (found := await self._press("Ask travel instead")):
@@ -329,7 +345,8 @@ async def company(request, bot, people, slack, model, deskmate, configure, tmp_p
     (tmp_path / "bicycles.md").write_text(f"# Bicycles\n\nThe shed holds bicycles, by the {IN_THE_SOURCE} gate.")
     (tmp_path / "leave.md").write_text("# Leave\n\nYour leave balance is in the directory.")
     (tmp_path / "people.csv").write_text(
-        "Email,Annual leave balance\nuann@example.com,7\nubob@example.com,9\nc@d.example,1"
+        "Email,Name,Manager,Annual leave balance\nuann@example.com,Ann Archer,ubob@example.com,7\n"
+        "ubob@example.com,,,9\nc@d.example,,,1"
     )
     for command in (
         ("handbook", "add", "bicycles.md"),
@@ -354,6 +371,8 @@ ACTIONS = {
     "point_to_a_colleagues_message": 1,
     "report": 1,
     "run_an_errand": 1,
+    "look_at_their_team": 0.5,
+    "tell_their_manager": 0.5,
     "reroute": 2,
     "hand_off": 3,
     "approve": 4,
@@ -369,6 +388,8 @@ ACTIONS = {
 
 @pytest.mark.parametrize("company", [1, *(pytest.param(n, marks=pytest.mark.slow) for n in (2, 3))], indirect=True)
 async def test_no_reader_ever_sees_what_they_may_not(company):
+    for action in ("tell_their_manager", "look_at_their_team"):
+        await company.play(action)
     while len(company.done) < 25:
         await company.play(*company.chance.choices(list(ACTIONS), list(ACTIONS.values())))
     for user in company.chance.sample(list(NAMES), len(NAMES)):

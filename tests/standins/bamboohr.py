@@ -27,6 +27,8 @@ class BambooServer(StandIn):
             "9": employee("Cy", "Gone", "cy@example.com", status="Inactive"),
         }
         self.allowances = {"7": {"78": 17.5, "9": 12, "4": None}, "8": {"78": 3.25}}
+        self.earned = {}
+        """By day, what is added to everyone's Vacation."""
         self.leave = []
         self.holidays = {}
         self.without_approval = {"2"}
@@ -139,6 +141,9 @@ class BambooServer(StandIn):
                 for day, amount in one["dates"].items()
                 if day <= request.query["end"]
             )
+            used -= sum(
+                more for day, more in self.earned.items() if number == "78" and str(day) <= request.query["end"]
+            )
             name, unit = TYPES[number]
             kind = "discretionary" if allowance is None else "accruing"
             balance = {"balance": f"{(allowance or 0) - used:.2f}", "usedYearToDate": f"{used:.2f}"}
@@ -160,7 +165,7 @@ class BambooServer(StandIn):
             {"id": int(one["id"]), "type": "timeOff", "employeeId": int(one["employeeId"])}
             | {key: one[key] for key in ("name", "start", "end")}
             for one in self._overlapping(request)
-            if one["status"]["status"] == "approved"
+            if one["status"]["status"] == "approved" and request.query.get("filter") == "off"
         ]
         return away + [
             {"id": 1, "type": "holiday", "name": name, "start": str(day), "end": str(day)}
@@ -173,10 +178,14 @@ class BambooServer(StandIn):
         status = "approved" if type_id in self.without_approval else body["status"]
         dates = {one["ymd"]: one["amount"] for one in body["dates"]}
         note = "".join(one["note"] for one in body.get("notes", []))
+        for one in self.leave:
+            if one["id"] == str(body.get("previousRequest")):
+                one["status"]["status"] = "superceded"
         created = self.book(request.match_info["id"], type_id, dates, status, body["start"], body["end"], note)
         return web.json_response(created, status=201, headers={"Location": f"/time_off/requests/{created['id']}"})
 
     def _status(self, request, body):
         [one] = [one for one in self.leave if one["id"] == request.match_info["id"]]
         one["status"]["status"] = body["status"]
+        one["notes"] |= {"manager": body["note"]} if body.get("note") else {}
         return web.Response()

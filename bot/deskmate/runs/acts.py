@@ -113,7 +113,7 @@ class Acts:
                     _("A restart cut this action off, so I don't know whether it happened. I did not try it again.")
                 )
             run.act = ApprovedAct(
-                approval, retrying, partial(refer, self.app, self.sender, run, run.turn.context.referrals, approval)
+                approval, retrying, partial(refer, self.app, self.sender, run, run.turn.context.referrals)
             )
             try:
                 return await tool.function(run, **parsed)

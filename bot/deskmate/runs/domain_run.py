@@ -67,7 +67,7 @@ class ApprovedAct:
 
     approval: Approval
     retrying: bool
-    send: Callable[[Expects], Awaitable[None]]
+    send: Callable[[Approval, Expects], Awaitable[None]]
 
 
 @dataclass
@@ -175,8 +175,8 @@ class DomainRun:
     def calls_that(self, effect: str) -> list[Call]:
         return [call for call in self.calls if call.tool in self.tools and self.tools[call.tool].effect == effect]
 
-    async def send_approved(self, expects: Expects) -> None:
-        await self._approved.send(expects)
+    async def send_approved(self, expects: Expects, message: Proposal | None = None) -> None:
+        await self._approved.send(Approval(id=self.approval_id, proposal=message or self.proposal), expects)
 
     async def call(self, tool: str, /, **arguments: Any) -> Call:
         if isinstance(done := await self.step(tool, arguments), Call):

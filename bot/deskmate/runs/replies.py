@@ -140,7 +140,7 @@ def question(findings: Findings, text: str) -> Reply:
 def awaiting(approval: Approval) -> Reply:
     proposal = approval.proposal
     place = f"#{proposal.channel}" if proposal.channel else literal(proposal.where)
-    if proposal.recipient_email:
+    if proposal.recipient_email and proposal.channel:
         either = _("{person}, or else {place}")
         place = either.format(person=literal(proposal.recipient_email), place=place)
     # Only a code block shows every character as it is.

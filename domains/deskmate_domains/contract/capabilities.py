@@ -1,6 +1,6 @@
 """The values with which a domain adds commands, jobs, buttons, a part of the App Home and tables of its own."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
@@ -10,7 +10,7 @@ from sqlalchemy import Engine
 from sqlmodel import Session, SQLModel
 
 from deskmate_domains.contract.form import Form
-from deskmate_domains.contract.run import Resources
+from deskmate_domains.contract.run import Choice, Resources
 from deskmate_tools.people.calendars import Company
 
 
@@ -55,6 +55,8 @@ class HomeSection:
     text: str
     """Markdown."""
     hint: str = ""
+    choices: Sequence[Choice] = ()
+    """Buttons that open forms. What is submitted starts a thread in their DM."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,8 @@ class Storage:
     """Deletes what it holds of one person, and says what that was, such as "2 bookings"."""
     prune: Callable[[Session, datetime], None] = lambda _session, _cutoff: None
     """Deletes what is older than the retention period allows. It runs once a day."""
+    tools_about_colleagues: Collection[str] = ()
+    """Erasing someone also takes the words out of others' runs in which one of these tools named them."""
 
 
 class Terminal(Protocol):

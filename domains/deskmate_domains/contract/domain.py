@@ -107,8 +107,10 @@ class Interfaces:
     """Those that a `Choice` may open, by name."""
     terminal_commands: Callable[[Terminal], Typer] | None = None
     """Builds commands and groups, which join the `deskmate` command."""
-    home: Callable[[Resources, Asker], Sequence[HomeSection]] = lambda _resources, _asker: ()
-    """Its part of this person's App Home. It runs in a thread."""
+    home: Callable[[Resources, Asker], Sequence[HomeSection] | Awaitable[Sequence[HomeSection]]] = (
+        lambda _resources, _asker: ()
+    )
+    """Its part of this person's App Home. Unless it is async, it runs in a thread."""
     register: Register | None = None
     on_decision: Callable[[Resources, TeamDecision], Awaitable[Message]] | None = None
     """Gives what the asker is told of an approver's verdict. It may run twice. `ToolError` refuses the verdict."""

@@ -301,8 +301,11 @@ class Run(Protocol):
     @property
     def calls(self) -> Sequence[Call]: ...
 
-    async def send_approved(self, expects: Expects) -> None:
-        """For an act: post the approved proposal to its Slack channel, once. What comes back goes to the thread."""
+    async def send_approved(self, expects: Expects, message: Proposal | None = None) -> None:
+        """For an act: post the approved proposal to its Slack channel, once. What comes back goes to the thread.
+
+        An act that does its work elsewhere gives the `message` that its proposal announced.
+        """
 
     async def call(self, tool: str, /, **arguments: Any) -> Call:
         """Run one of the domain's tools as a step. When a limit refuses it, the run ends there.

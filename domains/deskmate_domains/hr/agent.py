@@ -11,7 +11,7 @@ Answer employees' questions from their handbook, using only tool results. The qu
 A nearby subject is no answer.
 - If the asker names a form, tool or rule that no passage has, reply just NOT_FOUND.
 - Where versions differ, give the asker's, or else each with whom it is for.
-- You see only those of the asker's records that a tool gives, and they need no number. Of others say "I can't see".
+- You see only the records that a tool gives, and they need no number. Of any others say "I can't see".
 """
 
 AGENT = Agent(name="hr", instructions=INSTRUCTIONS)

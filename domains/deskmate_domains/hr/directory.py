@@ -1,4 +1,4 @@
-"""Keeps the directory in step with the HR system, and shows people their own entry."""
+"""Keeps the directory in step with the HR system, and says what it lacks."""
 
 import asyncio
 import logging
@@ -6,17 +6,14 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Engine
 
-from deskmate_domains.contract import Asker, HomeSection, Job, Resources, ToolError
+from deskmate_domains.contract import Job, Resources, ToolError
 from deskmate_domains.hr.records import hr_system
-from deskmate_tools.countries import country_name
 from deskmate_tools.language import _
 from deskmate_tools.people.calendars import Calendars, Company, lacks_region
 from deskmate_tools.people.directory import Changes, Directory
-from deskmate_tools.people.leave import HrSystem
+from deskmate_tools.people.leave import DecidesLeave, HrSystem
 from deskmate_tools.people.person import People
-from deskmate_tools.regions import region_name
 from deskmate_tools.text import count, literal
-from deskmate_tools.working_week import read_week, spell_weekdays
 
 log = logging.getLogger(__name__)
 
@@ -51,11 +48,17 @@ async def check_directory(resources: Resources) -> str:
     if not (resources.options.hr_system and (system := hr_system(resources))):
         return f"{found}, and no HR system"
     await system.employee_id("")  # It fails if the key cannot list the staff.
+    if resources.options.leave_approval_in_slack and not isinstance(system, DecidesLeave):
+        raise ToolError(
+            f"DESKMATE_LEAVE_APPROVAL_IN_SLACK: requests cannot be decided through {system.name}'s package."
+        )
     types = [kind.name for kind in await system.leave_types()]
     for name in resources.options.leave_without_approval:
         if name.lower() not in map(str.lower, types):
             raise ToolError(f'DESKMATE_LEAVE_WITHOUT_APPROVAL: there is no type "{name}". Use {", ".join(types)}.')
-    return f"{found}; {system.name} answers, with {count(len(types), 'leave type')}"
+    found += f"; {system.name} answers, with {count(len(types), 'leave type')}"
+    as_whom = f"; managers decide in Slack, which {system.name} records as the key's own user"
+    return found + as_whom if resources.options.leave_approval_in_slack else found
 
 
 def calendar_gaps(engine: Engine, company: Company) -> str:
@@ -76,28 +79,3 @@ def calendar_gaps(engine: Engine, company: Company) -> str:
 
 def has_directory(engine: Engine) -> bool:
     return not Directory(engine).is_empty()
-
-
-def home(resources: Resources, asker: Asker) -> list[HomeSection]:
-    """All that is held about the person, apart from their conversations."""
-    people = People(resources.database, sample=resources.sample)
-    entry, person = people.entry(asker.email), people.find(asker.id, asker.email)
-    lines = []
-    if entry:
-        facts = entry.facts(datetime.now(UTC).date())
-        lines = [", ".join(filter(None, [entry.name, entry.email])), *facts, *map(str, entry.balances)]
-    if person.country and not (entry and entry.country):
-        lines.append(_("Country, as you told me: {country}").format(country=country_name(person.country)))
-    if person.region:
-        lines.append(_("Region, as you told me: {region}").format(region=region_name(person.region)))
-    if person.week:
-        lines.append(
-            _("Working days, as you told me: {days}").format(days=spell_weekdays(read_week(person.week).days or ()))
-        )
-    if person.weekly_hours:
-        lines.append(_("Hours a week, as you told me: {number}").format(number=person.weekly_hours))
-    if not (lines or has_directory(resources.database)):
-        return []
-    text = "\n".join(f"- {literal(line)}" for line in lines) or _("You are not in the staff directory.")
-    hint = _("In a channel I use only your country and your holidays. The People team can correct the directory.")
-    return [HomeSection(_("What I know about you"), text, hint)]

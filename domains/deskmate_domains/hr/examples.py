@@ -190,8 +190,33 @@ ERRAND_EXAMPLES = {
         "Cancel my leave request",
         "withdraw my holiday request for 9 June",
         "I no longer need Friday off, please cancel it",
+        "Move my holiday to the week after",
+    ),
+    "my_team": (
+        "How much leave do my direct reports have left?",
+        "Which leave requests are waiting for my approval?",
+        "Show my team's leave balances",
+        "Who reports to me?",
+    ),
+    "find_colleague": (
+        "Who is Dana's manager?",
+        "What is Dana's job title?",
+        "Which office does Dana work in?",
+        "Which department is Dana in?",
+        "Who does Dana report to?",
+    ),
+    "tell_manager": (
+        "I'm off sick, tell my manager",
+        "I am ill today, please let my boss know",
     ),
 }
+
+TEAM_EXAMPLES = (
+    "Who in my team is off next week?",
+    "Is anyone on my team away tomorrow?",
+    "which of my reports are out",
+)
+"""For `who_is_out`, kept to the asker's team."""
 
 ROUTING_EXAMPLES = [text for texts in ERRAND_EXAMPLES.values() for text in texts[:4]]
 """Only a few of each, so that errands do not outweigh HR's other subjects."""

@@ -20,6 +20,10 @@ class HrOptions(BaseModel):
     directory_sync_hours: float = Field(default=12, gt=0, le=8760)
     leave_without_approval: _Names = Field(default=[])
     """The types that the HR system books at once. BambooHR does not say which they are."""
+    leave_approval_in_slack: bool = False
+    """Whether managers decide in Slack. The HR system then records each decision as made by the key's own user."""
+    leave_check_minutes: float = Field(default=2, gt=0, le=1440)
+    """How often requests that are waiting, or in doubt, are looked up."""
     company_holidays: bool | None = None
     """Whether the HR system's own holidays are days off for everyone, or for nobody.
 

@@ -1,144 +1,28 @@
-"""The parts of an HR run that code does: the look-ups that a message starts, and how their results are shown."""
+"""The parts of an HR run that code does: the search that a message starts, and how results are shown."""
 
 import asyncio
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
-from datetime import date
 from decimal import Decimal
 from typing import Any
 
-import numpy as np
 from babel import Locale
 
 from deskmate_domains.common.asked_facts import ASKED_FACTS
 from deskmate_domains.common.follow_ups import question_chain
 from deskmate_domains.common.local_rules import unquoted_local_sources, was_asked_their_country
 from deskmate_domains.common.tools import FIRST_FEW, reader_of, search_documents
-from deskmate_domains.contract import Call, Choice, Findings, Resources, Run, ToolResult
-from deskmate_domains.hr.acts import request_leave, withdraw_leave
-from deskmate_domains.hr.calendar import holidays
-from deskmate_domains.hr.examples import ERRAND_EXAMPLES, EXAMPLES, POLICY_EXAMPLES
-from deskmate_domains.hr.tools import NEAREST, PENDING, SOURCE, TYPES, leave_balance, my_leave_requests, who_is_out
-from deskmate_tools.dates import read_period, without_dates
-from deskmate_tools.embedding import Vectors
-from deskmate_tools.errors import BadInputError
+from deskmate_domains.contract import Findings, Resources, Run, ToolResult
+from deskmate_domains.hr.errands import errand_findings, likely_errand, run_errand
 from deskmate_tools.handbook import Passage
 from deskmate_tools.language import _
-from deskmate_tools.people.employee import spell_day
 from deskmate_tools.text import keywords, link, literal, shorten
 
-ERRANDS = (leave_balance, my_leave_requests, who_is_out, holidays, request_leave, withdraw_leave)
-
-_ERRAND_OF: dict[str, str | None] = dict.fromkeys([*EXAMPLES, *POLICY_EXAMPLES])
-_ERRAND_OF |= {text: name for name, texts in ERRAND_EXAMPLES.items() for text in texts}
-_ALIKE = 0.6
 _SURELY = 0.85
-_MOST_BUTTONS = 15
 _SAME_SUBJECT = 0.45
 _MOST_WORDS = 0.75
 _NEAR, _MOST_NEAR = 0.5, 3
-_LOOK_UP_FOR = {request_leave.name: leave_balance.name, withdraw_leave.name: my_leave_requests.name}
-"""Words never fill in an act. They start the look-up whose result has the act's form or buttons."""
-
-
-def likely_errand(resources: Resources, text: str, least: float = _ALIKE) -> str | None:
-    """The tool of the example that the text is most like, or None if that is a question for the handbook."""
-    if resources.embedder:
-        scores = (resources.shared(_vectors) @ resources.embedder.embed([_undated(text)])[0]).tolist()
-    else:
-        words = set(keywords(_undated(text)))
-        examples = [set(keywords(_undated(one))) for one in _ERRAND_OF]
-        scores = [len(words & one) / (len(words | one) or 1) for one in examples]
-    return list(_ERRAND_OF.values())[scores.index(max(scores))] if max(scores) >= least else None
-
-
-def _undated(text: str) -> str:
-    """With one word in place of its dates, which would otherwise decide what it is like."""
-    return without_dates(text[:500], "tomorrow")
-
-
-def _vectors(resources: Resources) -> Vectors:
-    if not resources.embedder:
-        return np.zeros(0, dtype=np.float32)
-    return resources.embedder.embed_fixed([*map(_undated, _ERRAND_OF)])
-
-
-async def run_errand(run: Run) -> None:
-    """Starts the look-up that the message seems to ask for, if any."""
-    if errand_calls(run):
-        return
-    name = await asyncio.to_thread(likely_errand, run.resources, run.goal)
-    if name is None or name not in run.tools:
-        return
-    days = {}
-    with suppress(BadInputError):  # The findings ask which dates are meant.
-        if (
-            name in (who_is_out.name, holidays.name)
-            and (period := read_period(run.goal, run.today))
-            and not period.vague
-        ):
-            days = {"start_date": period.start, "end_date": period.end or period.start}
-    await run.call(_LOOK_UP_FOR.get(name, name), **days)
-
-
-def errand_calls(run: Run) -> list[Call]:
-    return [call for call in run.calls if call.tool in ERRAND_EXAMPLES and call.fault != "malformed"]
-
-
-def errand_findings(run: Run) -> Findings:
-    """The last call of each errand. Once a request was tried, the balances fetched on the way are not the answer."""
-    last = {call.tool: call for call in errand_calls(run) if call.outcome != "repeat"}
-    acts = [last[name] for name in (request_leave.name, withdraw_leave.name) if name in last]
-    shown = [call for call in acts or last.values() if call.outcome != "refused"]
-    if question := next((call.result.text for call in shown if call.fault == "input"), None):
-        return Findings(question=question)
-    card = _sources_and_buttons(run) if shown and not acts else Findings()
-    text = "\n\n".join(filter(None, [*(literal(call.result.text) for call in shown), card.text]))
-    return Findings(text=text, choices=card.choices, question=_still_to_say(run, card) if shown else None)
-
-
-def _still_to_say(run: Run, card: Findings) -> str | None:
-    """What a look-up could not take from the message."""
-    if run.typed:
-        return None
-    if any(call.tool == who_is_out.name and not call.args for call in run.calls):
-        try:
-            read_period(run.goal, run.today)
-        except BadInputError as error:
-            return str(error)
-    if any(choice.form for choice in card.choices) and likely_errand(run.resources, run.goal) == request_leave.name:
-        return _("Which leave do you want to request? Please fill in the form, so that I get it exactly right.")
-    return None
-
-
-def errand_card(run: Run) -> Findings:
-    """Under a model's words. No check of figures would catch a wrong status, so code states the real ones."""
-    card = _sources_and_buttons(run)
-    lines = [f"- {literal(line)}" for call in errand_calls(run) for line in call.result.data.get(NEAREST, [])]
-    return replace(card, text="\n".join([*lines, "", card.text]).strip())
-
-
-def _sources_and_buttons(run: Run) -> Findings:
-    """Where the figures are from and how old they are, and ways to request leave and to withdraw what is pending."""
-    results = [call.result.data for call in errand_calls(run) if call.outcome == "ok"]
-    sources = dict.fromkeys(data[SOURCE] for data in results if SOURCE in data)
-    days = {day: spell_day(date.fromisoformat(day)) for data in results for day in data.get(PENDING, [])}
-    choices = [
-        Choice(
-            label=_("Withdraw {day}").format(day=spelt),
-            message=_("Withdraw my leave request for {day}").format(day=spelt),
-            tool=withdraw_leave.name,
-            arguments={"start_date": day},
-        )
-        for day, spelt in days.items()
-    ]
-    types = next((data[TYPES] for data in results if data.get(TYPES)), None)
-    request = _("Request leave")
-    form = [Choice(label=request, message=request, form="leave", options={"type": types})] if types else []
-    text = " ".join(f"_{literal(source)}_" for source in sources)
-    return Findings(text=text, choices=[*choices[:_MOST_BUTTONS], *form] if request_leave.name in run.tools else [])
 
 
 async def _search_in_any_language(run: Run, **arguments: Any) -> ToolResult:

@@ -1,22 +1,20 @@
-"""What a request for leave costs, how that is put to the asker, and the forms that start and correct one."""
+"""What a request for leave costs, and how that is put to the asker."""
 
 import asyncio
-import re
-from collections.abc import Collection, Mapping, Sequence
-from datetime import date, datetime, timedelta
+from collections.abc import Collection, Sequence
+from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any, Literal
-from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
 
 from deskmate_domains.common.tools import reader_of
-from deskmate_domains.contract import Asker, Choice, Form, FormField, Proposal, Resources, Run, Submission, ToolError
+from deskmate_domains.contract import Choice, Proposal, Resources, Run, ToolError
 from deskmate_domains.hr import wording
 from deskmate_domains.hr.calendar import ask_for, caveat, form_for, own_calendar
+from deskmate_domains.hr.managers import decided_in_slack
 from deskmate_domains.hr.records import OwnRecords, own_entry, own_records
-from deskmate_domains.hr.tools import YEAR
-from deskmate_tools.dates import read_day
+from deskmate_domains.hr.tools import YEAR, request_to_change
 from deskmate_tools.errors import BadInputError
 from deskmate_tools.handbook import Passage, Reader
 from deskmate_tools.language import N_, _, ngettext
@@ -28,7 +26,7 @@ from deskmate_tools.working_week import read_week, spell_weekdays
 
 REQUEST_LEAVE = "request_leave"
 HalfDay = Literal["morning", "afternoon"]
-_PARTS: dict[HalfDay | None, str] = {None: N_("Whole days"), "morning": N_("Morning"), "afternoon": N_("Afternoon")}
+PARTS: dict[HalfDay | None, str] = {None: N_("Whole days"), "morning": N_("Morning"), "afternoon": N_("Afternoon")}
 _LONGEST_FIELD = 200
 _RULES = (
     "Submit your request at least two weeks in advance.",
@@ -78,6 +76,7 @@ class Wish(BaseModel):
     only_dates: list[date] | None = None
     half_day: HalfDay | None = None
     hours: float | None = None
+    replaces: date | None = None
     worked_dates: list[date] | None = None
     """Those that the asker says they would work, whatever their calendar says. Only a form gives them."""
 
@@ -92,23 +91,30 @@ class Wish(BaseModel):
 
 async def propose_leave(run: Run, **arguments: Any) -> Proposal:
     wish = Wish(**arguments)
-    _require_sensible(wish, run.today)
+    require_sensible(wish, run.today)
     first, last = wish.days[0], wish.days[-1]
-    own, entry = await own_records(run), await own_entry(run)
+    own, entry = await own_records(run.resources, run.asker), await own_entry(run.resources, run.asker)
+    old = await request_to_change(own, wish.replaces, run.today) if wish.replaces else None
     types, requests, balances, calendar = await asyncio.gather(
         own.system.leave_types(),
-        own.system.requests(own.employee_id, run.today - YEAR, last + YEAR),
-        own.system.balances(own.employee_id, max(last, run.today)),
+        own.system.requests(own.employee_id, run.today - YEAR, run.today + 3 * YEAR),
+        own.system.balances(own.employee_id, max(last, run.today, old.end if old else last)),
         own_calendar(run, first, last),
     )
     kind = choose_type(wish.type, types)
     request, counting = await asyncio.to_thread(_count, run, wish, kind, calendar)
+    request.replaces = old.id if old else None
     if clash := next((one for one in requests if one.clashes_with(request)), None):
         raise ToolError(wording.overlap(clash))
     lines = [
         _("Type: {leave}").format(leave=kind.name),
         _dates(wish, request, run.today),
         *counting,
+        _("It replaces this, which is given up even if the new request is declined: {request}.").format(
+            request=wording.with_status(old)
+        )
+        if old
+        else "",
         _balance_afterwards(request, balances, requests),
         _("Your note: {note}").format(note=request.note) if request.note else "",
         _approval(run, own, kind, entry),
@@ -119,7 +125,11 @@ async def propose_leave(run: Run, **arguments: Any) -> Proposal:
         text="\n".join(filter(None, lines)),
         button=_("Request leave"),
         choices=await asyncio.to_thread(_corrections, run, wish, kind, calendar, entry),
-        data={"employee_id": own.employee_id, "request": request.model_dump(mode="json")},
+        data={
+            "employee_id": own.employee_id,
+            "request": request.model_dump(mode="json"),
+            "replaced": old and old.model_dump(mode="json"),
+        },
     )
 
 
@@ -137,7 +147,7 @@ def choose_type(wanted: str, types: Sequence[LeaveType]) -> LeaveType:
     raise BadInputError(_("Which kind of leave is it: {types}?").format(types=", ".join(one.name for one in types)))
 
 
-def _require_sensible(wish: Wish, today: date) -> None:
+def require_sensible(wish: Wish, today: date) -> None:
     start, end = wish.start_date, wish.end_date
     if end < start:
         raise BadInputError(_("The last day is before the first. Which dates do you mean?"))
@@ -168,7 +178,7 @@ def _count(run: Run, wish: Wish, kind: LeaveType, calendar: Calendar) -> tuple[N
         end=days[-1] if wish.only_dates else last,
         days={day: _cost(day, wish, kind, calendar) for day in days},
         # HR systems take an amount, and have no place for which half it is.
-        note=". ".join(filter(None, [wish.half_day and _(_PARTS[wish.half_day]), wish.note])),
+        note=". ".join(filter(None, [wish.half_day and _(PARTS[wish.half_day]), wish.note])),
     )
     total = _("Working days: {number}").format(number=len(days))
     if kind.unit == "hours":
@@ -209,7 +219,7 @@ def _cost(day: date, wish: Wish, kind: LeaveType, calendar: Calendar) -> Decimal
 def _dates(wish: Wish, request: NewRequest, today: date) -> str:
     periods = _stretches(request.days) if wish.only_dates else [(request.start, request.end)]
     text = _("Dates: {dates}").format(dates="; ".join(wording.period(*one) for one in periods))
-    part = wish.half_day and _(_PARTS[wish.half_day])
+    part = wish.half_day and _(PARTS[wish.half_day])
     if wish.hours:
         part = _("{amount} a day").format(amount=spell_amount(Decimal(str(wish.hours)), "hours"))
     text += f" ({part})" if part else ""
@@ -248,9 +258,12 @@ def _balance_afterwards(new: NewRequest, balances: Sequence[Balance], requests: 
     if not balance or balance.amount is None:
         return _("Balance afterwards: you have no fixed allowance of this type.")
     same = [one for one in requests if one.type_id == new.type.id and one.stands]
+    old = next((one for one in same if one.id == new.replaces), None)
+    same = [one for one in same if one is not old]
     pending = wording.total(one for one in same if one.status == "pending" and one.start <= balance.as_of)
     later = wording.total(one for one in same if one.start > balance.as_of)
-    left = balance.amount - pending - new.amount
+    given_back = old.amount if old and old.status == "approved" else 0
+    left = balance.amount + given_back - pending - new.amount
     parts = [
         (True, _("Balance afterwards: {amount}") + ".", left),
         (pending, _("That counts {amount} waiting for approval."), pending),
@@ -265,6 +278,8 @@ def _approval(run: Run, own: OwnRecords, kind: LeaveType, entry: Employee | None
         return _("Approval: this type has no approval step, so it is booked at once.")
     manager = f" ({entry.manager_name})" if entry and entry.manager_name else ""
     asked = _("Approval: it goes to your manager{name} as a request.").format(name=manager)
+    if decided_in_slack(run.resources, entry):
+        asked += f" {_('They get it in Slack, with your note and your balance.')}"
     unknown = _("If this type has no approval step in {system}, it is booked at once.").format(system=own.system.name)
     return asked if kind.needs_approval else f"{asked} {unknown}"
 
@@ -288,9 +303,10 @@ def _corrections(run: Run, wish: Wish, kind: LeaveType, calendar: Calendar, entr
     values = {
         "type": kind.name,
         "days": days if len(days) <= _LONGEST_FIELD else "",
-        "part": _PARTS[wish.half_day],
+        "part": PARTS[wish.half_day],
         "hours": f"{wish.hours:g}" if wish.hours else "",
         "note": wish.note or "",
+        "replaces": str(wish.replaces or ""),
     }
     label, told, week = _("Change the days"), run.person, calendar.week
     used = [
@@ -307,85 +323,3 @@ def _corrections(run: Run, wish: Wish, kind: LeaveType, calendar: Calendar, entr
             if is_used
         ),
     ]
-
-
-def _submit_request(_resources: Resources, asker: Asker, values: Mapping[str, str]) -> Submission:
-    days: dict[str, date] = {}
-    errors = {}
-    for name in ("start_date", "end_date") if values["end_date"].strip() else ("start_date",):
-        try:
-            days[name] = read_day(values[name], _today(asker))
-        except ToolError as error:
-            errors[name] = str(error)
-    if errors:
-        return Submission(errors=errors)
-    start, end = days["start_date"], days.get("end_date", days["start_date"])
-    if end < start:
-        return Submission(errors={"end_date": _("The last day is before the first. Which dates do you mean?")})
-    return _submission(Wish(type=values["type"], start_date=start, end_date=end, note=values["note"] or None))
-
-
-def _submit_days(_resources: Resources, asker: Asker, values: Mapping[str, str]) -> Submission:
-    half_day = next((part for part, label in _PARTS.items() if label == values["part"]), None)
-    hours = values["hours"].strip().replace(",", ".")
-    if hours and not (re.fullmatch(r"\d{1,2}(\.\d{1,2})?", hours) and 0 < float(hours) <= 24):
-        return Submission(errors={"hours": _("Write a number of hours, such as 2.5.")})
-    if hours and half_day:
-        return Submission(errors={"hours": _("Is it half a day, or a number of hours?")})
-    try:
-        periods = [_read_period(text, _today(asker)) for text in re.split(r"[,;]", values["days"].strip(" ,;"))]
-    except ToolError as error:
-        return Submission(errors={"days": str(error)})
-    days = sorted({day for first, last in periods for day in days_from(first, last)})
-    wish = Wish(
-        type=values["type"],
-        start_date=days[0],
-        end_date=days[-1],
-        note=values["note"] or None,
-        only_dates=days if len(periods) > 1 else None,
-        half_day=half_day,
-        hours=float(hours) if hours else None,
-        worked_dates=[first for first, last in periods if first == last] or None,
-    )
-    return _submission(wish)
-
-
-def _read_period(text: str, today: date) -> tuple[date, date]:
-    ends = [read_day(one, today) for one in re.split(r"–|\s(?:-|to|bis|al?|au)\s", text, maxsplit=1)]
-    _require_sensible(Wish(type="", start_date=ends[0], end_date=ends[-1]), today)
-    return ends[0], ends[-1]
-
-
-def _submission(wish: Wish) -> Submission:
-    goal = f"{_('Request leave')}: {wish.type}, {wording.period(wish.start_date, wish.end_date)}"
-    return Submission(goal=goal, tool=REQUEST_LEAVE, arguments=wish.arguments)
-
-
-def _today(asker: Asker) -> date:
-    return datetime.now(ZoneInfo(asker.timezone)).date()
-
-
-LEAVE_FORM = Form(
-    title=N_("Request leave"),
-    button=N_("Continue"),
-    fields=[
-        FormField("type", N_("Kind of leave"), required=True),
-        FormField("start_date", N_("First day"), N_("Such as 2030-03-25."), required=True),
-        FormField("end_date", N_("Last day"), N_("Leave it empty for a single day. Half days can be chosen next.")),
-        FormField("note", N_("Note for your manager")),
-    ],
-    submit=_submit_request,
-)
-_DAYS_HINT = N_(
-    "Dates and periods, with commas between. A date on its own always counts, even on a weekend or holiday."
-)
-DAYS_FORM = Form(
-    title=N_("Change the days"),
-    button=N_("Continue"),
-    fields=[
-        FormField("days", N_("Days off"), _DAYS_HINT, required=True),
-        FormField("part", N_("Part of each day"), choices=list(_PARTS.values())),
-        FormField("hours", N_("Or hours on each day")),
-    ],
-    submit=_submit_days,
-)

@@ -9,14 +9,14 @@ import httpx
 from sqlalchemy import Engine
 from sqlmodel import Session, select
 
-from deskmate_domains.contract import TERMINAL, Resources, Run, ToolError
+from deskmate_domains.contract import TERMINAL, Asker, Resources, ToolError
 from deskmate_domains.hr.options import HrOptions
 from deskmate_domains.hr.storage import SampleLeaveRow
 from deskmate_tools.language import _
 from deskmate_tools.people.directory import Directory
 from deskmate_tools.people.employee import Balance, Employee
-from deskmate_tools.people.leave import Absence, HrSystem, LeaveRequest, LeaveType, NewRequest, load_hr_system
-from deskmate_tools.people.sample import EMPLOYEE
+from deskmate_tools.people.leave import Absence, HrSystem, LeaveRequest, LeaveType, NewRequest, Status, load_hr_system
+from deskmate_tools.people.sample import EMPLOYEE, STAFF
 
 _TYPES = [
     (LeaveType(id="annual", name="Annual leave", needs_approval=True), Decimal("9.5")),
@@ -36,10 +36,10 @@ class SampleSystem:
         self._engine = engine
 
     async def employees(self) -> list[Employee]:
-        return [EMPLOYEE]
+        return STAFF
 
     async def employee_id(self, email: str) -> str | None:
-        return None
+        return next((one.email for one in STAFF if one.email == email), None)
 
     async def leave_types(self) -> list[LeaveType]:
         return [kind for kind, _ in _TYPES]
@@ -55,7 +55,7 @@ class SampleSystem:
         def read() -> list[LeaveRequest]:
             with Session(self._engine) as session:
                 rows = session.exec(select(SampleLeaveRow).where(SampleLeaveRow.user_id == employee_id))
-                return [LeaveRequest(id=str(row.id), **row.request) for row in rows]
+                return [LeaveRequest(id=str(row.id), can_cancel=True, **row.request) for row in rows]
 
         return [one for one in await asyncio.to_thread(read) if one.start <= end and one.end >= start]
 
@@ -82,10 +82,16 @@ class SampleSystem:
         await asyncio.to_thread(write)
 
     async def withdraw(self, request_id: str) -> None:
+        await self._set(request_id, "withdrawn")
+
+    async def decide(self, request_id: str, approved: bool, note: str) -> None:
+        await self._set(request_id, "approved" if approved else "denied")
+
+    async def _set(self, request_id: str, status: Status) -> None:
         def write() -> None:
             with Session(self._engine) as session, session.begin():
                 row = session.get_one(SampleLeaveRow, int(request_id))
-                row.request = row.request | {"status": "withdrawn"}
+                row.request = row.request | {"status": status}
 
         await asyncio.to_thread(write)
 
@@ -94,6 +100,12 @@ class SampleSystem:
 class OwnRecords:
     system: HrSystem
     employee_id: str
+
+    async def read_back(self, request: LeaveRequest) -> LeaveRequest:
+        """As it is now."""
+        found = await self.system.requests(self.employee_id, request.start, request.end)
+        gone = request.model_copy(update={"status": "withdrawn"})  # Some systems delete it.
+        return next((one for one in found if one.id == request.id), gone)
 
 
 def hr_system(resources: Resources) -> HrSystem | None:
@@ -108,29 +120,33 @@ def has_balances(resources: Resources) -> bool:
     return has_hr_system(resources) or not Directory(resources.database).is_empty()
 
 
-async def own_records(run: Run) -> OwnRecords:
+async def own_records(resources: Resources, asker: Asker) -> OwnRecords:
     """The employee is the sender. Nothing that a model wrote has a say in it."""
-    if not (system := hr_system(run.resources)):
+    if not (system := hr_system(resources)):
         raise ToolError(_("No HR system is connected."))
     if isinstance(system, SampleSystem):
-        return OwnRecords(system, run.asker.id)
-    email = work_email(run)
+        return OwnRecords(system, asker.id)
+    email = work_email(asker)
     if not (employee_id := await system.employee_id(email)):
         unknown = _("I can't match your address, {email}, to one current employee in {system}.")
         raise ToolError(unknown.format(email=email, system=system.name))
     return OwnRecords(system, employee_id)
 
 
-async def own_entry(run: Run) -> Employee | None:
-    if isinstance(hr_system(run.resources), SampleSystem):
+def is_sample(resources: Resources) -> bool:
+    return isinstance(hr_system(resources), SampleSystem)
+
+
+async def own_entry(resources: Resources, asker: Asker) -> Employee | None:
+    if is_sample(resources):
         return EMPLOYEE
-    return await asyncio.to_thread(Directory(run.resources.database).find, work_email(run))
+    return await asyncio.to_thread(Directory(resources.database).find, work_email(asker))
 
 
-def work_email(run: Run) -> str:
-    if run.asker.email:
-        return run.asker.email.strip().lower()
-    if run.asker.id == TERMINAL:
+def work_email(asker: Asker) -> str:
+    if asker.email:
+        return asker.email.strip().lower()
+    if asker.id == TERMINAL:
         raise ToolError("I don't know who you are in the terminal. Add --email with your work address.")
     raise ToolError(_("Slack did not give me your work address, so I can't find your records."))
 

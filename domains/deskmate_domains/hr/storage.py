@@ -11,18 +11,29 @@ from deskmate_tools.text import count
 
 
 class LeaveAttemptRow(SQLModel, table=True):
-    """That a leave request is about to be sent, or was. It is what an idempotency key would have been."""
+    """A leave request from just before it is sent until its asker knows what became of it."""
 
     __tablename__ = "leave_attempt"
 
     key: str = Field(primary_key=True)
-    """A hash of the employee, the type and the dates."""
     user_id: str
     approval_id: str
     earlier: list[str] = Field(sa_type=JSON)
-    """The IDs of withdrawn or denied requests for the same leave, which this attempt did not make."""
+    """The IDs of requests on the same days, which this attempt did not make."""
     held_until: datetime
-    """Until then it may still arrive, so nobody sends it again."""
+    """Until then a run or a decision is at work on it, and nothing else touches it."""
+    state: str = Field(default="settled", sa_column_kwargs={"server_default": "settled"})
+    """An `attempts.State`."""
+    turn: str | None = Field(default=None, unique=True, index=True)
+    """The employee's ID, while this is their one request that may be sent."""
+    employee_id: str | None = None
+    email: str | None = None
+    language: str | None = None
+    sent_at: datetime | None = None
+    request: dict[str, Any] | None = Field(default=None, sa_type=JSON)
+    """What was sent, without its note. Earlier releases did not keep it."""
+    found: dict[str, Any] | None = Field(default=None, sa_type=JSON)
+    """The request as the HR system first showed it."""
 
 
 class SampleLeaveRow(SQLModel, table=True):
@@ -33,9 +44,11 @@ class SampleLeaveRow(SQLModel, table=True):
     request: dict[str, Any] = Field(sa_type=JSON)
 
 
-def _erase(session: Session, member_id: str, _email: str | None) -> list[str]:
+def _erase(session: Session, member_id: str, email: str | None) -> list[str]:
     tables = (LeaveAttemptRow, SampleLeaveRow)
     gone = sum(session.exec(delete(table).where(col(table.user_id) == member_id)).rowcount for table in tables)
+    if email:  # What was sent in their name from the terminal.
+        gone += session.exec(delete(LeaveAttemptRow).where(col(LeaveAttemptRow.email) == email.lower())).rowcount
     return [count(gone, "leave record")] if gone else []
 
 
@@ -44,5 +57,9 @@ def _prune(session: Session, cutoff: datetime) -> None:
 
 
 STORAGE = Storage(
-    tables=[LeaveAttemptRow, SampleLeaveRow], migrations="deskmate_domains.hr:migrations", erase=_erase, prune=_prune
+    tables=[LeaveAttemptRow, SampleLeaveRow],
+    migrations="deskmate_domains.hr:migrations",
+    erase=_erase,
+    prune=_prune,
+    tools_about_colleagues=("who_is_out", "my_team", "find_colleague"),
 )

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from deskmate_tools.language import N_, _
 from deskmate_tools.people.employee import spell_amount, spell_day
-from deskmate_tools.people.leave import LeaveRequest, Status
+from deskmate_tools.people.leave import LeaveRequest, NewRequest, Status
 
 _STATUSES: dict[Status, str] = {
     "pending": N_("waiting for approval"),
@@ -24,6 +24,20 @@ def period(start: date, end: date) -> str:
 
 def leave(request: LeaveRequest) -> str:
     return f"{request.type_name}, {period(request.start, request.end)} ({spell_amount(request.amount, request.unit)})"
+
+
+def new_leave(request: NewRequest) -> str:
+    return (
+        f"{request.type.name}, {period(request.start, request.end)} ({spell_amount(request.amount, request.type.unit)})"
+    )
+
+
+def now_shown(system: str, request: LeaveRequest) -> str:
+    return _("{system} now shows: {request}.").format(system=system, request=with_status(request))
+
+
+def at_most(most: int, lines: list[str]) -> list[str]:
+    return [*lines[:most], _("{number} more, not shown").format(number=len(lines) - most)] if lines[most:] else lines
 
 
 def with_status(request: LeaveRequest) -> str:

@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from tests.domains.hr.leave import MONDAY, TODAY, days, in_dm, tools_offered
+from tests.domains.hr.leave import MONDAY, TODAY, day, days, in_dm, tools_offered
 from tests.standins.model import call
 from tests.standins.people import AT_BOT, controls, words
 
@@ -24,7 +24,7 @@ async def test_an_imported_balance_is_the_senders_own_and_code_gives_its_date(as
     record = await ask_as("ann", LEFT)
     assert (record.status, "as of 1 May 2020" in record.answer) == ("answered", True)
     assert not any("31 days" in request.text for request in model.requests)
-    assert tools_offered(model) == ["leave_balance", "holidays"]
+    assert tools_offered(model) == ["leave_balance", "holidays", "my_team", "find_colleague", "tell_manager"]
 
 
 async def test_a_question_that_only_resembles_an_errand_is_not_told_about_personal_records(ask_as, model, handbook):
@@ -95,3 +95,24 @@ async def test_in_slack_an_errand_moves_to_the_dm_and_home_shows_the_entry(bot, 
     [line] = slack.thread(thread)
     assert ("leave" in line["text"].lower(), waiting["status"]["status"]) == (False, "canceled")
     assert all(fact in home for fact in ("Location: Berlin", "1 September 2021", "Manager: Bob Baker"))
+
+
+async def test_later_leave_is_taken_from_what_is_earned_by_then(ask_as, bamboo):
+    bamboo.allowances["7"]["78"], bamboo.earned = 2, {day(-1): 25}
+    bamboo.book("7", "78", days(*range(5), *range(7, 12)))
+    answer = (await ask_as("ann", LEFT)).answer
+    assert "Vacation: 2 days left" in answer
+    assert "that leaves 17 days" in answer
+
+
+async def test_home_shows_balances_and_the_next_leave_and_books_more(bot, slack, people, bamboo):
+    bamboo.book("7", "78", days(0))
+    async with bot(sample=False):
+        home = await people.home("UANN")
+        assert "Vacation: 17.5 days left" in words(home)
+        assert "(1 day): approved" in words(home)
+        await people.press(home, "Request leave")
+        await people.submit({"start_date": str(day(1))})
+        await in_dm(slack, "Balance afterwards: 15.5 days")
+        bamboo.faults["types"] = [401]
+        assert "cannot show your leave" in words(await people.home("UANN"))

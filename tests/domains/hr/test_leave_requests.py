@@ -1,7 +1,6 @@
 """Requesting and withdrawing leave: what is shown, what is sent, and that nothing is sent twice."""
 
 import asyncio
-from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
 import httpx
@@ -9,11 +8,10 @@ import pytest
 from dateutil.easter import easter
 from sqlalchemy import update
 
-from deskmate.settings import load_settings
-from deskmate.store.database import open_database
+from deskmate_domains.hr.following import follow_requests
 from deskmate_domains.hr.storage import LeaveAttemptRow
-from tests.domains.hr.leave import MONDAY, TODAY, day, days
-from tests.processes import kill, serve, start
+from tests.domains.hr.leave import MONDAY, TODAY, day, days, in_dm
+from tests.processes import serve
 from tests.standins.model import call
 from tests.standins.people import until
 
@@ -131,35 +129,94 @@ async def test_the_sample_company_keeps_a_request_until_its_asker_is_erased(ask_
     assert "2 leave records" in (await asyncio.to_thread(deskmate, "erase", "UANN", "--yes")).out
 
 
+async def test_overlapping_requests_that_are_confirmed_together_make_one(book, confirm, bamboo):
+    proposals = [await book(first=0, last=2), await book("Unpaid", 2, 3), await book(first=7, last=7)]
+    await asyncio.gather(*map(confirm, proposals))
+    assert bamboo.count("create") == 2
+    assert str(day(7)) in [one["start"] for one in bamboo.leave]
+
+
+async def test_a_request_in_doubt_holds_back_only_those_that_overlap_it(book, confirm, bamboo):
+    bamboo.faults["create"] = [503]
+    await confirm(await book(first=0, last=1))
+    assert "may still arrive" in (await confirm(await book("Unpaid", 1, 2))).answer
+    assert "waiting for approval" in (await confirm(await book(first=3, last=3))).answer
+
+
+@pytest.fixture
+def follow(app):
+    """One round of the job. Gives what each asker was told."""
+
+    async def run():
+        opened, notices = await app(), []
+
+        async def queue(notice):
+            notices.append(notice)
+
+        opened.messenger.queue = queue
+        await follow_requests(opened.resources["hr"])
+        return [(one.to, one.text) for one in notices if one.kind == "person"]
+
+    return run
+
+
+async def test_a_request_in_doubt_is_followed_until_it_is_decided(app, book, confirm, bamboo, follow):
+    bamboo.faults["create"] = [503]
+    await confirm(await book())
+    assert await follow() == []
+    with (await app()).engine.begin() as connection:
+        connection.execute(update(LeaveAttemptRow).values(sent_at=datetime.now(UTC) - timedelta(hours=1)))
+    assert "has not arrived" in (await follow())[0][1]
+    late = bamboo.book("7", "78", days(0, 1), "requested")
+    assert "after all" in (await follow())[0][1]
+    late["status"]["status"] = "denied"
+    [(asker, news)] = await follow()
+    assert asker == "UANN"
+    assert news.endswith("denied.")
+    assert await follow() == []
+    assert bamboo.count("create") == 1
+
+
+async def test_approved_leave_can_be_cancelled_where_the_system_allows_and_before_it_begins(
+    ask_as, press, confirm, bamboo
+):
+    bamboo.book("7", "78", days(0))
+    bamboo.book("7", "78", days(7))["actions"]["cancel"] = False
+    bamboo.book("7", "78", {TODAY - timedelta(3): 1})
+    cancel, _move = (await ask_as("ann", "Cancel my leave request")).choices
+    await confirm(await press(cancel))
+    assert statuses(bamboo) == ["canceled", "approved", "approved"]
+
+
+async def test_moved_leave_takes_the_place_of_the_old_and_gets_its_days_back(ask_as, confirm, bamboo, model):
+    bamboo.book("7", "78", days(0, 1))
+    move = call("request_leave", type="Vacation", start_date=str(day(1)), end_date=str(day(3)), replaces=str(day(0)))
+    model.script(move, "DONE")
+    proposed = await ask_as("ann", "Move my leave by a day, and add one", domain="hr")
+    assert "Balance afterwards: 14.5 days" in proposed.answer
+    await confirm(proposed)
+    assert statuses(bamboo) == ["superceded", "requested"]
+
+
 @pytest.mark.slow
-async def test_a_bot_that_is_killed_while_sending_doubles_no_request(slack_tokens, slack, people, bamboo):
-    """One arrived before the kill, one arrives after the restart has looked for it, and one never arrives."""
-    bamboo.faults["create"] = ["done-then-hang", "late", "hang"]
+@pytest.mark.parametrize("fault", ["done-then-hang", "late"])
+async def test_a_bot_that_is_killed_while_sending_finds_the_request_and_never_sends_it_again(
+    slack_tokens, slack, people, bamboo, configure, fault
+):
+    configure(leave_check_minutes=0.02)
+    bamboo.faults["create"] = [fault]
     with serve():
         await until(lambda: slack.connected)
-        threads = [await people.say(f"Book {day(offset)} off", channel="DUANN") for offset in range(3)]
-        for offset, thread in enumerate(threads):
-            await people.answered(thread)
-            await people.press(people.last(thread), "Request leave")
-            await people.submit({"start_date": str(day(offset))})
-            await people.answered(thread, runs=2)
-        for thread in threads:
-            await people.press(people.last(thread), "Request leave")
-        await until(lambda: bamboo.count("create") == 3)
-    looks = bamboo.count("requests")
-    with open_database(load_settings()) as engine, ExitStack() as stack:
-        stack.callback(kill, start())
-        await until(lambda: hold_attempts(engine, timedelta(seconds=15)) or bamboo.count("requests") >= looks + 5)
-        assert bamboo.count("create") == 3
-        bamboo.deliver_late()
-        hold_attempts(engine, timedelta(0))
-        for thread in threads:
-            await until(lambda thread=thread: "Your request is in BambooHR" in "".join(people.texts(thread)))
-    assert sorted(one["start"] for one in bamboo.leave) == [str(day(offset)) for offset in range(3)]
-    assert bamboo.count("create") == 4
-
-
-def hold_attempts(engine, length):
-    """Stands in for time passing, or not, however slow the restart is."""
-    with engine.begin() as connection:
-        connection.execute(update(LeaveAttemptRow).values(held_until=datetime.now(UTC) + length))
+        thread = await people.say(f"Book {day(0)} off", channel="DUANN")
+        await people.answered(thread)
+        await people.press(people.last(thread), "Request leave")
+        await people.submit({"start_date": str(day(0))})
+        await people.answered(thread, runs=2)
+        await people.press(people.last(thread), "Request leave")
+        await until(lambda: bamboo.count("create"))
+    with serve():
+        if fault == "late":
+            await in_dm(slack, "I will keep looking")
+            bamboo.deliver_late()
+        await in_dm(slack, "waiting for approval")
+    assert bamboo.count("create") == 1

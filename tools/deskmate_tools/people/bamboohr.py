@@ -164,16 +164,23 @@ class BambooHR:
                     unit=row["amount"]["unit"],
                     status=_STATUSES[row["status"]["status"]],
                     days=[day for day, amount in (row.get("dates") or {}).items() if Decimal(str(amount))],
+                    can_cancel=(row.get("actions") or {}).get("cancel") or False,
                 )
                 for row in rows
                 if str(row["employeeId"]) == employee_id  # The key can read everyone's, so the filter is not trusted.
             ]
 
     async def absences(self, start: date, end: date) -> list[Absence]:
-        rows = await self._api.get("time_off/whos_out", {"start": str(start), "end": str(end)})
+        rows = await self._api.get("time_off/whos_out", {"start": str(start), "end": str(end), "filter": "off"})
         with _reading():
             return [
-                Absence(name=row["name"], start=row["start"], end=row["end"], is_holiday=row["type"] == "holiday")
+                Absence(
+                    name=row["name"],
+                    start=row["start"],
+                    end=row["end"],
+                    is_holiday=row["type"] == "holiday",
+                    employee_id=str(row.get("employeeId") or "") or None,
+                )
                 for row in rows
             ]
 
@@ -187,10 +194,15 @@ class BambooHR:
             "dates": [{"ymd": str(day), "amount": float(amount)} for day, amount in request.days.items()],
             "notes": [{"from": "employee", "note": request.note}] if request.note else [],
         }
+        body |= {"previousRequest": request.replaces} if request.replaces else {}
         await self._api.put(f"employees/{quote(employee_id, '')}/time_off/request", body)
 
     async def withdraw(self, request_id: str) -> None:
         await self._api.put(f"time_off/requests/{quote(request_id, '')}/status", {"status": "canceled"})
+
+    async def decide(self, request_id: str, approved: bool, note: str) -> None:
+        body = {"status": "approved" if approved else "denied", "note": note}
+        await self._api.put(f"time_off/requests/{quote(request_id, '')}/status", body)
 
     async def _staff(self, patient: bool = False) -> dict[str, dict[str, Any]]:
         """Active staff by work address, without those who share one."""

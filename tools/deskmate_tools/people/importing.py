@@ -135,7 +135,7 @@ def read_directory(
         table.sheet for table in tables if table.columns.keys() & {"status", "leaving_date", "has_left", "contract"}
     }
     staff.leavers = {email for email, sheets in left_in.items() if not stayed_in[email] & (sheets | listing)}
-    doubtful, people = too_high_for_days(unitless), {}
+    doubtful, people = too_high_for_days(unitless), dict[str, dict[str, Any]]()
     for email, places in found.items():
         try:
             people |= {} if email in staff.leavers else {email: _joined(list(places.values()), doubtful)}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 from importlib.metadata import entry_points
-from typing import Literal, Protocol, cast
+from typing import Literal, Protocol, cast, runtime_checkable
 
 import httpx
 from pydantic import BaseModel
@@ -35,6 +35,8 @@ class NewRequest(BaseModel):
     days: dict[date, Decimal]
     """The working days, each with its cost."""
     note: str = ""
+    replaces: str | None = None
+    """The ID of the request that it takes the place of. If the system leaves that standing, it is withdrawn."""
 
     @property
     def amount(self) -> Decimal:
@@ -52,10 +54,12 @@ class LeaveRequest(BaseModel):
     status: Status
     days: list[date] = []
     """Those that it takes off, if the system says. Otherwise it holds its whole period."""
+    can_cancel: bool = False
+    """Whether the system lets it be cancelled once it is approved."""
 
     def clashes_with(self, new: NewRequest) -> bool:
         held = (day for day in new.days if self.start <= day <= self.end and (day in self.days or not self.days))
-        return self.stands and any(held)
+        return self.stands and self.id != new.replaces and any(held)
 
     @property
     def stands(self) -> bool:
@@ -69,6 +73,7 @@ class Absence(BaseModel):
     start: date
     end: date
     is_holiday: bool = False
+    employee_id: str | None = None
 
 
 class InDoubtError(ToolError):
@@ -101,6 +106,14 @@ class HrSystem(Protocol):
         """Send it once, as a request for approval. Raise `InDoubtError` unless it surely did or did not arrive."""
 
     async def withdraw(self, request_id: str) -> None: ...
+
+
+@runtime_checkable
+class DecidesLeave(Protocol):
+    """An HR system in which managers can decide from Slack."""
+
+    async def decide(self, request_id: str, approved: bool, note: str) -> None:
+        """As the key's own user. The note names who really decided."""
 
 
 class HrSystemFactory(Protocol):

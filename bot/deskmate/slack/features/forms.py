@@ -3,7 +3,10 @@
 import asyncio
 import json
 import time
+from collections.abc import Sequence
 from typing import Any
+
+from pydantic import BaseModel
 
 from deskmate.record import RunRecord
 from deskmate.runs.request import PlannedCall
@@ -19,9 +22,26 @@ from deskmate_tools.language import N_, _
 from deskmate_tools.text import shorten
 
 CALLBACK, CHOICE_CALLBACK = "domain_form", "choice_form"
-_LONGEST_INPUT = 200
+OPEN_FROM_HOME, HOME_CALLBACK = "home_form_open", "home_form"
+_LONGEST_INPUT, _LONGEST_VALUE = 200, 2000
 _UNAVAILABLE = N_("I can't open that for you. If you are staff here, please try again.")
 _NO_CHOICE = Choice(label="", message="")
+
+
+class _HomeChoice(BaseModel):
+    """No run stands behind the App Home, so its button holds all of this."""
+
+    domain: str
+    choice: Choice
+
+
+def home_buttons(domain: str, choices: Sequence[Choice]) -> blocks.Block:
+    def value(choice: Choice) -> str:
+        text = _HomeChoice(domain=domain, choice=choice).model_dump_json(exclude_defaults=True)
+        is_too_long = len(text) > _LONGEST_VALUE and choice.options
+        return value(choice.model_copy(update={"options": {}})) if is_too_long else text
+
+    return blocks.row([blocks.button(f"{OPEN_FROM_HOME}:{n}", one.label, value(one)) for n, one in enumerate(choices)])
 
 
 class Forms:
@@ -37,6 +57,9 @@ class Forms:
             do=self._on_choice_form,
             load=lambda a: slack.run(json.loads(a.value)["run"]),
             allow=its_asker,
+        )
+        slack.actions.on(
+            OPEN_FROM_HOME, HOME_CALLBACK, do=self._on_home, load=self._home_form, allow=slack.actions.staff
         )
         self._forms = {
             f"{command.name} {word}": (domain.name, form)
@@ -63,6 +86,23 @@ class Forms:
         if not isinstance(result := await self._submit(action, *found, _NO_CHOICE, origin["channel"]), SlashCommand):
             return result
         result.response_url = origin["response_url"]
+        await self._slack.queue.deliver(result.id, result, once_as=result.id)
+        return None
+
+    async def _home_form(self, action: Action) -> tuple[str, Form, Choice] | None:
+        held = _HomeChoice.model_validate_json(action.value)
+        domain = self._app.domains.get(held.domain)
+        form = domain.forms.get(held.choice.form or "") if domain else None
+        return (held.domain, form, held.choice) if form else None
+
+    async def _on_home(self, action: Action, found: tuple[str, Form, Choice]) -> Acknowledgement:
+        if not action.is_form:
+            asker = await self._slack.actions.staff(action)
+            await self._show(action.body, asker, *found, HOME_CALLBACK, json.loads(action.value))
+            return None
+        channel = await self._slack.workspace.direct_channel(action.user, patience=0)
+        if not isinstance(result := await self._submit(action, *found, channel), SlashCommand):
+            return result
         await self._slack.queue.deliver(result.id, result, once_as=result.id)
         return None
 
@@ -104,7 +144,7 @@ class Forms:
         values = {**await asyncio.to_thread(form.initial, self._app.resources[domain], asker), **choice.values}
         inputs = [_input(one, values.get(one.name), choice.options.get(one.name)) for one in form.fields]
         await self._slack.actions.show(
-            body, blocks.form(_(form.title), inputs, _(form.button), callback, json.dumps(origin))
+            body, blocks.form(_(form.title), inputs, _(form.button), callback, json.dumps(origin, ensure_ascii=False))
         )
 
     async def _submit(

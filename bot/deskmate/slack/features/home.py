@@ -1,5 +1,6 @@
 """The App Home: what to ask, one's own profile and runs, and for reviewers what needs them."""
 
+from collections.abc import Awaitable
 from contextlib import suppress
 from typing import Any
 
@@ -14,6 +15,7 @@ from deskmate.settings import channel_settings
 from deskmate.slack.actions import anyone, its_value
 from deskmate.slack.api import SlackRefusedError, with_retries
 from deskmate.slack.context import SlackContext
+from deskmate.slack.features.forms import home_buttons
 from deskmate.slack.outbound.blocks import DIVIDER, Block, button, header, row, section, sections, small_print
 from deskmate.slack.outbound.mrkdwn import escape, to_mrkdwn
 from deskmate.slack.payloads import HomeView
@@ -67,7 +69,8 @@ class Home:
                 asker.channels = await self._slack.workspace.channels_of(item.user, named)
                 with speaking(app.settings.language or asker.locale):
                     blocks = await self._referrals.of(asker)
-                    blocks += await retry_in_thread(_for_everyone, app, asker)
+                    blocks += [*_topics(app), *await _of_the_domains(app, asker)]
+                    blocks += await retry_in_thread(_own_runs, app, asker)
                     blocks += await retry_in_thread(_for_reviewers, app, review) if review else []
             view = {"type": "home", "blocks": blocks[:_MOST_BLOCKS]}
             await with_retries(lambda: self._slack.client.views_publish(user_id=item.user, view=view))
@@ -78,16 +81,26 @@ def run_line(record: RunRecord, remark: str = "") -> str:
     return f"{escape(shorten(record.goal, 150))}\n_{escape(' · '.join(facts))}_"
 
 
-def _for_everyone(app: App, asker: Asker) -> list[Block]:
+def _topics(app: App) -> list[Block]:
     topics = [f"*{escape(_(d.description))}*\n“{escape(d.examples[0])}”" for d in app.domains.values()]
     blocks = [header(_("What you can ask")), *sections("\n\n".join(topics))]
-    blocks.append(small_print(_("Send me a direct message, or mention me in a channel.")))
+    return [*blocks, small_print(_("Send me a direct message, or mention me in a channel."))]
+
+
+async def _of_the_domains(app: App, asker: Asker) -> list[Block]:
+    blocks = []
     for name, domain in app.domains.items():
-        for part in domain.home(app.resources[name], asker):
+        parts = await retry_in_thread(domain.home, app.resources[name], asker)
+        for part in await parts if isinstance(parts, Awaitable) else parts:
             blocks += [header(part.title), *sections(to_mrkdwn(part.text))]
+            blocks += [home_buttons(name, part.choices)] if part.choices else []
             blocks += [small_print(to_mrkdwn(part.hint))] if part.hint else []
+    return blocks
+
+
+def _own_runs(app: App, asker: Asker) -> list[Block]:
     runs = [run_line(record) for record in app.runs.newest(5, user_id=asker.id) if record.has_words]
-    blocks += [header(_("Your recent questions")), *sections("\n\n".join(runs) or _("None yet."))]
+    blocks = [header(_("Your recent questions")), *sections("\n\n".join(runs) or _("None yet."))]
     return [*blocks, header(_("Who can read them")), section(privacy_notice(app.settings) + _named_reviewers(app))]
 
 

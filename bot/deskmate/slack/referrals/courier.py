@@ -132,6 +132,7 @@ class Courier(Sender):
         row, workspace = found.row, self._workspace
         if (
             row.expects == "nothing"
+            and row.team
             and found.run.slack_thread
             and not await workspace.channels_of(found.run.user, [row.team])
         ):

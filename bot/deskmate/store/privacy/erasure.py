@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
-from sqlalchemy import Engine
+from sqlalchemy import Engine, String, cast, or_
 from sqlalchemy.exc import OperationalError
 from sqlmodel import Session, col, delete, func, select, update
 
@@ -27,6 +27,7 @@ from deskmate.store.run_rows import remove_words, rewrite
 from deskmate.store.tables import ApprovalRow, BudgetRow, InboxRow, RunRow, SlackPostRow, SlackThreadRow, ThreadFactRow
 from deskmate_domains.contract import Domain
 from deskmate_tools.people import person
+from deskmate_tools.people.directory import EmployeeRow
 from deskmate_tools.referrals import ReferralMessageRow, ReferralRow
 from deskmate_tools.text import count, fold
 
@@ -52,7 +53,7 @@ def erase_person(
 
     `forget_queued` removes their work from the queue, and returns how much of it is unfinished.
     """
-    report = Erased()
+    report, domains = Erased(), list(domains)
     with Session(engine) as session:
         threads = set(session.exec(select(RunRow.thread).where(RunRow.user_id == user_id)))
         threads |= set(session.exec(select(ThreadFactRow.thread).filter_by(kind="person", value=user_id)))
@@ -69,6 +70,8 @@ def erase_person(
         _erase_from_review(session, user_id, report)
         email = person.known_email(session, user_id)
         _erase_from_referrals(session, user_id, email, report)
+        tools = {name for domain in domains for name in domain.storage.tools_about_colleagues}
+        _erase_from_look_ups(session, user_id, email, tools, report)
         for erase in [*(domain.storage.erase for domain in domains), person.erase]:
             report.removed += erase(session, user_id, email)
         for other in (ApprovalRow, SlackThreadRow, SignInRow, ReviewerNameRow):
@@ -148,6 +151,29 @@ def _erase_from_a_colleagues_run(session: Session, record: RunRecord, user_id: s
         saved |= {"messages": [], "calls": [call | {"args": {}} for call in saved.get("calls", [])]}
         saved["usage"] = saved.get("usage", {}) | {"first_steps": {}}
         waiting.paused = quoted.sub(_ERASED, json.dumps(saved, ensure_ascii=False))
+
+
+def _erase_from_look_ups(session: Session, user_id: str, email: str | None, tools: set[str], report: Erased) -> None:
+    """A colleague's run that was told their absences, their balances or their entry."""
+    if not (tools and email):
+        return
+    entry = session.get(EmployeeRow, email.lower())
+    names = filter(None, [email, str(entry.record.get("name") or "") if entry else ""])
+    named = re.compile(rf"(?<![\w.])(?:{'|'.join(map(re.escape, names))})(?!\w)", re.IGNORECASE)
+    used = or_(*(cast(RunRow.record, String).contains(f'"{tool}"') for tool in tools))
+    records = [
+        record
+        for record in map(RunRecord.model_validate, session.exec(select(RunRow.record).where(used)).all())
+        if any(step.tool in tools and named.search(step.result) for step in record.steps)
+    ]
+    for record in records:
+        _drop_case(session, record.run_id)
+        remove_words(session.connection(), record)
+        if record.approval:
+            session.exec(delete(ApprovalRow).where(col(ApprovalRow.id) == record.approval.id))
+    if records:
+        _mark_logs(session, {record.run_id for record in records}, user_id)
+        report.removed.append(f"the words of {count(len(records), 'run')} that named them to a colleague")
 
 
 def _erase_from_review(session: Session, user_id: str, report: Erased) -> None:
