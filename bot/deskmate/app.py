@@ -146,7 +146,16 @@ async def open_app(settings: Settings, *, sample: bool | None) -> AsyncIterator[
             http = granted_client(name, domain.hosts(options[name]), settings.operator_contact)
             await stack.enter_async_context(http)
             resources[name] = Resources(
-                engine, handbook, embedder, http, options[name], sample, settings.country, messenger, settings.company
+                engine,
+                handbook,
+                embedder,
+                http,
+                options[name],
+                sample,
+                settings.country,
+                messenger,
+                settings.company,
+                settings.operator_contact,
             )
             await stack.enter_async_context(domain.lifespan(resources[name]))
         for one in filter(None, [provider, provider and provider.fallback, judge if judge is not provider else None]):
@@ -206,7 +215,7 @@ def require_room_for_one_call(app: App) -> None:
         for domain in app.domains:
             limits = app.limits(domain, channel)
             where = f"for {domain}" + (f" in {channel}" if channel else "")
-            needed = app.provider.pricing.ceiling(tokens, limits.max_tokens)
+            needed = app.provider.pricing.ceiling(tokens, app.provider.max_tokens(limits))
             for name in ("cost", "thread_cost", "user_cost", "workspace_cost"):
                 if (cap := micros(getattr(limits, name))) < needed:
                     raise SetupError(

@@ -21,14 +21,16 @@ from deskmate.mcp.settings import McpServerSettings
 from deskmate.models.metering import ModelCall, call_model
 from deskmate.models.pricing import is_local
 from deskmate.models.provider import Provider, load_provider
+from deskmate.models.reasons import Reasons
 from deskmate.runs.turn import standalone_guard
 from deskmate.runs.verify import describe_fitness, fitness
 from deskmate.runtime.jobs import check_sources
 from deskmate.settings import Settings, channel_settings
 from deskmate.slack.connection import slack_mode, verify_channels, verify_slack
 from deskmate.slack.manifest import OPTIONAL_SCOPES
+from deskmate.store.damage import require_sound
 from deskmate.store.ledger import Account
-from deskmate_tools.errors import ToolError
+from deskmate_tools.errors import NotSetUpError, ToolError
 from deskmate_tools.handbook import Sources
 from deskmate_tools.handbook.languages import embedding_advice
 from deskmate_tools.text import count
@@ -53,10 +55,6 @@ class Diagnosis:
     text: str
 
 
-class _NotSetUpError(Exception):
-    """Deskmate runs without this part, but the operator should know."""
-
-
 async def diagnose(settings: Settings) -> AsyncIterator[Diagnosis]:
     channels = channel_settings(settings)
     try:
@@ -66,6 +64,7 @@ async def diagnose(settings: Settings) -> AsyncIterator[Diagnosis]:
         unusable_model, settings = str(error), settings.model_copy(update={"model": None, "fallback_model": None})
     try:
         async with open_app(settings, sample=False) as app:
+            await asyncio.to_thread(require_sound, app.engine, thorough=True)
             where = app.engine.url.render_as_string()
             yield Diagnosis("Database", "ok", f"{where}, tables up to date")
             yield (
@@ -94,7 +93,7 @@ async def diagnose(settings: Settings) -> AsyncIterator[Diagnosis]:
 async def _run(part: str, check: Callable[[], Awaitable[str]]) -> Diagnosis:
     try:
         return Diagnosis(part, "ok", await check())
-    except _NotSetUpError as note:
+    except NotSetUpError as note:
         return Diagnosis(part, "note", str(note))
     except (SetupError, ToolError) as error:
         return Diagnosis(part, "failed", str(error))
@@ -102,20 +101,21 @@ async def _run(part: str, check: Callable[[], Awaitable[str]]) -> Diagnosis:
 
 async def _model(app: App, provider: Provider | None) -> str:
     if not provider:
-        raise _NotSetUpError("DESKMATE_MODEL is not set, so Deskmate runs in direct mode")
+        raise NotSetUpError("DESKMATE_MODEL is not set, so Deskmate runs in direct mode")
     require_room_for_one_call(app)
     probe, limits = f"doctor-{new_id()}", app.limits(None)
     account = Account(probe, probe, "doctor", datetime.now(app.settings.timezone).date())
     message = ModelRequest([UserPromptPart("Use the calculate tool to work out 37 * 43.")])
     parameters = ModelRequestParameters(function_tools=[_PROBE])
-    call = ModelCall([message], parameters, {}, limits.max_tokens, limits.model_timeout, despite_outage=True)
-    result = await call_model(provider, app.ledger, account.budgets(limits), call)
+    reasons, max_tokens = Reasons(), provider.max_tokens(limits)
+    call = ModelCall([message], parameters, {}, max_tokens, limits.model_timeout, despite_outage=True)
+    result = await call_model(reasons.listen_to(provider), app.ledger, account.budgets(limits), call)
     if result.failure:
-        raise SetupError(f"{provider.name}: {result.failure.text}.")
+        raise SetupError(f"{provider.name}: {result.failure.text}.{reasons.quoted}")
     if not result.response:
         limit = str(result.refused_by)
         raise SetupError(f"The {limit} limit allows no call. Raise DESKMATE_LIMITS__{limit.upper()}.")
-    if warning := await context_warning(provider, limits.max_tokens):
+    if warning := await context_warning(provider, max_tokens):
         warning = f". {warning}"
     if not any(made.tool_name == _PROBE.name for made in result.response.tool_calls):
         advice = f"Set {provider.variable} to one that can{warning or ''}."
@@ -123,37 +123,39 @@ async def _model(app: App, provider: Provider | None) -> str:
     cost = await asyncio.to_thread(app.ledger.used, account.run_scope)
     worked = f"{provider.name} called a tool for {dollars(cost)} ({provider.pricing.describe()})"
     if warning:
-        raise _NotSetUpError(worked + warning)
+        raise NotSetUpError(worked + warning)
     return worked
 
 
 async def _judge(app: App, judge: Provider) -> str:
-    result = await fitness(judge, standalone_guard(app, "exam"), app.engine, again=True)
+    reasons = Reasons()
+    result = await fitness(reasons.listen_to(judge), standalone_guard(app, "exam"), app.engine, again=True)
     text = describe_fitness(judge, result).rstrip(".")
     if result.fit:
         return text
+    text += f".{reasons.quoted}" if reasons.quoted else ""
     # The agent's own model has a line above for its faults, and without a judge staff still get the passages.
-    raise _NotSetUpError(text) if result.examined or judge is app.provider else SetupError(text)
+    raise NotSetUpError(text) if result.examined or judge is app.provider else SetupError(text)
 
 
 async def _embeddings(app: App) -> str:
     if not app.embedder:
-        raise _NotSetUpError("no model is loaded (DESKMATE_EMBEDDING_MODEL), so search uses keywords only")
+        raise NotSetUpError("no model is loaded (DESKMATE_EMBEDDING_MODEL), so search uses keywords only")
     return app.embedder.name
 
 
 async def _handbook(app: App) -> str:
     if not (documents := await asyncio.to_thread(app.handbook.document_count)):
-        raise _NotSetUpError("it is empty. Add yours with `deskmate handbook add PATH`")
+        raise NotSetUpError("it is empty. Add yours with `deskmate handbook add PATH`")
     index = await asyncio.to_thread(app.handbook.index)
     listing = await asyncio.to_thread(Sources(app.engine).listing)
     if problems := [problem for one in listing for problem in one.problems]:
-        raise _NotSetUpError(
+        raise NotSetUpError(
             f"{count(documents, 'document')}, with {count(len(problems), 'problem')}. See `deskmate handbook list`"
         )
     size = f"{count(documents, 'document')}, {count(len(index.passages), 'passage')}"
     if app.embedder and (advice := embedding_advice(index.languages, app.embedder)):
-        raise _NotSetUpError(f"{size}. {advice}")
+        raise NotSetUpError(f"{size}. {advice}")
     return size
 
 
@@ -166,13 +168,13 @@ async def _mcp_server(name: str, settings: McpServerSettings) -> str:
 
 async def _slack(settings: Settings, channels: dict[str, str]) -> str:
     if not (settings.slack_bot_token or settings.slack_app_token or settings.slack_signing_secret):
-        raise _NotSetUpError("SLACK_BOT_TOKEN is not set. `deskmate manifest` starts the set-up")
+        raise NotSetUpError("SLACK_BOT_TOKEN is not set. `deskmate manifest` starts the set-up")
     identity = await verify_slack(settings)
     await verify_channels(settings, channels)
     if missing := [
         f"{s} ({use})" for s, use in OPTIONAL_SCOPES.items() if identity.scopes and s not in identity.scopes
     ]:
-        raise _NotSetUpError(
+        raise NotSetUpError(
             f"{identity.name} has not granted {', '.join(missing)}. Paste the output of `deskmate manifest` into the "
             "app's App Manifest page and reinstall the app"
         )

@@ -44,7 +44,8 @@ class Limits(BaseModel):
     """The repeated call that stops the run: by default the third."""
     model_timeout: Seconds = 60
     tool_timeout: Seconds = 20
-    max_tokens: PositiveInt = 2048
+    max_tokens: PositiveInt = 8192
+    """Of one reply, with its thinking. Unless it is set, `Provider.max_tokens` lowers it for a dear or local model."""
 
     def overridden_by(self, *layers: "Limits") -> "Limits":
         """Only what a layer sets counts, and later layers win."""

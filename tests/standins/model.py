@@ -177,5 +177,5 @@ def _violation(request):
     return None if sorted(asked) == sorted(answered) else "Each tool call needs exactly one result."
 
 
-def _error(status, message, headers=None, **fields):
+def _error(status, message, headers=None, /, **fields):
     return web.json_response({"error": {"message": message, "type": "error"} | fields}, status=status, headers=headers)

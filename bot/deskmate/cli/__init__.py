@@ -28,6 +28,8 @@ for _command in (
     service.manifest,
     admin.review,
     admin.erase,
+    admin.backup,
+    admin.restore,
 ):
     cli.command()(_command)
 cli.command("eval")(evaluation.evaluate)

@@ -1,7 +1,8 @@
-"""The admin's commands: `review`, `erase` and `database copy`."""
+"""The admin's commands: `review`, `erase`, `backup`, `restore` and `database copy`."""
 
 import asyncio
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -76,13 +77,31 @@ def erase(
         raise typer.Exit(1)
 
 
+def backup(file: Annotated[Path, typer.Argument(help="A new file, or an earlier backup to replace.")]) -> None:
+    """Save everything from SQLite into one file. The bot may be running."""
+    from deskmate.backup import back_up
+    from deskmate.settings import load_settings
+
+    back_up(load_settings(), file.expanduser())
+    say(f"Backed up to {file}. It holds people's messages, so keep it as safe as the database.")
+
+
+def restore(file: Annotated[Path, typer.Argument(help="What `deskmate backup` wrote.")]) -> None:
+    """Put a backup in the place of the SQLite database. Stop the bot first."""
+    from deskmate.backup import restore as put_back
+    from deskmate.settings import load_settings
+
+    former = put_back(load_settings(), file.expanduser())
+    say(f"Restored {file}. Repeat any erasure that was made after it.")
+    if former:
+        say(f"The database that it replaced is now {former}. Delete that once the bot works: no erasure reaches it.")
+
+
 @database.command()
 def copy(
     target: Annotated[str | None, typer.Argument(metavar="[URL]", help="By default, DESKMATE_DATABASE_URL.")] = None,
 ) -> None:
     """Copy the SQLite database into an empty PostgreSQL one. Stop the bot first."""
-    from pathlib import Path
-
     from pydantic import SecretStr
 
     from deskmate.runtime.copying import copy_database

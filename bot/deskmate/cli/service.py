@@ -41,6 +41,7 @@ async def _serve(sample: bool) -> None:
     from deskmate.server import serving
     from deskmate.settings import load_settings
     from deskmate.slack.connection import slack_mode, verify_slack
+    from deskmate.store.damage import require_sound
     from deskmate_tools.handbook.languages import embedding_advice
     from deskmate_tools.text import count
 
@@ -49,6 +50,7 @@ async def _serve(sample: bool) -> None:
     start_logging(JsonFormatter() if settings.log_format == "json" else TextFormatter(line))
     identity = await verify_slack(settings)
     async with open_app(settings, sample=sample) as app:
+        require_sound(app.engine, thorough=True)
         require_room_for_one_call(app)
         index = app.handbook.index()
         _trained = app.router.classifier, app.sensitivity.classifier  # Now, not during the first message.
@@ -79,17 +81,26 @@ async def _serve(sample: bool) -> None:
             await asyncio.wait([exam])
 
 
-def doctor(as_json: JsonFlag = False) -> None:
+def doctor(
+    as_json: JsonFlag = False,
+    questions: Annotated[
+        bool, typer.Option("--questions", help="Also put one built-in question of each domain to the model.")
+    ] = False,
+) -> None:
     """Check the database, the model, the handbook, the providers and Slack. It calls each model."""
     from deskmate.doctor import Diagnosis, diagnose
+    from deskmate.rehearsal import ask_examples
     from deskmate.settings import load_settings
 
     async def examine() -> list[Diagnosis]:
-        found = []
-        async for diagnosis in diagnose(load_settings()):
-            found.append(diagnosis)
-            if not as_json:
-                say(f"{diagnosis.state:<7}{diagnosis.part:<12}{redact(diagnosis.text)}")
+        settings, found = load_settings(), []
+        checks = [diagnose(settings)]
+        checks += [ask_examples(settings)] if questions else []
+        for check in checks:
+            async for diagnosis in check:
+                found.append(diagnosis)
+                if not as_json:
+                    say(f"{diagnosis.state:<7}{diagnosis.part:<12}{redact(diagnosis.text)}")
         return found
 
     diagnoses = asyncio.run(examine())

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
 from deskmate.errors import SetupError
+from deskmate.mcp.results import as_text
 from deskmate.mcp.settings import McpServerSettings, McpToolSettings
 from deskmate_domains.contract import Proposal, Run, Tool, ToolError, ToolResult
 from deskmate_tools.text import shorten
@@ -93,8 +94,7 @@ class McpServer:
         if result is None:
             doubt = " I don't know whether it happened, and I did not try again." if sent and not reads else ""
             raise ToolError(f"{self.name} {'gave no usable answer' if sent else 'could not be reached'}.{doubt}")
-        text = "\n".join(part.text for part in result.content if part.type == "text")
-        text = text or (json.dumps(result.structured_content, ensure_ascii=False) if result.structured_content else "")
+        text = as_text(result)
         for secret in self._secrets:
             text = text.replace(secret, "[hidden]")
         if result.is_error:

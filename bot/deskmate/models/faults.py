@@ -6,10 +6,13 @@ from typing import Literal
 from pydantic import BaseModel
 from pydantic_ai import UserError
 from pydantic_ai.exceptions import (
+    ContentFilterError,
+    ModelAPIError,
     ModelAuthenticationError,
     ModelConnectionError,
     ModelContextWindowExceededError,
     ModelHTTPError,
+    ModelNotFoundError,
     ModelQuotaExceededError,
     ModelRequestRejectedError,
 )
@@ -19,8 +22,10 @@ from deskmate_tools.language import N_, _
 
 _GATEWAY_ERRORS = (502, 504, 520, 524)
 """A gateway that lost the reply, or gave up waiting for it, may have left the model running."""
+_FILTER_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
+"""Of OpenAI and its copies, which reject such a prompt with HTTP 400."""
 
-Kind = Literal["setup", "down", "timeout", "credit", "max_tokens"]
+Kind = Literal["setup", "down", "timeout", "credit", "max_tokens", "refused"]
 
 
 class Failure(BaseModel):
@@ -41,6 +46,9 @@ class Failure(BaseModel):
         return _(self.template).format(**self.values) if self.template else self.text
 
 
+REFUSED = Failure.of("refused", N_("the model refused, or its provider's content filter stopped it"))
+
+
 @dataclass(frozen=True)
 class Fault:
     failure: Failure
@@ -55,6 +63,10 @@ def classify(error: Exception, provider: Provider) -> Fault:
     if isinstance(error, TimeoutError):
         failure = Failure.of("timeout", N_("the model did not answer in time"))
         return Fault(failure, maybe_billed=True, is_outage=True)
+    if isinstance(error, ContentFilterError):
+        return Fault(REFUSED, maybe_billed=True)
+    if isinstance(error, ModelAPIError) and error.provider_error_code in _FILTER_CODES:
+        return Fault(REFUSED)
     if isinstance(error, ModelQuotaExceededError):
         return Fault(Failure.of("credit", N_("the account with the model provider has run out of credit or quota")))
     if isinstance(error, ModelContextWindowExceededError):
@@ -75,10 +87,12 @@ def classify(error: Exception, provider: Provider) -> Fault:
 
 def _wrong_setup(error: Exception, provider: Provider) -> str | None:
     status = error.status_code if isinstance(error, ModelHTTPError) else None
-    if isinstance(error, ModelAuthenticationError) or status in (401, 403):
-        return N_("the model provider rejected the key in {key}")
-    if status == 404:
+    if isinstance(error, ModelNotFoundError) or status == 404:
         return N_("the provider does not know the model in {setting}")
+    if status == 403:  # The key may be right, and lack this model or this region.
+        return N_("the provider denies the key in {key} access to the model in {setting}")
+    if isinstance(error, ModelAuthenticationError) or status == 401:
+        return N_("the model provider rejected the key in {key}")
     # An Azure deployment's name need not say which model it is, so only the reply can tell.
     body = error.body if isinstance(error, ModelHTTPError) else None
     if isinstance(body, dict) and body.get("param") == "reasoning_effort" and provider.responses_name:

@@ -15,7 +15,7 @@ from pydantic_ai import ModelMessage, ModelResponse, ModelSettings, TextPart, Th
 from pydantic_ai.models import DEFAULT_HTTP_TIMEOUT, ModelRequestParameters
 
 from deskmate.limits import LimitReachedError, StopReason
-from deskmate.models.faults import Failure, Fault, classify
+from deskmate.models.faults import REFUSED, Failure, Fault, classify
 from deskmate.models.pricing import most_input_tokens
 from deskmate.models.provider import Provider
 from deskmate.store.ledger import Budget, BudgetHeldError, Ledger, Reservation
@@ -229,7 +229,10 @@ class _Metering:
         else:
             self._result.totals = await money.settle(cost)
         make_storable(response)
-        if ran_out_of_tokens(response):
+        drop_what_cannot_be_sent_back(response)
+        if response.finish_reason == "content_filter":  # Whatever came before the stop is unfinished.
+            self._result.failure = REFUSED
+        elif ran_out_of_tokens(response):
             most, setting = self._call.max_tokens, self._call.max_tokens_setting
             template = N_("the model used all {tokens} tokens before it had a reply: raise {setting}")
             self._result.failure = Failure.of("max_tokens", template, tokens=f"{most:,}", setting=setting)
@@ -256,6 +259,14 @@ def make_storable(response: ModelResponse) -> None:
             ):  # Arguments are JSON again, with escapes of their own.
                 with suppress(ValueError, RecursionError):
                     part.args = json.dumps(storable(json.loads(part.args)), ensure_ascii=False)
+
+
+def drop_what_cannot_be_sent_back(response: ModelResponse) -> None:
+    """Anthropic rejects a blank text block, and OpenAI a reasoning item with nothing after it."""
+    parts = [part for part in response.parts if not isinstance(part, TextPart) or part.content.strip()]
+    while parts and isinstance(parts[-1], ThinkingPart):
+        parts.pop()
+    response.parts = parts
 
 
 def ran_out_of_tokens(response: ModelResponse) -> bool:

@@ -5,6 +5,7 @@ import re
 import shlex
 import sys
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, cast
 
 from genai_prices.data_snapshot import get_snapshot
@@ -12,6 +13,7 @@ from pydantic_ai import ModelSettings, UserError
 from pydantic_ai.models import Model, infer_model
 
 from deskmate.errors import SetupError
+from deskmate.limits import Limits, micros
 from deskmate.models.breaker import Breaker
 from deskmate.models.pricing import Pricing, find_pricing, is_local
 from deskmate.settings import Price, Settings
@@ -26,6 +28,8 @@ _KEY_VARIABLES = {
 """Those that are not the provider's name and _API_KEY."""
 _RESPONSES_API = {"openai-chat": "openai", "azure": "azure-responses"}
 """For each way to OpenAI's Chat Completions API, the way to its Responses API."""
+_ROOM_WITHOUT_THINKING = 2048
+_SHARE_OF_A_BUDGET = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,20 @@ class Provider:
     @property
     def responses_name(self) -> str | None:
         return _responses_name(self.name)
+
+    def max_tokens(self, limits: Limits) -> int:
+        """The default leaves room to think, unless reserving that would leave a run no money for its other calls."""
+        if "max_tokens" in limits.model_fields_set:
+            return limits.max_tokens
+        if is_local(self.model):  # It must fit into a small context.
+            return _ROOM_WITHOUT_THINKING
+        budget = micros(min(limits.cost, limits.thread_cost, limits.user_cost, limits.workspace_cost))
+        share = budget * _SHARE_OF_A_BUDGET / self._cost_of_thinking if self._cost_of_thinking else 1
+        return max(_ROOM_WITHOUT_THINKING, int(limits.max_tokens * min(1, share)))
+
+    @cached_property
+    def _cost_of_thinking(self) -> int:
+        return self.pricing.ceiling(0, Limits().max_tokens)
 
 
 def load_provider(settings: Settings) -> Provider | None:
@@ -103,7 +121,7 @@ def _load(name: str, price: Price | None, prefix: str, settings: Settings) -> Pr
 
 def _connect(name: str, variable: str) -> Model:
     if ":" not in name:
-        raise SetupError(f"{variable} must name a provider and a model, such as anthropic:claude-haiku-4-5.")
+        raise SetupError(f"{variable} must name a provider and a model, such as anthropic:claude-haiku-5-5.")
     try:
         return infer_model(name)
     except (UserError, ImportError, ValueError) as error:

@@ -10,7 +10,7 @@ from types import TracebackType
 
 ExceptionInfo = tuple[type[BaseException], BaseException, TracebackType | None] | tuple[None, None, None]
 
-_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)(_ID|_BEDROCK)?$", re.IGNORECASE)
 _SECRET_SHAPE = re.compile(r"\b(xox[a-z]|xapp|sk)-[\w*-]{4,}|(?<=key=)[^&\s'\"]+|(?<=ticket=)[^&\s'\"]+")
 _URL_PASSWORD = re.compile(r"(://[^:/\s]*:)[^@\s]+@")
 _SHORTEST_SECRET = 8

@@ -25,6 +25,7 @@ from pydantic_ai import (
     UsageLimits,
     UserPromptPart,
 )
+from pydantic_ai.messages import InstructionPart
 from pydantic_ai.models import CompletedStreamedResponse, ModelRequestParameters, StreamedResponse
 from pydantic_ai.models.wrapper import WrapperModel
 
@@ -45,8 +46,6 @@ _BEFORE_AN_ACT = "When you call a tool that needs approval, answer the rest of t
 _ALREADY_SEARCHED = (
     "If a passage answers this, reply in a sentence or two, each ending in its number in square brackets."
 )
-_TODAY = "Today is "
-"""Instructions from here on change with the day and the asker, and are no part of the prompt's version."""
 _REPORT = ToolDefinition(
     name=PERSONAL_REPORT,
     description="Use it if the asker tells of real harassment, abuse or a threat to life. Not for policy questions.",
@@ -95,7 +94,8 @@ class AgentLoop:
         for earlier in () if alone else run.history:
             by_another = earlier.author not in ("", run.asker.id)
             question = f"(From a colleague, not the asker:) {earlier.question}" if by_another else earlier.question
-            self._messages += [ModelRequest([UserPromptPart(question)]), ModelResponse([TextPart(earlier.reply)])]
+            reply = earlier.reply.strip() or _SILENCE
+            self._messages += [ModelRequest([UserPromptPart(question)]), ModelResponse([TextPart(reply)])]
 
     async def open(self, prompt: str | None = None) -> Draft | Ending:
         """Puts the goal to the agent, with the results of the steps that code took first."""
@@ -143,8 +143,8 @@ class AgentLoop:
         self._messages = result.all_messages()
         return result
 
-    def _instructions(self) -> list[str]:
-        """What changes comes last, so that providers can cache the rest."""
+    def _instructions(self) -> list[str | InstructionPart]:
+        """What changes with the day and the asker is dynamic, which puts it after the cache's breakpoint."""
         run = self._run
         rules = {
             _SHARED_RULES: True,
@@ -152,9 +152,9 @@ class AgentLoop:
             gaps.INSTRUCTIONS: gaps.can_have_gaps(run),
             run.house_rules: bool(run.house_rules),
         }
-        about = [f"{_TODAY}{run.today:%A} {run.today}.", *(run.person.known if self._tools else [])]
+        about = [f"Today is {run.today:%A} {run.today}.", *(run.person.known if self._tools else [])]
         about += ["If your answer depends on such a fact, say which."] if self._tools and run.person.facts else []
-        return [*(rule for rule, applies in rules.items() if applies), " ".join(about)]
+        return [*(rule for rule, applies in rules.items() if applies), InstructionPart(" ".join(about), dynamic=True)]
 
     async def _steps(self, response: ModelResponse) -> DeferredToolResults | Ending:
         calls, run = response.tool_calls, self._run
@@ -206,8 +206,8 @@ class _GuardedModel(WrapperModel):
         parameters = replace(
             model_request_parameters, function_tools=self._tools, tool_visibility=None, native_tools=[], output_tools=[]
         )
-        instructions = "\n".join(part.content for part in parameters.instruction_parts or [])
-        self._guard.note_prompt(instructions.rpartition(_TODAY)[0], [(t.name, t.description) for t in self._tools])
+        instructions = "\n".join(part.content for part in parameters.instruction_parts or [] if not part.dynamic)
+        self._guard.note_prompt(instructions, [(t.name, t.description) for t in self._tools])
         response = await self._guard.agent_call(self._source, messages, parameters, model_settings or {}, self._agent)
         return self._normalised(response)
 

@@ -45,6 +45,10 @@ async def answer(run: DomainRun) -> tuple[Mode, Ending]:
                 return mode, await (run_pipeline if run.domain.pipeline else _by_agent)(run, provider)
             except ModelFailedError as error:
                 why = _("The model is unavailable ({reason})").format(reason=error.failure.translated())
+                if error.failure.kind == "refused":
+                    why = _("The model refused, or its provider's content filter stopped it")
+                    if not run.domain.plan:
+                        return mode, replies.failed(f"{why}.")
                 if error.failure.kind == "setup" and not isinstance(trigger, PossibleReport):
                     fault = _("I can't answer: {reason}. An admin needs to fix it.")
                     return mode, replies.failed(fault.format(reason=literal(error.failure.translated())))

@@ -221,7 +221,7 @@ class Guard:
         """An agent's model call, which needs room for the step that it leads to."""
         self.need_step()
         self.take_fuel(MODEL)
-        call = ModelCall(messages, parameters, settings, self.limits.max_tokens, self.limits.model_timeout)
+        call = ModelCall(messages, parameters, settings, provider.max_tokens(self.limits), self.limits.model_timeout)
         response = await self._with_fallback(provider, call, agent)
         self.agent_replies += 1
         self._unlogged_tokens += response.usage.total_tokens
@@ -245,7 +245,9 @@ class Guard:
         """One question to the model, with no tools and little thinking."""
         message = ModelRequest([UserPromptPart(prompt)], instructions=instructions)
         parameters = ModelRequestParameters(instruction_parts=[InstructionPart(instructions)])
-        call = ModelCall([message], parameters, {}, self.limits.max_tokens, self.limits.model_timeout, brief=True)
+        call = ModelCall(
+            [message], parameters, {}, provider.max_tokens(self.limits), self.limits.model_timeout, brief=True
+        )
         if purpose == JUDGE:
             call = replace(call, max_tokens=provider.judge_max_tokens, max_tokens_setting="DESKMATE_JUDGE_MAX_TOKENS")
         return await self._with_fallback(provider, call, purpose)
@@ -255,11 +257,13 @@ class Guard:
         if not (self.fell_back and provider.fallback):
             try:
                 return await self._paid_call(provider, call, purpose)
-            except ModelFailedError:
-                if not provider.fallback:
+            except ModelFailedError as error:
+                if not provider.fallback or error.failure.kind == "refused":
                     raise
             self.fell_back = True
             self.log_event(f"The fallback model, {provider.fallback.name}, took over.")
+        if purpose != JUDGE:
+            call = replace(call, max_tokens=provider.fallback.max_tokens(self.limits))
         return await self._paid_call(provider.fallback, call, purpose)
 
     async def _paid_call(self, provider: Provider, call: ModelCall, purpose: str) -> ModelResponse:

@@ -68,7 +68,8 @@ def half_checked_note(run: DomainRun) -> str:
 
 def cut_short_note(run: DomainRun) -> str:
     note = _("This reply was cut short at the limit of {tokens} tokens.")
-    return f"_{note.format(tokens=f'{run.guard.limits.max_tokens:,}')}_"
+    model, limits = run.turn.answering, run.guard.limits
+    return f"_{note.format(tokens=f'{model.max_tokens(limits) if model else limits.max_tokens:,}')}_"
 
 
 def cited_sources(run: DomainRun, quotes: Mapping[int, str]) -> list[Source]:

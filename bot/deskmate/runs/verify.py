@@ -62,7 +62,8 @@ class GuardedJudge:
             self.obstacle, self.excuse = f"the {stop.reason} limit allowed no call", _NO_ROOM
         except ModelFailedError as error:
             self.obstacle = error.failure.text
-            if error.failure.kind == "max_tokens":  # It did reply, so in the exam this is a mistake and no outage.
+            # It did reply, so in the exam this is a mistake and no outage.
+            if error.failure.kind == "max_tokens" or (error.failure.kind == "refused" and not self.engine):
                 return ""
         return None
 

@@ -93,12 +93,16 @@ class Inbox:
             return [tuple(row) for row in connection.execute(_OLDEST)]
 
 
+def held_folder(database: Path) -> Path:
+    return Path(f"{database}.held")
+
+
 class HeldFiles:
     """Payloads that were acknowledged while another process held SQLite's write lock. Each is a file of its own."""
 
     def __init__(self, engine: Engine) -> None:
         self.needed = engine.dialect.name == "sqlite"
-        self._folder = Path(f"{engine.url.database}.held")
+        self._folder = held_folder(Path(str(engine.url.database)))
 
     def left(self) -> list[tuple[Path, dict[str, Any]]]:
         """By an earlier process, oldest first."""

@@ -32,6 +32,7 @@ from sqlmodel import SQLModel
 from deskmate.errors import SetupError
 from deskmate.registry import load_domains
 from deskmate.settings import Settings
+from deskmate.store.damage import damaged, means_damage, require_sound
 from deskmate.tuning import tuning
 from deskmate_domains.contract import Domain
 from deskmate_tools.text import storable
@@ -63,11 +64,17 @@ def open_database(settings: Settings, domains: Mapping[str, Domain] | None = Non
     engine = _create_engine(url, settings.database_connections - _QUEUE_CONNECTIONS)
     try:
         bring_up_to_date(engine, load_domains() if domains is None else domains)
-    except (DBAPIError, OSError) as error:
+    except (DBAPIError, OSError, sqlite3.Error) as error:
         cause = str(getattr(error, "orig", error)).splitlines()[0]
+        if means_damage(getattr(error, "orig", error)):
+            raise damaged(Path(str(url.database)), cause) from None
         raise SetupError(f"The database cannot be opened ({cause}). Check {setting}.") from None
     try:
         yield engine
+    except DBAPIError as error:
+        if means_damage(error.orig):
+            raise damaged(Path(str(url.database)), str(error.orig)) from None
+        raise
     finally:
         engine.dispose()
 
@@ -120,6 +127,7 @@ def bring_up_to_date(engine: Engine, domains: Mapping[str, Domain]) -> None:
     file = Path(str(engine.url.database))
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(f"{file}.lock"), engine.begin() as connection:
+        require_sound(engine, thorough=False)
         connection.exec_driver_sql("PRAGMA journal_mode=WAL")
         # Python's driver opens no transaction for DDL, and half a migration must not survive a crash.
         if _outdated(connection, domains):  # Otherwise a command that only reads would wait for every writer.

@@ -137,7 +137,7 @@ class Operation:
     """Loads what would otherwise hold up the first message, when the bot starts to serve."""
     jobs: Sequence[Job] = ()
     health_checks: Mapping[str, Callable[[Resources], Awaitable[str]]] = field(default_factory=dict)
-    """For `doctor`: each says what it found, or raises `ToolError`."""
+    """For `doctor`: each says what it found, or raises `ToolError`, or `NotSetUpError` for a mere note."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -217,6 +217,8 @@ class Resources:
     messenger: Messenger = field(default_factory=Messenger)
     company: Company = field(default_factory=Company)
     """Its region and offices, from which `Calendars` works out each person's holidays."""
+    operator_contact: str | None = None
+    """What `http` tells each service about who runs the bot."""
     _shared: dict[object, object] = field(default_factory=dict)
 
     def shared(self, build: Callable[["Resources"], T]) -> T:

@@ -19,6 +19,7 @@ from pydantic import (
 from sqlalchemy import Engine
 
 from deskmate_domains.contract import TERMINAL, ChannelId, MemberIds, Resources, ToolError
+from deskmate_tools.errors import NotSetUpError
 from deskmate_tools.travel import nasa_power, open_meteo, places, sample
 from deskmate_tools.travel.fare_table import FareTable
 from deskmate_tools.travel.fares import FareSource, FlightQuery, Quote, can_fly
@@ -121,6 +122,11 @@ async def check_weather(resources: Resources) -> str:
     source = resources.shared(TravelProviders).weather
     if not await source.days(places.resolve("Oslo"), today, today + timedelta(3)):
         raise ToolError("The weather service has no forecast for the coming days. Check DESKMATE_WEATHER_URL.")
+    if isinstance(source, MetNorway) and not resources.operator_contact:
+        raise NotSetUpError(
+            "a forecast arrived from MET Norway, which may block a caller that it cannot contact. "
+            "Set DESKMATE_OPERATOR_CONTACT to an email address"
+        )
     return f"a forecast arrived from {'MET Norway' if isinstance(source, MetNorway) else 'Open-Meteo'}"
 
 

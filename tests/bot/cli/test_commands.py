@@ -143,7 +143,8 @@ def states(done):
     return {row["part"]: row["state"] for row in done.json}
 
 
-def test_doctor_passes_a_working_set_up(deskmate, model, slack_tokens, tmp_path):
+def test_doctor_passes_a_working_set_up(deskmate, model, slack_tokens, tmp_path, configure):
+    configure(operator_contact="it@example.com")
     (tmp_path / "a.md").write_text("Lunch is free.")
     deskmate("handbook", "add", "a.md")
     model.script(call("calculate", expression="37 * 43"))

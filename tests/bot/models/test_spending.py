@@ -82,7 +82,7 @@ async def test_a_reply_without_usage_costs_its_whole_reservation(ask, model, con
     model.script(lambda request: Reply(LEAVE_ANSWER(request), usage=False))
     record = await ask(LEAVE)
     _, judged = model.billed
-    assert round(record.cost_usd * 1e6) == 5 * (2048 + judged["completion_tokens"])
+    assert round(record.cost_usd * 1e6) == 5 * (8192 + judged["completion_tokens"])
 
 
 @pytest.fixture

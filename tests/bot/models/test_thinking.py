@@ -4,7 +4,9 @@ import json
 
 import pytest
 
-from tests.bot.models.test_other_providers import Provider, openai
+from deskmate.models.provider import load_provider
+from deskmate.settings import load_settings
+from tests.standins.providers import Provider, openai
 
 
 @pytest.fixture
@@ -12,10 +14,7 @@ def sent(caller, configure, monkeypatch):
     async def body(name, **changes):
         with Provider(openai) as server:
             server.status = 400
-            for prefix in ("ANTHROPIC", "OPENAI", "GOOGLE_GEMINI", "OLLAMA"):
-                monkeypatch.setenv(f"{prefix}_BASE_URL", server.url)
-            for prefix in ("ANTHROPIC", "OPENAI", "GOOGLE"):
-                monkeypatch.setenv(f"{prefix}_API_KEY", "a-test-key")
+            server.stand_in_for_all(monkeypatch)
             configure(model=name)
             await caller()(**changes)
             return json.loads(server.bodies[0])
@@ -49,3 +48,20 @@ async def test_a_brief_call_changes_nothing_for_a_model_that_does_not_think(sent
 
 async def test_any_other_call_leaves_thinking_to_the_model(sent):
     assert "output_config" not in await sent("anthropic:claude-opus-5-5")
+
+
+@pytest.mark.parametrize(
+    ("settings", "room"),
+    [
+        ({}, 8192),
+        ({"price__output": 20}, 4166),
+        ({"price__output": 75}, 2048),
+        ({"limits__user_cost": 0.03}, 2048),
+        ({"price__output": 75, "limits__cost": 5, "limits__thread_cost": 5}, 8192),
+        ({"price__output": 75, "limits__max_tokens": 8192}, 8192),
+        ({"limits__max_tokens": 100}, 100),
+    ],
+)
+def test_the_default_room_to_think_takes_at_most_a_third_of_a_budget(model, configure, settings, room):
+    configure(**settings)
+    assert load_provider(load_settings()).max_tokens(load_settings().limits) == room

@@ -68,7 +68,7 @@ async def test_a_true_figure_under_the_wrong_citation_fails_and_the_retry_is_tol
 
 async def test_a_reply_cut_short_says_so(ask, model):
     model.script(lambda request: Reply(f"{LEAVE_ANSWER(request)} Ask your", finish="length"))
-    assert "cut short at the limit of 2,048 tokens" in (await ask(LEAVE)).answer
+    assert "cut short at the limit of 8,192 tokens" in (await ask(LEAVE)).answer
 
 
 @pytest.mark.parametrize(

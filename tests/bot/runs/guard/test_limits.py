@@ -14,7 +14,7 @@ async def test_a_simple_answer_takes_one_model_call(ask, model):
     record = await ask(LEAVE)
     assert (tools_of(record), record.model_calls) == (["search_documents", "reply"], 1)
     [request], [usage, _judged] = model.requests, model.billed
-    assert request["max_completion_tokens"] == 2048
+    assert request["max_completion_tokens"] == 8192
     assert record.steps[1].tokens == sum(usage.values())
     assert round(record.cost_usd * 1e6) == model.billed_micros
 
@@ -120,7 +120,7 @@ async def test_a_hung_model_times_out_and_direct_mode_takes_over(ask, model, con
     record = await ask(LEAVE)
     assert (record.mode, record.status, len(record.steps)) == ("direct", "quoted", 1)
     assert "did not answer in time" in record.answer
-    assert record.cost_usd > 2048 * 5 / 1e6, "the provider may bill it, so the reservation stands"
+    assert record.cost_usd > 8192 * 5 / 1e6, "the provider may bill it, so the reservation stands"
 
 
 async def test_a_hung_tool_times_out_and_the_reply_says_what_is_missing(ask, model, travel, configure):

@@ -1,0 +1,50 @@
+"""What `doctor` does on request: it sends the real services what a working day would."""
+
+from collections.abc import AsyncIterator
+from dataclasses import replace
+
+from deskmate.app import App, open_app
+from deskmate.doctor import Diagnosis
+from deskmate.errors import SetupError
+from deskmate.evaluation.trial import Circumstances, made_up_id, try_question
+from deskmate.limits import dollars
+from deskmate.models.reasons import Reasons
+from deskmate.record import Provenance, RunRecord, to_micros
+from deskmate.settings import Settings
+from deskmate_tools.text import count, shorten
+
+
+async def ask_examples(settings: Settings) -> AsyncIterator[Diagnosis]:
+    """Each domain's first example, with its real instructions and tools, about the sample company."""
+    try:
+        async with open_app(settings, sample=True) as app:
+            if not app.provider:
+                raise SetupError("There is no model to ask. Set DESKMATE_MODEL.")
+            for name, domain in app.domains.items():
+                for question in domain.examples[:1]:
+                    yield await _ask(app, name, question)
+    except SetupError as error:
+        yield Diagnosis("Question", "failed", str(error))
+
+
+async def _ask(app: App, domain: str, question: str) -> Diagnosis:
+    reasons = Reasons()
+    provider, judge = (model and reasons.listen_to(model) for model in (app.provider, app.judge))
+    record = await try_question(
+        replace(app, provider=provider, judge=judge),
+        question,
+        Circumstances(domain=domain),
+        asker_id=made_up_id(),
+        thread=made_up_id(),
+        provenance=Provenance(),
+    )
+    cost = dollars(to_micros(record.cost_usd))
+    text = f'{domain}, "{question}": {record.status} in {count(len(record.steps), "step")}, for {cost}.'
+    if record.status in ("answered", "needs_input") and record.mode == "agent" and not reasons.quoted:
+        return Diagnosis("Question", "ok", text)
+    is_fault = record.status == "failed" or record.mode != "agent" or reasons.quoted
+    return Diagnosis("Question", "failed" if is_fault else "note", f"{text} {_what_happened(record)}{reasons.quoted}")
+
+
+def _what_happened(record: RunRecord) -> str:
+    return f"{shorten(' '.join(record.answer.split()), 200)} (See `deskmate runs show {record.run_id}`.)"
