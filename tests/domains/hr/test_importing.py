@@ -133,3 +133,13 @@ def test_removing_many_people_needs_a_yes(import_people, stored):
     assert len(stored()) == 20
     import_people(cut_off, "--replace", "--yes")
     assert len(stored()) == 14
+
+
+def test_the_end_of_a_leave_year_makes_nobody_a_leaver(import_people, stored):
+    import_people("Email,Holiday balance,End date\nann@example.com,3,2020-12-31\n")
+    assert list(stored()) == ["ann"]
+
+
+def test_an_employee_number_that_a_spreadsheet_changed_still_links_the_manager(import_people, stored):
+    import_people("Employee ID,Email,Manager\n1.0,ann@example.com,Bob (002)\n2.0,bob@example.com,\n")
+    assert stored()["ann"]["manager_email"] == "bob@example.com"

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import JSON, Engine, bindparam
 from sqlmodel import Field, Session, SQLModel, col, func, select
 
-from deskmate_tools.people.employee import Employee, name_key, name_words
+from deskmate_tools.people.employee import Employee, name_key, name_words, number_key
 from deskmate_tools.text import fold
 
 
@@ -165,7 +165,7 @@ def _is_someone_else(old: dict[str, Any], new: dict[str, Any], *, one_source: bo
     def agrees(name: str, key: Callable[[str], str]) -> bool | None:
         return key(old[name]) == key(new[name]) if old.get(name) and new.get(name) else None
 
-    number, start = agrees("employee_number", lambda text: text.lower().lstrip("0")), agrees("start_date", str)
+    number, start = agrees("employee_number", number_key), agrees("start_date", str)
     name = agrees("name", name_key)
     if number or (name and not one_source):
         return False

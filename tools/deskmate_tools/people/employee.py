@@ -84,6 +84,11 @@ def name_key(name: str) -> str:
     return " ".join(sorted(name_words(name)))
 
 
+def number_key(number: str) -> str:
+    """Of an employee number. A spreadsheet drops the zeros in front, and may add a decimal place."""
+    return number.strip().lower().removesuffix(".0").lstrip("#0")
+
+
 def spell_day(day: date, *, weekday: bool = False) -> str:
     if (language := current_language()) == "en":
         return format_date(day, f"{'EEEE ' * weekday}d MMMM y", locale="en")

@@ -18,7 +18,7 @@ from deskmate_tools.errors import ToolError
 from deskmate_tools.imports import LargeRemoval, Preview, Question, UnknownStatus, UnknownUnit, recalling
 from deskmate_tools.people.balance_columns import balances_in, is_money, kinds_in, too_high_for_days, with_balances
 from deskmate_tools.people.directory import Directory
-from deskmate_tools.people.employee import Balance, Employee, Unit, name_key
+from deskmate_tools.people.employee import Balance, Employee, Unit, name_key, number_key
 from deskmate_tools.people.headings import PEOPLE
 from deskmate_tools.people.leavers import UnknownStatusError, has_left, with_statuses
 from deskmate_tools.records import Answers, Imported, Recall, Record, no_answers, read_records, read_tables
@@ -266,12 +266,12 @@ def _link_managers(people: dict[str, dict[str, Any]], known: Iterable[Employee])
     by_name, by_number = defaultdict(list), defaultdict(list)
     for email, fields in everyone.items():
         by_name[name_key(fields.get("name") or "")].append(email)
-        by_number[_number_key(fields.get("employee_number") or "")].append(email)
+        by_number[number_key(fields.get("employee_number") or "")].append(email)
     for email, fields in people.items():
         if not fields.keys() & {"manager", "manager_email", "manager_number"}:
             continue
         name, number = fields.pop("manager", None) or "", fields.pop("manager_number", None) or ""
-        keys = [_number_key(one) for one in (number, *re.findall(r"[(\[](.*?)[)\]]", name), name)]
+        keys = [number_key(one) for one in (number, *re.findall(r"[(\[](.*?)[)\]]", name), name)]
         numbered = next((by_number[key] for key in keys if key and by_number[key]), [])
         named = by_name[name_key(name)] if name_key(name) else []
         if any(char.isdigit() for char in number + name):  # A namesake with another number is someone else.
@@ -281,8 +281,3 @@ def _link_managers(people: dict[str, dict[str, Any]], known: Iterable[Employee])
         name = everyone.get(manager or "", {}).get("name") or name or ("" if manager else number)
         is_own = manager == email  # As some systems have it for the head of the company.
         fields["manager_email"], fields["manager_name"] = (None, None) if is_own else (manager, name or None)
-
-
-def _number_key(number: str) -> str:
-    """A spreadsheet drops the zeros in front."""
-    return number.strip().lower().lstrip("#0")

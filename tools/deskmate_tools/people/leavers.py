@@ -31,14 +31,23 @@ class UnknownStatusError(ToolError):
 
 
 def with_statuses(table: Table) -> Table:
-    """An employment status is the contract in some systems, and in others says who has left."""
+    """Settles the columns whose headings mean different things in different exports."""
     columns = dict(table.columns)
-    if (at := columns.get("employment_status")) is None:
-        return table
-    is_status = any(fold(row.cells[at]) in _ONLY_A_STATUS for row in table.rows)
-    if (name := "status" if is_status else "contract") not in columns:
-        columns[name] = columns.pop("employment_status")
+    if _ends_a_period(table):
+        del columns["leaving_date"]
+    if (at := columns.get("employment_status")) is not None:  # The contract in some systems.
+        is_status = any(fold(row.cells[at]) in _ONLY_A_STATUS for row in table.rows)
+        if (name := "status" if is_status else "contract") not in columns:
+            columns[name] = columns.pop("employment_status")
     return replace(table, columns=columns)
+
+
+def _ends_a_period(table: Table) -> bool:
+    """In a report on leave, an "End date" that every row has is not the end of everyone's employment."""
+    if (at := table.columns.get("leaving_date")) is None or "leaving_date" in table.answers.columns:
+        return False
+    is_on_leave = any(name.startswith("balance") for name in table.columns)
+    return is_on_leave and fold(table.header.cells[at]).startswith("end") and all(row.cells[at] for row in table.rows)
 
 
 def has_left(record: Record, today: date) -> bool:
