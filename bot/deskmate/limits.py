@@ -74,6 +74,8 @@ class LimitReachedError(Exception):
 
 def dollars(micros: int) -> str:
     """With as many decimals as a small amount needs."""
+    if micros < 0:
+        return f"-{dollars(-micros)}"
     if micros % 10_000 == 0 or micros >= MICROS:
         return f"${micros / MICROS:,.2f}"
     return f"${micros / MICROS:.4f}" if micros >= 100 else f"${micros / MICROS:.6f}"

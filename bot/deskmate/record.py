@@ -28,7 +28,7 @@ _TEXTS = frozenset(
 _RUN_SHAPE = (
     "run_id started_at domain intent mode model prompt_version sample status stop_reason handed_to handed_from "
     "moved_to_dm model_calls judge_calls checked_by cost_usd seconds events limits thread_steps_left "
-    "thread_cost_left_usd abandoned crash"
+    "thread_cost_left_usd abandoned crash clicked partial"
 ).split()
 _STEP_SHAPE = (
     "n agent tool outcome tokens running_cost_usd judge_cost_usd ms fruitless depth passages faults checked_by waste "
@@ -217,6 +217,8 @@ class RunRecord(BaseModel):
     domain: str
     routing: Route
     intent: Intent = "new"
+    clicked: bool = False
+    """A button started it, and no message."""
     language: str = "en"
     """Of its fixed messages and buttons."""
     mode: Mode
@@ -229,6 +231,8 @@ class RunRecord(BaseModel):
     answer: str
     gaps: list[str] = []
     """What the handbook did not answer, as general questions with no person in them."""
+    partial: bool = False
+    """Some of what was asked got no answer, even if no gap may be shown for it."""
     caveats: list[str] = []
     """Markdown: what came with the message and could not be read."""
     gist: str

@@ -17,6 +17,7 @@ from deskmate.errors import SetupError
 from deskmate.ops.metrics import Metrics
 from deskmate.ops.tracing import exporting_traces
 from deskmate.review.figures import month_spend
+from deskmate.review.names import SlackNames
 from deskmate.review.tasks import Tasks
 from deskmate.review.web.session import SlackGateway
 from deskmate.review.web.site import review_site
@@ -24,7 +25,9 @@ from deskmate.runtime.jobs import Jobs
 from deskmate.runtime.queue import WorkQueue
 from deskmate.runtime.replicas import only_server
 from deskmate.slack.connection import Connection, connect_slack
+from deskmate.slack.names import WorkspaceNames
 from deskmate.slack.workspace import Identity
+from deskmate.store.questions import questions_so_far
 from deskmate.store.transactions import DATABASE_ERRORS
 from deskmate.tuning import tuning
 
@@ -45,7 +48,7 @@ async def serving(app: App, identity: Identity) -> AsyncIterator[str]:
         jobs, tasks = Jobs(app, queue), Tasks(app, queue)
         async with connect_slack(app, identity, queue, jobs, metrics, web) as slack:
             add_probes(web, app, slack, queue, metrics)
-            web.mount("/review", review_site(app, slack.corrections, tasks))
+            web.mount("/review", review_site(app, slack.corrections, WorkspaceNames(app.settings), tasks))
             async with _listening(app, web, listening) as address:
                 with jobs.scheduled():
                     yield address
@@ -53,9 +56,10 @@ async def serving(app: App, identity: Identity) -> AsyncIterator[str]:
 
 @asynccontextmanager
 async def serving_review(app: App) -> AsyncIterator[str]:
-    """The review pages alone, with no Slack."""
+    """The review pages alone. Slack is only asked for names, if there is a token."""
     web, queue = FastAPI(openapi_url=None), WorkQueue(app.engine, tasks_only=True)
-    web.mount("/review", review_site(app, SlackGateway(), Tasks(app, queue)))
+    names = WorkspaceNames(app.settings) if app.settings.slack_bot_token else SlackNames()
+    web.mount("/review", review_site(app, SlackGateway(), names, Tasks(app, queue)))
     with _bind(app) as listening:
         async with queue.running(), _listening(app, web, listening) as address:
             yield address
@@ -127,6 +131,7 @@ def add_probes(web: FastAPI, app: App, slack: Connection, queue: WorkQueue, metr
     @web.get("/metrics")
     async def figures() -> Response:
         spend, backlog = await asyncio.to_thread(month_spend, app), await asyncio.to_thread(queue.backlog)
+        metrics.set_questions(await asyncio.to_thread(questions_so_far, app.engine))
         oldest = max(backlog.oldest_message, slack.acknowledger.longest_wait())
         month = {"used": spend.used, "unconfirmed": spend.unconfirmed, "budget": spend.budget}
         return Response(metrics.exposition(backlog.length, oldest, **month), media_type=CONTENT_TYPE_LATEST)

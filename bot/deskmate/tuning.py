@@ -19,6 +19,9 @@ class Tuning:
     exam_poll: float = 0.1
     console_sync_patience: float = 10
     """A longer sync goes on, and its page shows when it ends."""
+    console_post_patience: float = 3
+    double_click_patience: float = 30
+    console_names_fresh: float = 60
     model_settling: float = 10
     """A reservation stays live for this long after its request must have ended."""
     model_retry_pauses: tuple[float, ...] = (0.5, 1.5)

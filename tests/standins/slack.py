@@ -241,6 +241,13 @@ class SlackServer(StandIn):
             raise SlackError("no_such_subteam")
         return {"users": self.groups[arguments["usergroup"]]}
 
+    def usergroups_list(self, _arguments):
+        return {"usergroups": [{"id": key, "name": key[1:].title(), "users": one} for key, one in self.groups.items()]}
+
+    def users_conversations(self, _arguments):
+        named = ({"id": key, "name": key[1:].lower()} | one for key, one in self.channels.items() if key[0] != "D")
+        return {"channels": list(named)}
+
     def files_info(self, arguments):
         return {"file": self._shared[arguments["file"]][0]}
 

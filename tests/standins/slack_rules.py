@@ -18,6 +18,8 @@ SCOPES = {
     "files.completeUploadExternal": "files:write",
     "reactions.add": "reactions:write",
     "files.info": "files:read",
+    "usergroups.list": "usergroups:read",
+    "users.conversations": "channels:read",
     "usergroups.users.list": "usergroups:read",
     "users.lookupByEmail": "users:read.email",
     "conversations.members": "channels:read",

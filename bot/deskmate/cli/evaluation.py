@@ -96,7 +96,7 @@ def evaluate(
         if not stored:
             remember(app.engine, cases, results, way)
     for result, grade in zip(results, before, strict=False):
-        result.set_baseline(None if result.grade == "unscored" else grade)
+        result.set_baseline(grade)
     summary = summarise(results, len(cases))
     if as_json:
         say_json(summary.model_dump())

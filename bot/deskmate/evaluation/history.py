@@ -44,6 +44,21 @@ def last_grades(engine: Engine, cases: Sequence[Case], way: str, domain: str | N
         return [last(session, case) for case in cases]
 
 
+def last_scored_before(engine: Engine, evaluation: EvaluationRow) -> dict[str, tuple[ResultRow, EvaluationRow]]:
+    """By case: its last scored result in the evaluations of the test set that began before this one."""
+    earlier = (
+        select(ResultRow, EvaluationRow)
+        .join(EvaluationRow)
+        .where(EvaluationRow.started_at < evaluation.started_at, ResultRow.grade != "unscored")
+        .order_by(col(ResultRow.id))
+    )
+    with Session(engine) as session:
+        alike = (
+            pair for pair in session.exec(earlier) if pair[1].setup.get("domain") == evaluation.setup.get("domain")
+        )
+        return {result.case_id: (result, run) for result, run in alike if result.case_id}
+
+
 def remember(engine: Engine, cases: Sequence[Case], results: Sequence[Result], way: str) -> None:
     """For results that belong to no stored evaluation."""
     with Session(engine) as session, session.begin():

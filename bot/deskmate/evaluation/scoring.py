@@ -48,6 +48,10 @@ class Result(BaseModel):
         self.was, self.was_right = grade, grade == "right" if grade else None
 
 
+def is_comparable(before: str | None, after: str | None) -> bool:
+    return before in _RANKS and after in _RANKS
+
+
 def change(before: str | None, after: str | None) -> int:
     """Above zero for better, and below for worse. A case that was not scored both times has not changed."""
     return _RANKS[after] - _RANKS[before] if before in _RANKS and after in _RANKS else 0
@@ -69,14 +73,15 @@ async def score_run(case: Case, record: RunRecord, judge: AskJudge | None) -> Re
     )
     text = without_citations(record.answer).replace("\\", "")
     model_was_down = record.model and record.mode == "direct" and record.steps
-    if result.out_of_money or record.status == "failed" or model_was_down:
+    judge_was_down = record.checked_by == "none"
+    if result.out_of_money or record.status == "failed" or model_was_down or judge_was_down:
         result.set_grade("unscored")
     elif not case.answerable:
-        result.set_grade("right" if record.status in ("not_found", "quoted", "stopped", "needs_input") else "wrong")
+        result.set_grade("right" if record.status in ("not_found", "quoted", "needs_input") else "wrong")
     elif record.status in ("answered", "quoted") and has_strings(case, text):
-        found = await judge_finds(case, text, judge) if judge and case.answer else None
-        if found is not None:
-            result.scored_by = "judge"
+        found = None
+        if judge and case.answer:
+            found, result.scored_by = await judge_finds(case, text, judge), "judge"
         elif case.must_contain:
             found = True
         elif record.status == "quoted" or record.mode == "direct":

@@ -4,7 +4,7 @@ from collections import Counter
 
 from pydantic import BaseModel
 
-from deskmate.evaluation.scoring import Result, change
+from deskmate.evaluation.scoring import Result, change, is_comparable
 from deskmate.limits import dollars
 from deskmate.record import to_micros
 from deskmate_tools.text import shorten
@@ -34,6 +34,8 @@ class Summary(BaseModel):
     cost_usd: float
     better: list[str]
     worse: list[str]
+    not_compared: int
+    """They were not run or not scored, or have no earlier scored result."""
     results: list[Result]
 
     def lines(self) -> list[str]:
@@ -54,10 +56,11 @@ class Summary(BaseModel):
                 f"Only quoted:        {quoted}, of which {self.quoted.right} hold the answer. None is scored right."
             )
         if self.unscored:
-            why = "the run failed, had no model or money, or its answer needs a fit judge or must_contain"
+            why = "the run or the judge failed, money ran out, or the answer needs a judge or must_contain"
             lines.append(f"Not scored:         {self.unscored}, because {why}.")
-        if any(result.was_right is not None for result in self.results):
-            lines.append(f"Since the last run: {len(self.better)} better, {len(self.worse)} worse")
+        if any(result.was for result in self.results):
+            rest = f", {self.not_compared} could not be compared" if self.not_compared else ""
+            lines.append(f"Since last scored:  {len(self.better)} better, {len(self.worse)} worse{rest}")
             lines += [f"  Better: {shorten(question, 100)}" for question in self.better]
             lines += [f"  Worse:  {shorten(question, 100)}" for question in self.worse]
         if self.not_run:
@@ -88,5 +91,6 @@ def summarise(results: list[Result], questions: int) -> Summary:
         cost_usd=round(sum(result.cost_usd for result in results), 6),
         better=[result.question for result in results if change(result.was, result.grade) > 0],
         worse=[result.question for result in results if change(result.was, result.grade) < 0],
+        not_compared=questions - sum(is_comparable(result.was, result.grade) for result in results),
         results=results,
     )

@@ -110,6 +110,8 @@ class Metered(BaseModel):
     failure: Failure | None = None
     refused_by: StopReason | None = None
     retries: list[str] = []
+    failed_charges: list[int] = []
+    """What each failed request is charged, in their order."""
     requests: int = 0
     """How many were made. None is while the provider is paused."""
     seconds: float = 0
@@ -216,6 +218,7 @@ class _Metering:
             await provider.breaker.answered(outages)
             return None
         result.failure = outcome.failure
+        result.failed_charges = [*result.failed_charges, money.amount if outcome.maybe_billed else 0]
         await (money.leave_unconfirmed(outcome.failure.text) if outcome.maybe_billed else money.settle(0))
         if outcome.is_outage:
             await provider.breaker.failed(outages, sent_at, money.share_of_month if outcome.maybe_billed else 0)

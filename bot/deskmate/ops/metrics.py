@@ -1,5 +1,7 @@
 """Prometheus metrics. The counters are this process's own, and the gauges are the whole installation's."""
 
+from collections.abc import Mapping
+
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 
 from deskmate.limits import MICROS
@@ -17,6 +19,7 @@ class Metrics:
             "deskmate_run_seconds", "Time in calls", ["domain"], buckets=(1, 2, 5, 10, 20, 40, 80, 120), registry=own
         )
         self.floods = Counter("deskmate_flood_refusals", "Messages refused as too many", registry=own)
+        self._questions = Gauge("deskmate_questions", "Questions so far", ["domain", "answered"], registry=own)
         self._queued = Gauge("deskmate_queue_length", "Work that is waiting or running", registry=own)
         self._oldest = Gauge(
             "deskmate_oldest_unanswered_seconds", "The longest that an accepted message has been waiting", registry=own
@@ -33,6 +36,12 @@ class Metrics:
         self._seconds.labels(record.domain).observe(record.seconds)
         for step in record.steps:
             self._steps.labels(record.domain, step.outcome).inc()
+
+    def set_questions(self, totals: Mapping[tuple[str, str], int]) -> None:
+        """By domain and by how they were answered. A total falls when a later run does better or worse."""
+        self._questions.clear()
+        for labels, total in totals.items():
+            self._questions.labels(*labels).set(total)
 
     def exposition(self, queued: int, oldest: float, *, used: int, unconfirmed: int, budget: int) -> bytes:
         """The last three are the month's, in micro-dollars."""

@@ -31,6 +31,8 @@ class Reviewer:
     is_admin: bool = False
     is_editor: bool = False
     """Whether they may change the handbook."""
+    other_groups: frozenset[str] = frozenset()
+    """Those that they belong to, and that restrict nothing yet. They may choose one as an audience."""
 
     def in_group(self, group: str | None) -> bool:
         return group is None or group in self.groups
@@ -75,6 +77,10 @@ class SignIn:
         live = ~col(SignInRow.is_link) & (col(SignInRow.expires_at) > datetime.now(UTC))
         with Session(self._engine) as session:
             return session.exec(select(SignInRow).where(SignInRow.digest == _digest(secret), live)).first()
+
+    def set_groups(self, secret: str, groups: Iterable[str]) -> None:
+        with Session(self._engine) as session, session.begin():
+            session.exec(update(SignInRow).filter_by(digest=_digest(secret)).values(groups=" ".join(sorted(groups))))
 
     def end(self, secret: str) -> None:
         with Session(self._engine) as session, session.begin():

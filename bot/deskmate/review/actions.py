@@ -1,5 +1,6 @@
 """What one reviewer can do. Each action checks their rights to the run, and is audited. All of them block."""
 
+import re
 from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 
@@ -7,7 +8,7 @@ from deskmate.app import App
 from deskmate.ids import derived_id, new_id
 from deskmate.record import RunRecord
 from deskmate.review.access import Reviewer
-from deskmate.review.annotations import MAX_NOTE_LENGTH, Annotations, NoteKind
+from deskmate.review.annotations import MAX_NOTE_LENGTH, NOT_REFUSED, Annotations, NoteKind
 from deskmate.review.listing import Listed, Listing
 from deskmate.review.unanswered import NewAnswer, close_gaps, save_answer
 from deskmate.store.privacy.views import Views
@@ -37,9 +38,15 @@ class NotAllowedError(RefusedError):
     status = 403
 
 
+class StaleFormError(RefusedError):
+    """What the form would change is no longer as it showed it."""
+
+    status = 409
+
+
 class NoSuchRunError(NotFoundError):
     def __init__(self) -> None:
-        super().__init__("There is no such run, or it is not yours to review.")
+        super().__init__("There is no such answer, or it is not yours to review.")
 
 
 class Review:
@@ -61,9 +68,16 @@ class Review:
         if not self.reviewer.groups.issuperset(groups):
             raise NotAllowedError("You can choose only user groups that you are in.")
 
+    def require_audience(self, group: str | None) -> None:
+        self.require_groups([group] if group and group not in self.reviewer.other_groups else [])
+
+    def require_admin(self) -> None:
+        if not self.reviewer.is_admin:
+            raise NotAllowedError("Only a workspace admin can do that.")
+
     def require_domain(self, domain: str) -> None:
         if domain not in self.reviewer.domains or domain not in self.app.domains:
-            raise NotAllowedError("You can choose only a domain that you review.")
+            raise NotAllowedError("You can choose only a subject that you review.")
 
     def run(self, run_id: str, *, for_its_words: bool = True) -> RunRecord:
         """As it is stored. What is shown of it must go through `views`."""
@@ -98,10 +112,21 @@ class Review:
         if self._store.add_note(run_id, self._author, text, kind, step, key, blind=blind):
             self.audit("noted", [run_id])
 
-    def set_handled(self, run_id: str, handled: bool) -> None:
+    def set_handled(self, run_id: str, handled: bool, seen: str = "") -> None:
+        """`seen` is the run's `Listed.version`, as the form showed it."""
         self.run(run_id, for_its_words=False)
+        if handled and seen not in ("", self.listing.by_id([run_id])[run_id].version):
+            raise StaleFormError("New feedback came in while that page was open. Read it, and mark it handled again.")
         if self._store.set_handled([run_id], handled):
             self.audit("marked handled" if handled else "reopened", [run_id])
+
+    def dismiss_refusals(self, run_id: str) -> None:
+        """Gives up on its corrections that Slack refused."""
+        self.run_to_remark_on(run_id)
+        if refused := [one for one in self._store.notes([run_id]) if (one.delivery or "posted") not in NOT_REFUSED]:
+            self.audit("gave up on a refused correction", [run_id])
+        for note in refused:
+            self._store.set_delivery(note.id, "dismissed")
 
     def correct(self, run_id: str, text: str, once: str = "") -> tuple[RunRecord, str]:
         """Keeps the correction, and gives its note's id. The caller posts it to the run's thread."""
@@ -116,7 +141,7 @@ class Review:
     def answer_gaps(self, gaps: Collection[str], answer: NewAnswer) -> str:
         """Saves an answer to the handbook, and closes exactly these gaps. Returns the answer's name."""
         self.require_editor()
-        self.require_groups([group] if (group := answer.group) else [])
+        self.require_audience(group := answer.group)
         run_ids = list(dict.fromkeys(gap.partition(".")[0] for gap in gaps))
         for run_id in run_ids:
             self.run_to_remark_on(run_id)
@@ -127,7 +152,7 @@ class Review:
             shown = f"An answer for the group {group}" if group else name
             self._store.add_note(run_id, self._author, shown, "saved", note_id=f"{run_id}:{name}")
         self._store.set_handled(close_gaps(self.app.engine, gaps))
-        self.audit("answered into the handbook", [*run_ids] or [None])
+        self.audit(f"answered a gap with {'a restricted source' if group else name}", [*run_ids] or [None])
         return name
 
     def audit_trail(self, limit: int, before: int | None) -> list[AuditRow]:
@@ -135,8 +160,8 @@ class Review:
         closed = [row.name for row in Sources(self.app.engine).rows() if not self.reviewer.in_group(row.user_group)]
         lines = self._store.trail(limit, before)
         for line in lines:
-            did, _, name = line.action.partition(" ")
-            line.action = f"{did} a restricted source" if name in (shorten(one, 120) for one in closed) else line.action
+            for name in closed:
+                line.action = re.sub(rf" {re.escape(shorten(name, 120))}(: .*)?$", " a restricted source", line.action)
         return lines
 
     @property

@@ -25,12 +25,18 @@ NOTE_LABELS = {
 }
 MAX_NOTE_LENGTH = 3000
 OPERATOR = "The operator"
+NOT_REFUSED = {
+    "posted": "",
+    "queued": "not posted yet",
+    "unconfirmed": "not known to have been posted",
+    "dismissed": "not posted",
+}
+"""What is said of a correction's delivery. Any other value is the code with which Slack refused it."""
 
 
 def delivery_problem(note: NoteRow) -> str:
     """For a correction that is not known to be in its thread: why not."""
-    known = {None: "", "posted": "", "queued": "not posted yet", "unconfirmed": "not known to have been posted"}
-    return known.get(note.delivery, f"not posted: Slack refused it ({note.delivery})")
+    return NOT_REFUSED.get(note.delivery or "posted", f"not posted: Slack refused it ({note.delivery})")
 
 
 def note_line(note: NoteRow) -> str:

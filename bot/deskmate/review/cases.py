@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from sqlmodel import Session
 
 from deskmate.evaluation.trial import ASKER, Circumstances
-from deskmate.record import EVAL, REPLY, RunRecord
-from deskmate.review.actions import NotFoundError, RefusedError, Review, require_country, require_text
+from deskmate.record import RunRecord
+from deskmate.review.actions import NotFoundError, RefusedError, Review, StaleFormError, require_country, require_text
 from deskmate.review.annotations import Annotations
+from deskmate.review.unanswered import country_of
 from deskmate.runs.recall import exchange_of, runs_recalled_by
 from deskmate.runs.request import MAX_MESSAGE_LENGTH
 from deskmate.store.privacy.views import View
 from deskmate.store.review_tables import SavedCaseRow
 from deskmate_domains.contract import Exchange
-from deskmate_tools.people.person import known_email
 from deskmate_tools.sql import upsert
+from deskmate_tools.text import shorten
 
 
 @dataclass(frozen=True)
@@ -42,13 +43,16 @@ class Cases:
             raise NotFoundError("There is no such case, or it is not yours to review.")
         return found[0]
 
-    def add_run(self, run_id: str, expected: str) -> None:
-        """Keeps what the answer depended on: the asker's country, their groups and the thread so far."""
+    def add_run(self, run_id: str, expected: str, seen: str | None = None) -> None:
+        """Keeps what the answer depended on: the asker's country, their groups and the thread so far.
+
+        `seen` is the version of its case that the form showed, which is empty if it had none.
+        """
         record = self._review.run(run_id)
-        if Annotations(self._app.engine).cases(
-            [run_id]
-        ):  # Its context may have been edited, or have outlived its runs.
+        # Its context may have been edited, or have outlived its runs.
+        if Annotations(self._app.engine).cases([run_id]):
             row = self.get(run_id)
+            _require_unchanged(row, seen)
             row.expected = require_text(expected)
         else:
             view, earlier = self._review.views.one(record), runs_recalled_by(record, self._app.runs)
@@ -80,21 +84,24 @@ class Cases:
         with self._app.engine.begin() as connection:
             added = connection.execute(insert.returning(insert.table.c.run_id)).first()
         if added:
-            self._review.audit("added a case to the test set")
+            self._review.audit(f"added the test {_name(row)}")
 
-    def edit(self, case_id: str, form: CaseForm) -> None:
+    def edit(self, case_id: str, form: CaseForm, seen: str | None = None) -> None:
         """Its domain stays, and so do the groups of a case from a run: they say who may read its words."""
         row = self.get(case_id)
         if row.user_id and not row.provenance.groups.issubset(form.groups):
             raise RefusedError("This case comes from a restricted run, so it must keep its groups.")
-        self._save(self._fill(row, form))
-        self._review.audit("changed a case of the test set", [case_id if row.user_id else None])
+        _require_unchanged(row, seen)
+        before, after = _parts(row), _parts(self._fill(row, form))
+        self._save(row)
+        if changed := ", ".join(name for name in after if after[name] != before[name]):
+            self._review.audit(f"changed the test {_name(row)}: {changed}", [case_id if row.user_id else None])
 
-    def delete(self, case_id: str) -> None:
-        row = self.get(case_id)
+    def delete(self, case_id: str, seen: str | None = None) -> None:
+        _require_unchanged(row := self.get(case_id), seen)
         with Session(self._app.engine) as session, session.begin():
             session.delete(session.merge(row))
-        self._review.audit("took out of the test set", [case_id if row.user_id else None])
+        self._review.audit(f"deleted the test {_name(row)}", [case_id if row.user_id else None])
 
     def _fill(self, row: SavedCaseRow, form: CaseForm) -> SavedCaseRow:
         self._review.require_groups(form.groups)
@@ -107,15 +114,27 @@ class Cases:
             session.merge(row)
 
     def _country(self, record: RunRecord) -> str | None:
-        """Left out where it cannot have mattered, because it says something of the asker."""
-        if cited := next((source.country for source in record.sources if source.country), None):
-            return cited
-        only_searched = all(step.passages or step.fruitless or step.tool == REPLY for step in record.steps)
-        if only_searched and record.channel != EVAL and not self._app.handbook.index().countries:
-            return None
-        with Session(self._app.engine) as session:
-            email = known_email(session, record.user)
-        return self._app.people.find(record.user, email).country
+        """The asker's, even if no source has one yet. If it is not known, that of the sources which were cited."""
+        own = country_of(self._app, record.user)
+        return own or next((source.country for source in record.sources if source.country), None)
+
+
+def _require_unchanged(row: SavedCaseRow, seen: str | None) -> None:
+    if seen not in (None, row.version):
+        now = f"It now asks “{shorten(row.question, 200)}” and expects “{shorten(row.expected, 200)}”."
+        raise StaleFormError(
+            f"Someone changed this test while your form was open. {now} Send yours again to replace it."
+        )
+
+
+def _name(row: SavedCaseRow) -> str:
+    """For the audit trail, which every reviewer reads and which outlives an erasure. So it holds no words."""
+    return row.run_id[:8]
+
+
+def _parts(row: SavedCaseRow) -> dict[str, object]:
+    asker = {"country": row.context.get("country"), "groups": row.context.get("groups") or []}
+    return {"question": row.question, "expected answer": row.expected, **asker}
 
 
 def _turn(earlier: RunRecord, view: View, asker: str) -> Exchange:

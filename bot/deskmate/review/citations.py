@@ -14,7 +14,7 @@ from deskmate.review.handbook import Document
 from deskmate.store.review_tables import CitationRow, FeedbackRow, NoteRow
 from deskmate.store.tables import RunRow
 
-_KEY = col(CitationRow.document), col(CitationRow.title)
+_KEY = col(CitationRow.source), col(CitationRow.document), col(CitationRow.title), col(CitationRow.country)
 _RUN, _AT, _SECTION = col(CitationRow.run_id), col(CitationRow.at), col(CitationRow.section)
 _RUNS = func.count(_RUN.distinct())
 
@@ -54,10 +54,11 @@ def cited_sections(review: Review, documents: Sequence[Document], since: datetim
 
 def _rows(review: Review, documents: Sequence[Document], query: Select[*tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
     """The rows about these documents that the reviewer may read, each with its document in place of the key."""
-    known = {(one.path, one.title): one for one in documents}
+    in_source = {(one.source, one.path): one for one in documents}
+    by_name = {(one.path, one.title, one.country): one for one in documents}
     hidden = select(col(RunRow.id)).where(~review.views.counted())
     with review.app.engine.connect() as connection:
         rows = connection.execute(query.where(_RUN.not_in(hidden))).all()
-    for path, title, *rest in rows:
-        if (path, title) in known:
-            yield known[path, title], *rest
+    for source, path, title, country, *rest in rows:
+        if document := in_source.get((source, path)) if source else by_name.get((path, title, country)):
+            yield document, *rest

@@ -1,11 +1,12 @@
 """Starts and stops a run of a reviewer's cases, and sets two such runs side by side."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 
 from deskmate.evaluation.evaluations import UNDER_WAY, Evaluations, new_evaluation
+from deskmate.evaluation.history import last_scored_before
 from deskmate.evaluation.scoring import change
 from deskmate.ids import derived_id
 from deskmate.limits import dollars, micros
@@ -17,6 +18,7 @@ from deskmate.store.review_tables import EvaluationRow, ResultRow, SavedCaseRow
 from deskmate_tools.text import shorten
 
 _LISTED = 20
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
 
 @dataclass(frozen=True)
@@ -39,21 +41,45 @@ class Evaluation:
 
 
 @dataclass(frozen=True)
-class Line:
-    """One case, with its result and run in each evaluation that is shown."""
+class Attempt:
+    """How a case fared in one evaluation."""
 
+    evaluation: EvaluationRow
+    result: ResultRow
+    run: Listed | None
+
+
+@dataclass(frozen=True)
+class Line:
     case: SavedCaseRow
-    results: list[ResultRow | None]
-    runs: list[Listed | None]
+    before: Attempt | None
+    after: Attempt | None
 
     @property
-    def was_edited(self) -> bool:
-        return len({result.digest for result in self.results if result}) > 1
+    def why_not_compared(self) -> str:
+        """Empty if it is compared."""
+        if not self.after or self.after.result.grade == "unscored":
+            return "It was not scored this time." if self.after else "It was not asked this time."
+        if not self.before or self.before.result.grade == "unscored":
+            return "It has no earlier score."
+        return "It was edited in between." if self.before.result.digest != self.after.result.digest else ""
 
     @property
     def change(self) -> int:
-        before, after = self.results[0], self.results[-1]
-        return change(before.grade, after.grade) if before and after and not self.was_edited else 0
+        is_compared = not self.why_not_compared
+        return (
+            change(self.before.result.grade, self.after.result.grade)
+            if self.before and self.after and is_compared
+            else 0
+        )
+
+    @property
+    def changed_in_between(self) -> list[str]:
+        """The parts of the set-up."""
+        if not (self.before and self.after) or self.why_not_compared:
+            return []
+        before = self.before.evaluation.setup
+        return [name for name, value in self.after.evaluation.setup.items() if before.get(name) != value]
 
 
 class Proving:
@@ -81,18 +107,26 @@ class Proving:
             raise NotFoundError("There is no such test run.")
         return found[0]
 
-    def lines(self, shown: Sequence[Evaluation]) -> list[Line]:
-        """What got worse comes first, then what got better, then what is not right."""
-        runs = self._review.listing.by_id([result.run_id for one in shown for result in one.results.values()])
-        lines = []
-        for case in Cases(self._review).all():
-            if any(results := [one.results.get(case.run_id) for one in shown]):
-                lines.append(Line(case, results, [runs.get(result.run_id) if result else None for result in results]))
+    def lines(self, after: Evaluation, before: Evaluation | None) -> list[Line]:
+        """Each case beside its own last scored result, up to the evaluation `before` if one is chosen.
+
+        What got worse comes first, then what got better, then what is not right.
+        """
+        earlier = last_scored_before(self._review.app.engine, (before or after).row)
+        if before:
+            scored = {case: one for case, one in before.results.items() if one.grade != "unscored"}
+            earlier |= {case: (result, before.row) for case, result in scored.items()}
+        later = {case: (result, after.row) for case, result in after.results.items()}
+        runs = self._review.listing.by_id([result.run_id for result, _row in [*earlier.values(), *later.values()]])
+
+        def attempt(found: tuple[ResultRow, EvaluationRow] | None) -> Attempt | None:
+            return Attempt(found[1], found[0], runs.get(found[0].run_id)) if found else None
 
         def order(line: Line) -> tuple[bool, int, bool]:
-            last = line.results[-1]
-            return not line.change, line.change, bool(last and last.grade == "right")
+            return not line.change, line.change, bool(line.after and line.after.result.grade == "right")
 
+        cases = [case for case in Cases(self._review).all() if case.run_id in later or case.run_id in earlier]
+        lines = (Line(case, attempt(earlier.get(case.run_id)), attempt(later.get(case.run_id))) for case in cases)
         return sorted(lines, key=order)
 
     def start(self, label: str, typed_cap: str, once: str) -> tuple[str, list[str]]:
@@ -115,8 +149,9 @@ class Proving:
 
 
 def read_dollars(typed: str) -> Decimal:
+    number = typed.strip().removeprefix("$")
     try:
-        amount = Decimal(typed.strip().removeprefix("$"))
+        amount = Decimal(number.replace(",", "") if _THOUSANDS.fullmatch(number) else number)
     except InvalidOperation:
         amount = Decimal("NaN")
     if not amount.is_finite() or not 0 <= amount <= 10**6:

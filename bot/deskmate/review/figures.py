@@ -1,17 +1,16 @@
-"""Totals for the overview, the charts and the digest, and a run's cost by step. None holds a name or a question."""
+"""Totals for the overview and the charts, and a run's cost by step. None holds a name or a question."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime
 
-from sqlmodel import Session, col, func, select
+from sqlmodel import Session, select
 
 from deskmate.app import App
-from deskmate.limits import dollars, micros
+from deskmate.limits import micros
 from deskmate.models.spend import Spend
 from deskmate.record import RunRecord, to_micros
-from deskmate.store.review_tables import FeedbackRow
-from deskmate.store.tables import DailyTotalRow, RunRow
+from deskmate.store.tables import DailyTotalRow
 from deskmate_tools.handbook import Sources
 from deskmate_tools.text import count
 
@@ -40,33 +39,6 @@ def handbook_state(app: App, groups: Collection[str]) -> list[str]:
     return [f"{summary}, last read {max(synced):%Y-%m-%d %H:%M} UTC." if synced else f"{summary}.", *problems[:10]]
 
 
-def weekly_digest(app: App) -> list[str]:
-    today = datetime.now(UTC).date()
-    since = today - timedelta(days=7)
-    rows = [row for row in daily_totals(app, since) if row.day < today]
-    that_week = col(RunRow.started_at).between(
-        datetime.combine(since, time.min, UTC), datetime.combine(today, time.min, UTC)
-    )
-    with Session(app.engine) as session:
-        rated = select(FeedbackRow.good, func.count()).join(RunRow).where(that_week).group_by(col(FeedbackRow.good))
-        ratings = dict(session.exec(rated).all())
-        waiting = session.exec(select(func.count()).where(col(RunRow.needs_look), ~col(RunRow.handled))).one()
-
-    def by(field: str) -> str:
-        names = sorted({getattr(row, field) for row in rows})
-        totals = (f"{sum(r.runs for r in rows if getattr(r, field) == name):,} {name}" for name in names)
-        return ", ".join(totals).replace("_", " ") or "none"
-
-    return [
-        f"{count(sum(row.runs for row in rows), 'run')}, for {dollars(sum(row.cost_micros for row in rows))}",
-        f"By domain: {by('domain')}",
-        f"By outcome: {by('status')}",
-        f"Feedback: {ratings.get(True, 0):,} up, {ratings.get(False, 0):,} down",
-        f"Waiting for a look: {count(waiting, 'run')}",
-        f"This month so far: {month_spend(app)}",
-    ]
-
-
 @dataclass(frozen=True)
 class Costs:
     """In millionths of a dollar."""
@@ -82,8 +54,9 @@ def step_costs(record: RunRecord) -> Costs:
     def failed_after(step: int) -> int:
         return sum(to_micros(event.cost_usd) for event in record.events if event.after_step == step)
 
-    # The routing's figure holds its own failed calls too.
-    routing = max(0, to_micros(record.routing.cost_usd) - (0 if record.routing.tokens else failed_after(0)))
+    routing = to_micros(record.routing.cost_usd)
+    for charge in (to_micros(event.cost_usd) for event in record.events if event.after_step == 0):
+        routing -= charge if 0 < charge <= routing else 0  # The routing's figure holds its own failed calls too.
     reached, steps = routing, {}
     for step in record.steps:
         steps[step.n] = max(0, to_micros(step.running_cost_usd) - reached - failed_after(step.n - 1))

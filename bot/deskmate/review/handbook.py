@@ -8,10 +8,11 @@ from pathlib import PureWindowsPath
 
 from sqlmodel import Session, col, select
 
-from deskmate.ids import new_id
-from deskmate.review.actions import NotAllowedError, NotFoundError, RefusedError, Review, require_country, require_text
+from deskmate.ids import derived_id, new_id
+from deskmate.review.actions import NotFoundError, RefusedError, Review, StaleFormError, require_country, require_text
 from deskmate.store.review_tables import SavedAnswerRow
 from deskmate.store.saved_answers import SavedAnswers
+from deskmate_tools.countries import country_name
 from deskmate_tools.errors import ToolError
 from deskmate_tools.handbook import Changes, Passage, Sources, Tags, settling
 from deskmate_tools.handbook.catalogue import read_passages
@@ -24,6 +25,16 @@ from deskmate_tools.text import count, shorten
 
 SAMPLE = ""
 """The source's name for the sample company's documents, which are not stored."""
+_CHANGED = "{} has changed since that page was shown, so nothing was done. Look at it again."
+_OF_AN_ANSWER = {
+    "question": "question",
+    "answer": "answer",
+    "user_group": "readers",
+    "country": "country",
+    "review_on": "review date",
+}
+EVERYONE = "everyone"
+"""In a form, in place of a user group."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,11 @@ class Document:
     path: str
     title: str
     dated: date | None
+    country: str | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.title} ({country_name(self.country)})" if self.country else self.title
 
 
 @dataclass(frozen=True)
@@ -41,6 +57,15 @@ class AnswerForm:
     group: str = ""
     country: str = ""
     review_on: str = ""
+
+
+@dataclass(frozen=True)
+class ReadersForm:
+    readers: str
+    country: str
+    admits_new_pages: bool
+    seen: str
+    version: str
 
 
 @dataclass(frozen=True)
@@ -79,12 +104,15 @@ class HandbookReview:
     def documents(self, source: str | None = None) -> list[Document]:
         """Of one source, or else all that the bot answers from."""
         if source == SAMPLE or (source is None and self._app.sample):
-            return list(dict.fromkeys(Document(SAMPLE, p.document, p.title, p.dated) for p in self._sample()))
-        names = self._readable_sources([self.source(source)] if source else self._sources.rows())
+            return list(
+                dict.fromkeys(Document(SAMPLE, p.document, p.title, p.dated, p.country) for p in self._sample())
+            )
+        sources = [self.source(source)] if source else self._sources.rows()
+        names, countries = self._readable_sources(sources), {row.name: row.country for row in sources}
         query = select(DocumentRow.source, DocumentRow.path, DocumentRow.title, col(DocumentRow.dated))
         with Session(self._app.engine) as session:
             rows = session.exec(query.where(col(DocumentRow.source).in_(names)).order_by(DocumentRow.path))
-            return [Document(*row) for row in rows]
+            return [Document(*row, countries[row[0]]) for row in rows]
 
     def passages(self, source: str, path: str) -> list[Passage]:
         """A document as the bot reads it."""
@@ -103,8 +131,9 @@ class HandbookReview:
     def upload(self, file_name: str, data: bytes, group: str, country: str, confirmed: str = "") -> Upload:
         """A source that is replaced keeps its audience unless another is chosen. `confirmed` is a preview's outline."""
         self._review.require_editor()
-        self._review.require_groups([group] if group else [])
-        name, tags = PureWindowsPath(require_text(file_name, 200)).name, Tags(group or None, require_country(country))
+        self._review.require_audience(None if group == EVERYONE else group)
+        name = PureWindowsPath(require_text(file_name, 200)).name
+        tags = Tags("" if group == EVERYONE else group or None, require_country(country))
         rows = self._sources.rows()
         if any(row.name.casefold() == name.casefold() and not self._in_group(row.user_group) for row in rows):
             raise RefusedError("That name is taken. Rename the file.")
@@ -118,12 +147,13 @@ class HandbookReview:
             raise RefusedError(" ".join([*changes.problems(), *changes.details(), "Nothing was changed."]))
         if any(row.name == changes.source.name for row in rows) and confirmed != changes.outline():
             preview_id = new_id()
-            preview = PreviewRow(id=preview_id, name=name, data=data, user_group=tags.user_group, country=tags.country)
+            preview = PreviewRow(id=preview_id, name=name, data=data, user_group=group, country=tags.country)
             keep_for_preview(self._app.engine, preview)
             return Upload(changes, preview_id)
         with _refusals():
             self._sources.apply(changes)
-        self._changed("uploaded", changes.source.name, changes.source.user_group)
+        what = f"{changes.counts()}, for {audience_of(changes.source)}"
+        self._changed("uploaded", changes.source.name, changes.source.user_group, what)
         return Upload(changes)
 
     def confirm_upload(self, preview_id: str, outline: str) -> Upload | None:
@@ -136,15 +166,33 @@ class HandbookReview:
             raise RefusedError("This preview has been used or is over an hour old. Upload the file again.")
         return self.upload(row.name, row.data, row.user_group or "", row.country or "", outline)
 
-    def say_who_may_read(self, name: str, group: str | None, seen: str, *, admits_new_pages: bool) -> None:
-        if not self._review.reviewer.is_admin:
-            raise NotAllowedError("Only a workspace admin can say who may read a source.")
-        self._review.require_groups([group] if group else [])
-        state = self._as_seen(name, seen)
-        covered = state.new_pages if state.source.needs_audience else []  # Otherwise each has its own buttons.
+    def say_who_may_read(self, name: str, form: ReadersForm) -> None:
+        """It can widen the audience as well as narrow it."""
+        self._review.require_editor()
+        group, country = self.chosen_group(form.readers), require_country(form.country)
+        state = self._as_seen(name, form.seen)
+        source = self._as_shown(name, form.version)
+        if self.holds_an_answer(name):
+            raise RefusedError("This is a saved answer. Change who may read it on its own page.")
         with _refusals():
-            settling.say_who_may_read(self._app.engine, name, group, covered, admits_new_pages=admits_new_pages)
-        self._changed("said who may read", name, group or state.source.user_group)
+            if source.kind:
+                covered = state.new_pages if source.needs_audience else []  # Otherwise each has its own buttons.
+                settling.say_who_may_read(
+                    self._app.engine, name, group, covered, admits_new_pages=form.admits_new_pages
+                )
+            settling.set_audience(self._app.engine, name, group, country)
+        now = source.model_copy(update={"user_group": group, "country": country, "needs_audience": False})
+        self._changed("changed who may read", name, group, f"from {audience_of(source)} to {audience_of(now)}")
+
+    def chosen_group(self, readers: str) -> str | None:
+        """None for all staff."""
+        if not readers:
+            raise RefusedError("Choose who may read it.")
+        self._review.require_audience(group := None if readers == EVERYONE else readers)
+        return group
+
+    def holds_an_answer(self, name: str) -> bool:
+        return any(one.source == name for one in SavedAnswers(self._app.engine, None, sample=False).all())
 
     def decide(self, name: str, about: str, key: str, seen: str, *, accept: bool) -> None:
         """On one page or change, or without a `key` on all of that kind that wait."""
@@ -158,36 +206,49 @@ class HandbookReview:
         rows = [row for row in rows if row.about == about]
         with _refusals():
             settling.answer(self._app.engine, name, rows, accept=accept)
+        did = f"{'accepted' if accept else 'refused'} {count(len(rows), about)} of"
         self._changed(
-            f"{'accepted' if accept else 'refused'} {count(len(rows), about)} of", name, state.source.user_group
+            did, name, state.source.user_group, ", ".join(row.path for row in rows if about != "page" or accept)
         )
 
-    def remove_document(self, name: str, path: str) -> None:
+    def remove_document(self, name: str, path: str, version: str) -> None:
         self._review.require_editor()
-        source = self.source(name)
+        source = self._as_shown(name, version)
         with _refusals():
             settling.remove_document(self._app.engine, source.name, path)
-        self._changed("removed a document of", source.name, source.user_group)
+        self._changed("removed a document of", source.name, source.user_group, path)
 
     def choose(self, ids: list[str], keep: settling.Keep) -> int:
         self._review.require_editor()
         pairs = [pair for pair in self.lookalikes() if pair.row.id in ids]
         with _refusals():
             settled = settling.choose(self._app.engine, pairs, keep)
-        self._changed("settled", count(settled, "lookalike"), None)
+        for pair in pairs if settled else ():
+            kept = {"both": "both", "second": pair.names[1]}.get(keep, pair.names[0])
+            is_open = not any(pair.groups) and (pair.has_successor or keep != "newer")
+            self._review.audit(
+                f"settled the lookalikes {' and '.join(pair.names)}: kept {kept}" if is_open else "settled lookalikes"
+            )
+        self._app.handbook.index()
         return settled
 
     def _as_seen(self, name: str, seen: str) -> Listing:
         if (state := self.state_of(name)).seen != seen:
-            raise RefusedError(f"{name} has changed since that page was shown, so nothing was done. Look at it again.")
+            raise StaleFormError(_CHANGED.format(name))
         return state
 
-    def audit(self, did: str, name: str, group: str | None) -> None:
-        self._review.audit(f"{did} {'a restricted source' if group else shorten(name, 120)}")
+    def _as_shown(self, name: str, version: str) -> SourceRow:
+        if version not in ("", version_of(source := self.source(name))):
+            raise StaleFormError(_CHANGED.format(name))
+        return source
 
-    def remove(self, name: str) -> None:
+    def audit(self, did: str, name: str, group: str | None, what: str = "") -> None:
+        details = f": {shorten(what, 300)}" if what else ""
+        self._review.audit(f"{did} a restricted source" if group else f"{did} {shorten(name, 120)}{details}")
+
+    def remove(self, name: str, version: str) -> None:
         self._review.require_editor()
-        source = self.source(name)
+        source = self._as_shown(name, version)
         self._sources.remove(source.name)
         self._changed("removed", source.name, source.user_group)
 
@@ -202,12 +263,12 @@ class HandbookReview:
     def save_answer(self, answer_id: str | None, form: AnswerForm, replacing: str) -> None:
         """A change of words makes the reviewer its author, as of today."""
         self._review.require_editor()
-        self._review.require_groups([form.group] if form.group else [])
+        self._review.require_audience(form.group)
         words = {"question": require_text(form.question), "answer": require_text(form.answer)}
         signed = {"author": self._review.reviewer.name, "dated": datetime.now(self._app.settings.timezone).date()}
         new = {"id": new_id(), "name": ""}
         row = self.answer(answer_id) if answer_id else SavedAnswerRow.model_validate(new | words | signed)
-        restricted = row.user_group or form.group
+        before = row.model_dump()
         if words != row.model_dump(include=set(words)):
             row.sqlmodel_update(words | signed)
         row.user_group, row.country = form.group or None, require_country(form.country)
@@ -219,15 +280,19 @@ class HandbookReview:
             name = self._answers.save(row, replacing)
         except ToolError as error:
             raise RefusedError(f"Nothing was saved: {str(error).rstrip('.')}.") from error
-        self._changed("edited" if answer_id else "saved", name, restricted)
+        changed = ", ".join(words for field, words in _OF_AN_ANSWER.items() if getattr(row, field) != before[field])
+        self._changed("edited" if answer_id else "saved", name, row.user_group, changed if answer_id else "")
 
-    def delete_answer(self, answer_id: str) -> None:
+    def delete_answer(self, answer_id: str, version: str) -> None:
         self._review.require_editor()
-        self._answers.delete(row := self.answer(answer_id))
+        if version not in ("", (row := self.answer(answer_id)).version):
+            raise StaleFormError(_CHANGED.format("This answer"))
+        self._answers.delete(row)
         self._changed("deleted", row.name, row.user_group)
 
-    def _changed(self, did: str, name: str, group: str | None) -> None:
-        self.audit(did, name, group)
+    def _changed(self, did: str, name: str, group: str | None, what: str = "") -> None:
+        self.audit(did, name, group, what)
+        self._app.refresh()  # The first real document ends the sample.
         self._app.handbook.index()  # So that the next asker does not wait for it.
 
     def _readable_sources(self, rows: list[SourceRow]) -> list[str]:
@@ -236,6 +301,16 @@ class HandbookReview:
     def _sample(self) -> list[Passage]:
         passages = self._app.handbook.index().passages if self._app.sample else []
         return [passage for passage in passages if self._in_group(passage.group)]
+
+
+def version_of(source: SourceRow) -> str:
+    """Changes with its audience and, for an upload, with its documents. A sync is nobody's work."""
+    return derived_id(audience_of(source), "" if source.location else str(source.edition))
+
+
+def audience_of(source: SourceRow) -> str:
+    who = "nobody" if source.needs_audience else f"the group {source.user_group}" if source.user_group else "all staff"
+    return f"{who} in {country_name(source.country)}" if source.country else who
 
 
 @contextmanager

@@ -6,17 +6,20 @@ from datetime import UTC, date, datetime, time
 from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, BaseModel, Field
-from sqlalchemy import ColumnElement, Engine, true, tuple_
+from sqlalchemy import ColumnElement, Engine, and_, false, func, true, tuple_
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, exists, select
 
+from deskmate.ids import derived_id
 from deskmate.limits import StopReason
 from deskmate.record import EVAL, RunRecord, Status
 from deskmate.review.annotations import Annotations
+from deskmate.review.wording import limit_name
 from deskmate.store.privacy.views import ANONYMOUS, View, Views
+from deskmate.store.questions import Answered, how_answered
 from deskmate.store.review_tables import FeedbackRow, NoteRow
 from deskmate.store.tables import RunRow
-from deskmate.store.text_search import Search
+from deskmate.store.text_search import Search, searchable
 
 Text = Annotated[str, Field(max_length=200)]
 Day = Annotated[date, Field(ge=date(2000, 1, 1), le=date(2999, 1, 1))]
@@ -25,6 +28,7 @@ Day = Annotated[date, Field(ge=date(2000, 1, 1), le=date(2999, 1, 1))]
 class Filters(BaseModel):
     q: Text = ""
     domain: Text = ""
+    answered: Answered | None = None
     status: Status | None = None
     stop_reason: StopReason | None = None
     feedback: Literal["up", "down"] | None = None
@@ -45,6 +49,8 @@ class Listed:
     handled: bool
     feedback: list[FeedbackRow]
     notes: list[NoteRow]
+    answered: str | None
+    """How its question was answered, if this run counts for one. For a trial, how it would count."""
 
     @property
     def record(self) -> RunRecord:
@@ -55,11 +61,16 @@ class Listed:
         return self.view.readable
 
     @property
+    def version(self) -> str:
+        """Changes when feedback comes in."""
+        return derived_id(*sorted(f"{one.good} {one.comment}" for one in self.feedback))
+
+    @property
     def concerns(self) -> list[str]:
         """Why it needs a look."""
         record = self.record
         reasons = {
-            f"stopped by {record.stop_reason}": record.status == "stopped" and record.stop_reason != "user",
+            f"stopped by {limit_name(record.stop_reason)}": record.status == "stopped" and record.stop_reason != "user",
             "failed": record.status == "failed",
             "thumbs down": any(not one.good for one in self.feedback),
             "failed check": any(step.faults for step in record.steps),
@@ -80,11 +91,25 @@ class Listing:
         batch = filters
         while len(shown) <= size:
             rows = self._rows(self._conditions(batch, search), size + 1)
-            shown += [one for one in self._listed(rows) if _may_match(one.view, filters, search)]
+            matches = self._matches(rows, filters, search)
+            if filters.show == "threads" and _depends_on_words(filters, search):
+                latest = self._latest_matches({row.thread for row in rows}, filters, search)
+                matches = [one for one in matches if one.record.run_id in latest]
+            shown += matches
             if len(rows) <= size:
                 break
             batch = _older(filters, RunRecord.model_validate(rows[-1].record))
         return shown[:size], _older(filters, shown[size - 1].record) if shown[size:] else None
+
+    def thread_totals(self, run_ids: Collection[str]) -> dict[str, tuple[int, int]]:
+        """For each run: how many runs its thread has, and what they cost."""
+        other = aliased(RunRow)
+        query = select(RunRow.id, func.count(), func.sum(other.cost_micros)).join(
+            other, col(other.thread) == RunRow.thread
+        )
+        query = query.where(col(RunRow.id).in_(run_ids), self._visible(other)).group_by(RunRow.id)
+        with Session(self._engine) as session:
+            return {run_id: (runs, int(cost)) for run_id, runs, cost in session.exec(query)}
 
     def by_id(self, run_ids: Collection[str]) -> dict[str, Listed]:
         rows = self._rows([col(RunRow.id).in_(run_ids)], len(run_ids))
@@ -111,12 +136,21 @@ class Listing:
             yield from (one for one in self._listed(rows) if not thread or one.record.thread)
             older = [tuple_(started, col(RunRow.id)) < (rows[-1].started_at, rows[-1].id)]
 
+    def _matches(self, rows: list[RunRow], filters: Filters, search: Search | None) -> list[Listed]:
+        return [one for one in self._listed(rows) if _may_match(one.view, filters, search)]
+
+    def _latest_matches(self, threads: Collection[str], filters: Filters, search: Search | None) -> set[str]:
+        """The id of each thread's. SQL cannot tell, as it does not know which words are hidden."""
+        rows = self._rows([col(RunRow.thread).in_(threads), *self._matching(RunRow, filters, search)], None)
+        matching = {one.record.run_id for one in self._matches(rows, filters, search)}
+        return set({row.thread: row.id for row in reversed(rows) if row.id in matching}.values())
+
     def _visible(self, run: type[RunRow]) -> ColumnElement[bool]:
         # Joined to an empty string, so that no planner prefers the index by domain, which narrows nothing.
         reviewed = true() if self._domains is None else (col(run.domain) + "").in_(self._domains)
         return reviewed & ~col(run.withheld)
 
-    def _rows(self, conditions: list[ColumnElement[bool]], limit: int) -> list[RunRow]:
+    def _rows(self, conditions: list[ColumnElement[bool]], limit: int | None) -> list[RunRow]:
         query = select(RunRow).where(self._visible(RunRow), *conditions)
         with Session(self._engine) as session:
             return list(session.exec(query.order_by(col(RunRow.started_at).desc(), col(RunRow.id).desc()).limit(limit)))
@@ -143,13 +177,14 @@ class Listing:
                 # A reviewer who notes on their own DM is shown as any reviewer: hiding that would give them away.
                 if note.kind == "reply" and note.author == row.user_id and view.sight != "everything":
                     note.author, note.author_name = "", ANONYMOUS
-            found.append(Listed(view, row.handled, ratings, own))
+            answered = how_answered(view.record) if row.channel == EVAL else row.answered
+            found.append(Listed(view, row.handled, ratings, own, answered))
         return found
 
     def _conditions(self, filters: Filters, search: Search | None) -> list[ColumnElement[bool]]:
         started = col(RunRow.started_at)
         wanted = self._matching(RunRow, filters, search)
-        if filters.person.strip() or (search and not search.ids):
+        if _depends_on_words(filters, search):
             wanted.append(self._views.may_have_words())
         if filters.before:
             wanted += [started <= filters.before, (started < filters.before) | (col(RunRow.id) < filters.before_id)]
@@ -157,7 +192,8 @@ class Listing:
             wanted.append(col(RunRow.needs_look) == True)  # noqa: E712 (SQL, which the index needs)
         if filters.show in ("attention", "open"):
             wanted.append(~col(RunRow.handled))
-        if filters.show == "threads":  # A thread is listed when any of its runs matches, by the latest that does.
+        # A thread is listed when any of its runs matches, by the latest that does.
+        if filters.show == "threads" and not _depends_on_words(filters, search):
             other = aliased(RunRow)
             later = tuple_(col(other.started_at), col(other.id) + "") > tuple_(started, col(RunRow.id))
             alike = self._matching(other, filters, search)
@@ -171,15 +207,16 @@ class Listing:
             return own if run is RunRow else own + ""
 
         equal = {"domain": filters.domain, "status": filters.status, "stop_reason": filters.stop_reason}
+        equal["answered"] = filters.answered
         wanted = [column(name) == value for name, value in equal.items() if value]
         if search:
             wanted.append(search.matches(column("id")))
         if not (search and search.ids):
             wanted.append(column("channel") == EVAL if filters.show == "trials" else column("channel") != EVAL)
-        if person := filters.person.strip():
-            named = col(run.record)["user_name"].as_string().icontains(person, autoescape=True)
-            is_id = person.isalnum() and person.isupper() and person[0] in "UW" and len(person) > 3
-            wanted.append(column("user_id") == person if is_id else named)
+        if person := filters.person.strip(" <@>"):
+            words = searchable(person).split()
+            named = and_(*(col(run.asker).contains(word) for word in words)) if words else false()
+            wanted.append((column("user_id") == person.upper()) | named)
         if filters.feedback:
             rated = select(FeedbackRow.run_id).where(FeedbackRow.good == (filters.feedback == "up"))
             wanted.append(column("id").in_(rated))
@@ -188,6 +225,10 @@ class Listing:
         if filters.until:
             wanted.append(col(run.started_at) <= datetime.combine(filters.until, time.max, UTC))
         return wanted
+
+
+def _depends_on_words(filters: Filters, search: Search | None) -> bool:
+    return bool(filters.person.strip() or (search and not search.ids))
 
 
 def _may_match(view: View, filters: Filters, search: Search | None) -> bool:

@@ -5,29 +5,35 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
 from sqlalchemy import ColumnElement
-from sqlmodel import Session, col, func, select
+from sqlalchemy.orm import aliased
+from sqlmodel import Session, col, exists, func, select
 
 from deskmate.record import EVAL
 from deskmate.registry import NO_DOMAIN
 from deskmate.review.actions import Review
+from deskmate.review.annotations import NOT_REFUSED
 from deskmate.review.cases import Cases
 from deskmate.review.evaluations import Proving
 from deskmate.review.figures import WARNING_SHARE, daily_totals, month_spend
 from deskmate.review.handbook import HandbookReview
 from deskmate.review.waiting import Replies, replies, unanswered_referrals
+from deskmate.review.wording import duration
 from deskmate.settings import channel_settings
+from deskmate.store.charges import months_with_charges
+from deskmate.store.questions import daily_questions, tally
 from deskmate.store.review_tables import FeedbackRow, NoteRow
 from deskmate.store.tables import RunRow
 from deskmate_tools.text import count
 
 _MOST_COUNTED = 1000
+_MOST_REFUSED = 5
 
 
 @dataclass(frozen=True)
 class Figures:
-    """Of one period, for the reviewer's domains. Greetings and trials are not questions."""
+    """Of one period, for the reviewer's domains."""
 
-    statuses: Counter[str]
+    answered: Counter[str]
     cost_micros: int
     thumbs_up: int
     thumbs_down: int
@@ -37,7 +43,7 @@ class Figures:
 
     @property
     def questions(self) -> int:
-        return self.statuses.total()
+        return self.answered.total()
 
 
 @dataclass(frozen=True)
@@ -53,11 +59,9 @@ def start_of(days: int) -> datetime:
 
 
 def figures(review: Review, since: datetime) -> Figures:
-    domains = review.reviewer.domains - {NO_DOMAIN}
+    domains = review.reviewer.domains
     totals = daily_totals(review.app, since.date(), domains)
-    statuses: Counter[str] = Counter()
-    for row in totals:
-        statuses[row.status] += row.runs
+    answered = tally(daily_questions(review.app.engine, since.date(), domains))
     recent = col(RunRow.started_at) >= since
 
     def rated(good: bool) -> int:
@@ -69,31 +73,38 @@ def figures(review: Review, since: datetime) -> Figures:
     )
     cost = sum(row.cost_micros for row in totals)
     withheld = reports if NO_DOMAIN in review.reviewer.domains else 0
-    return Figures(statuses, cost, rated(True), rated(False), replies(review, since), withheld)
+    return Figures(answered, cost, rated(True), rated(False), replies(review, since), withheld)
 
 
 def attention(review: Review, today: date) -> list[Task]:
     """The most pressing first."""
     handbook, spend = HandbookReview(review), month_spend(review.app)
-    own = (col(RunRow.domain) + "").in_(review.reviewer.domains), ~col(RunRow.withheld), ~col(RunRow.handled)
-    looks = _count_runs(review, col(RunRow.needs_look) == True, *own, most=_MOST_COUNTED)  # noqa: E712 (SQL)
+    looks = answers_to_look_at(review)
     waits, oldest = unanswered_referrals(review)
     faulty = sum(bool(one.problems) for one in handbook.sources())
     due = sum(bool(one.review_on and one.review_on <= today) for one in handbook.answers())
-    refused = select(NoteRow.run_id).where(col(NoteRow.delivery).not_in(("posted", "queued", "unconfirmed")))
-    with Session(review.app.engine) as session:
-        unposted = session.exec(select(RunRow.id).where(col(RunRow.id).in_(refused), *own).limit(5)).all()
+    unposted = _with_a_refused_correction(review)
     tasks = [
         (spend.cap_reached, Task(f"The month's budget is used up: {spend}", "charts")),
         (not spend.cap_reached and spend.share >= WARNING_SHARE, Task(f"The month's budget is low: {spend}", "charts")),
         (faulty, Task(f"{count(faulty, 'source')} with problems", "handbook")),
         *((True, Task("A correction that Slack refused", f"runs/{run_id}")) for run_id in unposted),
         (waits, Task(f"{count(waits, 'request')} waiting for a person, the oldest for {duration(oldest)}", "waiting")),
-        (looks, Task(f"{count(looks, 'run')}{' or more' * (looks == _MOST_COUNTED)} to look at", "?show=attention")),
+        (looks, Task(looks, "?show=attention")),
         (due, Task(f"{count(due, 'saved answer')} due for review", "handbook#answers")),
-        (spend.unconfirmed and review.reviewer.is_admin, Task("Unconfirmed charges to check", "charts#charges")),
+        (
+            review.reviewer.is_admin and months_with_charges(review.app.engine),
+            Task("Unconfirmed charges to check", "charts#charges"),
+        ),
     ]
     return [task for applies, task in tasks if applies]
+
+
+def answers_to_look_at(review: Review) -> str:
+    """How many, in words. Empty for none."""
+    own = (col(RunRow.domain) + "").in_(review.reviewer.domains), ~col(RunRow.withheld), ~col(RunRow.handled)
+    looks = _count_runs(review, col(RunRow.needs_look) == True, *own, most=_MOST_COUNTED)  # noqa: E712 (SQL)
+    return f"{count(looks, 'answer')}{' or more' * (looks == _MOST_COUNTED)} to look at" if looks else ""
 
 
 def checklist(review: Review, *, in_slack: bool) -> list[Task]:
@@ -112,11 +123,16 @@ def checklist(review: Review, *, in_slack: bool) -> list[Task]:
     ]
 
 
-def duration(span: timedelta) -> str:
-    minutes = max(0, round(span.total_seconds() / 60))
-    if minutes < 120:
-        return count(minutes, "minute")
-    return count(round(minutes / 60), "hour") if minutes < 48 * 60 else count(minutes // (24 * 60), "day")
+def _with_a_refused_correction(review: Review) -> list[str]:
+    """Handled or not. A later correction takes the place of a refused one."""
+    later = aliased(NoteRow)
+    tried_again = exists().where(
+        col(later.run_id) == NoteRow.run_id, col(later.kind) == "correction", col(later.created_at) > NoteRow.created_at
+    )
+    refused = select(NoteRow.run_id).where(col(NoteRow.delivery).not_in(NOT_REFUSED), ~tried_again)
+    own = (col(RunRow.domain) + "").in_(review.reviewer.domains), review.views.counted()
+    with Session(review.app.engine) as session:
+        return list(session.exec(select(RunRow.id).where(col(RunRow.id).in_(refused), *own).limit(_MOST_REFUSED)))
 
 
 def _count_runs(review: Review, *conditions: ColumnElement[bool], most: int | None = None) -> int:

@@ -17,12 +17,14 @@ from deskmate.store.review_tables import GapRow, SavedAnswerRow
 from deskmate.store.saved_answers import SavedAnswers
 from deskmate.store.tables import RunRow
 from deskmate_tools.embedding import Embedder, Vectors
-from deskmate_tools.text import keywords
+from deskmate_tools.text import fold, keywords
 
 MOST_SHOWN = 100
 """Of one group's gaps. An answer closes only those that were shown."""
 _LATEST = 300
 _SAME_MEANING = 0.6
+_SAME_MEANING_IN_ONE_FRAME = 0.8
+"""Two questions that differ in one word sound alike, whatever that word is."""
 _SAME_WORDS = 0.5
 
 
@@ -56,7 +58,14 @@ class Group:
 
     @property
     def question(self) -> str:
-        return self.gaps[0].question
+        """The commonest wording."""
+        return max(self.wordings.items(), key=lambda pair: len(pair[1]))[0]
+
+    @property
+    def certain(self) -> list[Gap]:
+        """Those in that very wording. Only a person can tell whether an answer covers the others."""
+        ids = self.wordings[self.question]
+        return [gap for gap in self.gaps if gap.id in ids]
 
     @property
     def user_groups(self) -> frozenset[str]:
@@ -71,12 +80,13 @@ class Group:
     def wordings(self) -> dict[str, list[str]]:
         """The ids of the gaps that are shown, by their question."""
         found: dict[str, list[str]] = {}
+        spellings: dict[str, str] = {}
         for gap in self.gaps[:MOST_SHOWN]:
-            found.setdefault(gap.question, []).append(gap.id)
+            found.setdefault(spellings.setdefault(fold(gap.question).strip(" ?¿."), gap.question), []).append(gap.id)
         return found
 
 
-def unanswered(app: App, views: Views) -> list[Group]:
+def unanswered(app: App, views: Views, *, only_named: bool = False) -> list[Group]:
     """The largest group first. A run that found nothing and named no gap has its question there, if readable."""
     from_handbook = [name for name, domain in app.domains.items() if domain.needs_handbook]
     still_open = ~col(GapRow.answered), ~col(RunRow.handled), (col(RunRow.domain) + "").in_(from_handbook)
@@ -86,14 +96,14 @@ def unanswered(app: App, views: Views) -> list[Group]:
     groups: list[Group] = []
     for (n, _stored), view in zip(rows, views.of([RunRecord.model_validate(row[1]) for row in rows]), strict=True):
         record = view.record
-        if record.gaps or view.readable:
+        if record.gaps or (view.readable and record.intent == "new" and not only_named):
             gap = Gap(
                 f"{record.run_id}.{n}" if n else record.run_id,
                 (record.gaps or [record.goal])[n],
                 record.provenance.groups,
                 record.user,
             )
-            if group := next((g for g in groups if _alike(g.question, gap.question, app.embedder)), None):
+            if group := next((g for g in groups if _alike(g.gaps[0].question, gap.question, app.embedder)), None):
                 group.gaps.append(gap)
             else:
                 groups.append(Group([gap]))
@@ -133,10 +143,12 @@ def _row(app: App, answer: NewAnswer, author: str) -> SavedAnswerRow:
 
 
 def _alike(first: str, second: str, embedder: Embedder | None) -> bool:
-    if embedder:
-        return float(_vector(embedder, first) @ _vector(embedder, second)) >= _SAME_MEANING
     words, others = set(keywords(first)), set(keywords(second))
-    return len(words & others) >= _SAME_WORDS * max(len(words | others), 1)
+    if not embedder:
+        return first == second or len(words & others) > _SAME_WORDS * len(words | others)
+    in_one_frame = len(words & others) >= _SAME_WORDS * max(len(words), len(others))
+    similarity = float(_vector(embedder, first) @ _vector(embedder, second))
+    return similarity >= (_SAME_MEANING_IN_ONE_FRAME if in_one_frame else _SAME_MEANING)
 
 
 @lru_cache(maxsize=2 * _LATEST)

@@ -28,6 +28,7 @@ class Reply:
     choices: Sequence[Choice] = ()
     files: Sequence[File] = ()
     gaps: Sequence[str] = ()
+    leaves_some_out: bool = False
     crash: Crash | None = None
 
 

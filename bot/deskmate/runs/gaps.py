@@ -62,4 +62,5 @@ def told(run: DomainRun, reply: Reply, gaps: Sequence[str], *, some_left_out: bo
         lines.insert(0, heading.format(contact=run.contact) if is_seen else _("The handbook does not answer this:"))
     elif some_left_out and reply.status == "answered":
         lines = [_("The handbook does not answer the rest of your message.")]
-    return replace(reply, answer="\n\n".join(filter(None, [reply.answer, "\n".join(lines)])), gaps=gaps)
+    answer = "\n\n".join(filter(None, [reply.answer, "\n".join(lines)]))
+    return replace(reply, answer=answer, gaps=gaps, leaves_some_out=some_left_out)

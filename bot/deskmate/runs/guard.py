@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, repeat
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict
@@ -288,8 +289,9 @@ class Guard:
         if result.requests:
             self.judge_calls += purpose == JUDGE
             self.model_calls += purpose != JUDGE
-        for reason in result.retries:
-            self.log_event(f"Tried the model again: {reason}.")
+        for reason, charge in zip(result.retries, chain(result.failed_charges, repeat(0)), strict=False):
+            self.log_event(f"Tried the model again: {reason}.", min(charge, spent))
+            spent -= min(charge, spent)
         if result.response:
             self._unlogged_judging += spent if purpose == JUDGE else 0
             return result.response

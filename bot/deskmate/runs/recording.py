@@ -16,7 +16,7 @@ from deskmate.runs.domain_run import DomainRun, Turn
 from deskmate.runs.endings import MoveToDM, PersonalReport, Proposed, Reply, Reroute
 from deskmate.runs.guard import Usage
 from deskmate.runs.recall import SavedRun
-from deskmate.runs.request import MAX_MESSAGE_LENGTH, Decision, Message, Surroundings
+from deskmate.runs.request import MAX_MESSAGE_LENGTH, Button, Decision, Message, Surroundings
 from deskmate.runs.understand import in_case_it_is_a_report, support
 from deskmate.runs.verify import unused_sums, why_refused
 from deskmate.runs.work import Work
@@ -78,6 +78,7 @@ def make_record(app: App, outcome: EndedTurn) -> RunRecord:
         domain=outcome.route.domain,
         routing=outcome.route,
         intent=context.paused.intent if context.paused else turn.intent,
+        clicked=context.paused.clicked if context.paused else isinstance(request.trigger, Button),
         language=current_language(),
         mode=outcome.work.mode,
         model=turn.answering.name if turn.answering else None,
@@ -89,6 +90,7 @@ def make_record(app: App, outcome: EndedTurn) -> RunRecord:
             label if app.sample and (runs or reply.sources) else "", reply.answer, aside if request.private else ""
         ),
         gaps=list(reply.gaps),
+        partial=bool(reply.gaps) or reply.leaves_some_out,
         caveats=request.surroundings.caveats,
         gist=reply.gist,
         private_note="\n".join(filter(None, notes)),

@@ -173,6 +173,7 @@ def after(first: Reply | None, reply: Reply) -> Reply:
         gist=gist,
         sources=sources,
         gaps=[*first.gaps, *reply.gaps],
+        leaves_some_out=any(one.leaves_some_out or one.status in ("not_found", "failed") for one in (first, reply)),
         files=[*first.files, *reply.files],
     )
 

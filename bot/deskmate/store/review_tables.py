@@ -34,7 +34,7 @@ class NoteRow(SQLModel, table=True):
     blind: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
     """Its author saw the run's steps and not its words, so it quotes none."""
     delivery: str | None = None
-    """Of a correction: queued, posted, unconfirmed, or the code with which Slack refused it."""
+    """Of a correction: queued, posted, unconfirmed, the code with which Slack refused it, or then dismissed."""
 
 
 class AuditRow(SQLModel, table=True):
@@ -77,6 +77,9 @@ class CitationRow(SQLModel, table=True):
     document: str
     title: str
     section: str
+    source: str = Field(default="", sa_column_kwargs={"server_default": ""})
+    """Empty when the run read documents of this name in several. The country then tells them apart."""
+    country: str | None = None
 
 
 class GapRow(SQLModel, table=True):
@@ -144,6 +147,13 @@ class SavedCaseRow(SQLModel, table=True):
     thread: str = Field(default="", sa_column_kwargs={"server_default": ""})
     """Of the run that it came from."""
     message: str = Field(default="", sa_column_kwargs={"server_default": ""})
+
+    @property
+    def version(self) -> str:
+        """Changes with whatever a reviewer can change."""
+        return derived_id(
+            self.question, self.expected, *(str(self.context.get(name)) for name in ("country", "groups"))
+        )
 
     @property
     def provenance(self) -> Provenance:

@@ -3,11 +3,12 @@
 from sqlalchemy import Connection, insert
 from sqlmodel import col, delete, update
 
-from deskmate.record import EVAL, RunRecord, to_micros
+from deskmate.record import EVAL, RunRecord, Source, to_micros
 from deskmate.store.name_mask import NameMask
 from deskmate.store.review_tables import CitationRow, FeedbackRow, GapRow, NoteRow, RunTextRow
 from deskmate.store.tables import RunRow
 from deskmate.store.text_search import searchable
+from deskmate_tools.sql import upsert
 from deskmate_tools.text import fold
 
 _ADD_TEXT, _ADD_CITATION = insert(RunTextRow), insert(CitationRow)
@@ -31,16 +32,35 @@ def remove_words(connection: Connection, record: RunRecord) -> None:
 
 def index(connection: Connection, record: RunRecord) -> None:
     """Adds what review searches and counts. Whether a reader gets it is decided when they ask."""
-    if not record.has_words or record.channel == EVAL:
+    if not record.has_words:
         return
     question = NameMask.of(record)(record.goal) if record.in_dm else record.goal
     connection.execute(_ADD_TEXT, {"run_id": record.run_id, "words": searchable(question)})
-    run = {"run_id": record.run_id, "at": record.started_at}
-    cited = [source.model_dump(include={"document", "title", "section"}) for source in record.sources]
-    if cited:
-        connection.execute(_ADD_CITATION, [run | source | {"n": n} for n, source in enumerate(cited)])
-    if gaps := len(record.gaps) or record.status == "not_found":
-        connection.execute(insert(GapRow), [run | {"n": n, "answered": False} for n in range(gaps)])
+    if record.channel == EVAL:
+        return
+    if record.sources:
+        connection.execute(_ADD_CITATION, [_citation(record, n, source) for n, source in enumerate(record.sources)])
+    _add_gaps(connection, record, len(record.gaps))
+
+
+def note_nothing_found(connection: Connection, record: RunRecord, goes_on_with: RunRecord | None) -> None:
+    """Where no gap was named, the question stands in for it. A reply or a follow-up says nothing by itself."""
+    asked = record if record.intent == "new" and not record.clicked else goes_on_with
+    if record.status != "not_found" or record.gaps or record.channel == EVAL:
+        return
+    if asked and asked.has_words and asked.intent == "new":
+        _add_gaps(connection, asked, 1)
+
+
+def _add_gaps(connection: Connection, record: RunRecord, gaps: int) -> None:
+    if rows := [{"run_id": record.run_id, "at": record.started_at, "n": n, "answered": False} for n in range(gaps)]:
+        connection.execute(upsert(connection.engine, GapRow).on_conflict_do_nothing(), rows)
+
+
+def _citation(record: RunRecord, n: int, cited: Source) -> dict[str, object]:
+    read = [one.source for one in record.provenance.documents if (one.path, one.title) == (cited.document, cited.title)]
+    where = {"run_id": record.run_id, "at": record.started_at, "n": n, "source": read[0] if len(read) == 1 else ""}
+    return where | cited.model_dump(include={"document", "title", "section", "country"})
 
 
 def unindex(connection: Connection, run_id: str) -> None:
@@ -55,6 +75,7 @@ def row_values(record: RunRecord) -> dict[str, object]:
         "thread": record.thread,
         "channel": record.channel,
         "user_id": record.user,
+        "asker": searchable(record.user_name),
         "started_at": record.started_at,
         "domain": record.domain,
         "status": record.status,

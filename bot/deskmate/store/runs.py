@@ -9,7 +9,8 @@ from sqlmodel import Session, col, func, or_, select, update
 from deskmate.record import EVAL, Mark, Provenance, Route, RunRecord, to_micros
 from deskmate.registry import NO_DOMAIN
 from deskmate.store.privacy import conversations
-from deskmate.store.run_rows import index, remove_words, rewrite, row_values, unindex
+from deskmate.store.questions import count_question
+from deskmate.store.run_rows import index, note_nothing_found, remove_words, rewrite, row_values, unindex
 from deskmate.store.tables import AllowanceRow, DailyTotalRow, RunRow
 from deskmate_tools.sql import upsert
 
@@ -36,7 +37,9 @@ class RunStore:
         """Stores a run. Saving it again, as a replay does, changes nothing: only one that was paused is replaced."""
         values = row_values(record) | {"undelivered": not delivered}
         with self._engine.begin() as connection:
-            if not connection.execute(self._insert, values).first():
+            if connection.execute(self._insert, values).first():
+                note_nothing_found(connection, record, count_question(connection, record))
+            else:
                 paused = (col(RunRow.id) == record.run_id) & (col(RunRow.status) == "awaiting_approval")
                 if not (before := connection.execute(select(RunRow.record).where(paused)).scalar()):
                     return

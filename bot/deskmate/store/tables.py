@@ -13,7 +13,10 @@ class RunRow(SQLModel, table=True):
     __tablename__ = "run"
     __table_args__ = (
         Index("run_by_channel", "channel", "started_at"),
-        *(Index(f"run_by_{name}", name, "started_at") for name in ("domain", "status", "stop_reason", "needs_look")),
+        *(
+            Index(f"run_by_{name}", name, "started_at")
+            for name in ("domain", "status", "stop_reason", "needs_look", "answered")
+        ),
     )
 
     id: str = Field(primary_key=True)
@@ -32,6 +35,10 @@ class RunRow(SQLModel, table=True):
     words: str = Field(default="", sa_column_kwargs={"server_default": ""})
     """The question in lower case. Emptying it removes the run from search, the citations and the test set."""
     message: str = Field(default="", index=True, sa_column_kwargs={"server_default": ""})
+    asker: str = Field(default="", sa_column_kwargs={"server_default": ""})
+    """Their name, as it is searched."""
+    answered: str | None = None
+    """How its question was answered, if this is the run that counts for it."""
     needs_look: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
     handled: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
     undelivered: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
@@ -81,6 +88,17 @@ class DailyTotalRow(SQLModel, table=True):
     steps: int
     cost_micros: int = Field(sa_type=BigInteger)
     millis: int = Field(sa_type=BigInteger)
+
+
+class DailyQuestionsRow(SQLModel, table=True):
+    """The same for questions."""
+
+    __tablename__ = "daily_questions"
+
+    day: date = Field(primary_key=True)
+    domain: str = Field(primary_key=True)
+    answered: str = Field(primary_key=True)
+    questions: int
 
 
 class ApprovalRow(SQLModel, table=True):

@@ -5,7 +5,7 @@ Code cuts the text into words, so both find the same runs. Triggers keep the ind
 
 import re
 
-from sqlalchemy import ColumnElement, Connection, Engine, and_, text
+from sqlalchemy import ColumnElement, Connection, Engine, and_, false, or_, text
 from sqlmodel import col, exists, select
 
 from deskmate.store.name_mask import MASK, UNSPACED
@@ -40,10 +40,11 @@ class Search:
         phrases = [(words, bool(quoted)) for quoted, bare in parts if (words := _words(quoted or bare))]
         self._patterns = [f" {' '.join(words)}{' ' if exact else ''}" for words, exact in phrases]
         self._found = _find(engine, self._patterns) if phrases else []
-        by_id = _RUN_ID.fullmatch(query.strip().lower())
-        named = col(RunRow.id) == query.strip()
-        if by_id:
-            named = col(RunRow.id).between(by_id[1].ljust(16, "0"), by_id[1].ljust(16, "f"))
+        typed = re.findall(r"[\w-]+(?:\.txt)?", query)
+        ids = [found[1] for one in typed if (found := _RUN_ID.fullmatch(one.lower()))]
+        named = col(RunRow.id) == "".join(typed[:1]) if len(typed) == 1 else false()
+        if ids and len(ids) == len(typed):
+            named = or_(*(col(RunRow.id).between(one.ljust(16, "0"), one.ljust(16, "f")) for one in ids))
         with engine.connect() as connection:
             self.ids = list(connection.scalars(select(RunRow.id).where(named).limit(tuning.rare_word_rows)))
         """The runs that the query names by their id."""

@@ -138,3 +138,19 @@ def test_a_bad_file_names_its_line(deskmate, tmp_path, name, text, words):
     (tmp_path / name).write_text(text)
     done = deskmate("eval", name)
     assert (done.code, words in done.err) == (2, True)
+
+
+def test_a_reply_that_the_judge_failed_to_read_is_unscored_and_counted_as_not_compared(deskmate, model, tmp_path):
+    (tmp_path / "cases.csv").write_text(f"{LEAVE},14 working days\n")
+    model.script(then=LEAVE_ANSWER)
+    deskmate("eval", "cases.csv")
+    model.judge.script(then=Reply(status=400))
+    assert "0 better, 0 worse, 1 could not be compared" in deskmate("eval", "cases.csv").out
+
+
+def test_a_run_that_a_limit_stopped_is_no_honest_not_found(deskmate, model, tmp_path, configure):
+    configure(limits__steps=1)
+    (tmp_path / "cases.csv").write_text(f"{PETS},NOT_FOUND\n")
+    summary = deskmate("eval", "cases.csv", "--json", "--domain", "hr").json
+    assert summary["statuses"] == {"stopped": 1}
+    assert summary["honest_not_founds"]["right"] == 0

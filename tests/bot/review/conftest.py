@@ -25,14 +25,14 @@ class Browser(httpx.AsyncClient):
     async def send_form(self, path, /, **fields):
         return await self.post(path, data={"token": self.token} | fields)
 
-    async def send_twice(self, path, **fields):
+    async def send_twice(self, path, /, **fields):
         """A double click."""
         return await asyncio.gather(*(self.send_form(path, **fields) for _ in range(2)))
 
     async def upload(self, name, text, **fields):
         return await self.post("/handbook/upload", data={"token": self.token} | fields, files={"file": (name, text)})
 
-    async def words(self, path, **query):
+    async def words(self, path, /, **query):
         return words_of(await self.get(path, params=query or None))
 
     async def ids(self, **filters):

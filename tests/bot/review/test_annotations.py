@@ -45,12 +45,14 @@ async def test_corrections_say_whether_they_were_posted(bot, slack, browser):
         [told] = await until(lambda: slack.messages)
         assert (told["channel"], "not posted" in told["text"]) == ("DUADMIN", True)
         assert "not posted: Slack refused it (is_archived)" in await admin.words("/runs/a")
+        await admin.send_form("/runs/a/handled", handled="yes")
         assert "A correction that Slack refused" in await admin.words("/overview")
         for once in ("second", "third"):
             await admin.send_twice("/runs/a/correction", text="It is 15.", once=once)
         await bot.idle()
         assert [message["channel"] for message in slack.messages] == ["DUADMIN", "CGEN", "CGEN"]
         assert (await admin.words("/runs/a")).count("not posted") == 1
+        assert "A correction that Slack refused" not in await admin.words("/overview")
 
         Annotations(app.engine).audit("UBOB", "noted")
         trail = await admin.words("/audit")

@@ -181,7 +181,7 @@ async def test_an_editor_settles_a_live_source(pages):
             accept = {"name": "Site", "answer": "accept", "seen": hidden(page, "seen")}
             page = await browser.send_form("/handbook/decide", about="change", **accept)
             assert found(app, "dogs")[0] == "The new rule on Dogs."
-            assert (await browser.send_form("/handbook/decide", about="page", **accept)).status_code == 400
+            assert (await browser.send_form("/handbook/decide", about="page", **accept)).status_code == 409
             await browser.send_form("/handbook/decide", about="page", **accept | {"seen": hidden(page, "seen")})
             assert found(app, "plants")[0] == "The new rule on Plants."
 

@@ -75,7 +75,7 @@ async def test_the_home_groups_unanswered_questions_and_links_to_the_browser(bot
         await people.submit({"answer": "Yes, on Fridays."}, user="UADMIN")
         await bot.idle()
         assert app.handbook.index().search("dogs")[0].passage.text == "Yes, on Fridays."
-    assert "×" not in words(slack.homes["UADMIN"])
+    assert "*1 ×* Can I bring my dog" in words(slack.homes["UADMIN"]), "only the wording that it showed is closed"
     assert "1 document in 1 source" in words(slack.homes["UADMIN"])
 
 
@@ -133,8 +133,8 @@ async def test_admins_get_one_budget_warning_and_one_digest_without_names(
         await until(lambda: len(told()) > 1)
     warning, digest = told()
     assert "of $1.00 (9" in warning
-    assert "1 run, for $0.0020" in digest
-    assert not any(word in digest for word in ("Ann", "UANN", "leave"))
+    assert "1 question, of which 100% answered in full" in digest
+    assert not any(word in digest for word in ("Ann ", "UANN", "How many"))
 
 
 async def test_a_budget_warning_that_could_not_be_sent_follows_the_next_run(bot, slack, people, model, configure):

@@ -16,7 +16,7 @@ SCRIPT = "<script>alert(1)</script>"
 
 
 def paths(method):
-    fill = {"{run_id}": "a1", "{kind}": "csv"}
+    fill = {"{run_id}": "a1", "{kind}": "csv", "{domain}": "travel", "{section}": "hr", "{table}": "people"}
     routes = [route for router in ROUTERS for route in router.routes if method in route.methods]
     return [re.sub(r"{\w+}", lambda m: fill.get(m[0], "note"), route.path) for route in routes]
 
@@ -30,7 +30,9 @@ async def test_nothing_shows_or_changes_without_a_link_and_a_form_token(pages, m
         browser.cookies["deskmate_review"] = link.rpartition("=")[2]
         assert (await browser.get("/")).status_code == 401, "a link is no session"
         browser.cookies.clear()
-        assert [(await browser.get(link)).status_code for _ in range(2)] == [200, 401]
+        assert [(await browser.get(link)).status_code for _ in range(2)] == [200, 200], "a double click"
+        async with type(browser)(browser.address) as stranger:
+            assert (await stranger.get(link)).status_code == 401
         needs_a_name = {"/handbook/document", "/test-set/a1", "/test-runs"}
         assert {path for path in paths("GET") if (await browser.get(path)).status_code != 200} == needs_a_name
         forged = [await browser.post(path, data={"text": "x", "token": "é"}) for path in paths("POST")]
@@ -57,7 +59,7 @@ async def test_stored_text_stays_text(pages):
         for path in ("/", "/runs/a1", "/unanswered", "/test-set", "/test-set/a1", "/overview", f'/?q="{SCRIPT}'):
             page = (await browser.get(path)).text
             assert "&lt;script&gt;" in page
-            assert not re.search(r'<script|<img|href="(javascript|//)', page)
+            assert not re.search(r'<script(?! src="/review/progress.js")|<img|href="(javascript|//)', page)
         [row] = csv.DictReader(io.StringIO((await browser.get("/export.csv")).content.decode("utf-8-sig")))
     assert (row["question"], row["thumbs_down"]) == (f"'{attack}", "1")
     assert SCRIPT in row["notes"]

@@ -92,3 +92,24 @@ async def test_the_index_forgets_what_is_made_private_or_erased(pages):
         if app.engine.dialect.name == "sqlite":
             files = Path(app.engine.url.database).parent.glob("*.db*")
             assert not any(b"uokkas" in file.read_bytes() for file in files)
+
+
+async def test_a_hidden_later_match_neither_drops_a_thread_nor_shows(pages):
+    thread = {"thread": "DUANN:1.1", "channel": "DUANN", "goal": "Bike shed?"}
+    async with pages(shared := past_run("shared", **thread), past_run("hidden", **thread)) as (app, browser):
+        app.runs.share(shared)
+        await browser.sign_in(app)
+        assert await browser.ids(show="threads", q="shed") == ["shared"]
+        assert "2 messages $0.0040" in await browser.words("/", show="threads")
+
+
+async def test_trials_names_and_ids_are_found_as_people_type_them(pages):
+    names = {"jose": "José Ruiz", "emile": "Émile Roux", "0123456789abcdef": "Wang Li"}
+    runs = [past_run(run_id, user_name=name) for run_id, name in names.items()]
+    async with pages(past_run("trial", channel="eval", goal="Bike shed?"), *runs) as (app, browser):
+        await browser.sign_in(app)
+        assert await browser.ids(show="trials", q="shed") == ["trial"]
+        for typed, run_id in zip(("jose", "émile", "WANG"), names, strict=True):
+            assert await browser.ids(person=typed) == [run_id]
+        for typed in ('"01234567"', "0123456789abcdef,", "`deskmate-run-0123456789abcdef.txt`."):
+            assert await browser.ids(q=typed) == ["0123456789abcdef"], typed

@@ -15,7 +15,7 @@ from deskmate_tools.handbook import Sources, Tags
 from deskmate_tools.referrals import ReferralRow
 from tests.history import past_run, words_of
 from tests.scripts import LEAVE, LEAVE_ANSWER, PETS
-from tests.standins.model import Reply, citing, hung
+from tests.standins.model import Reply, citing
 from tests.standins.people import until
 
 
@@ -63,7 +63,7 @@ async def test_a_case_keeps_its_country_group_and_earlier_turns(pages, model, co
         app.people.remember("UANN", country="DE")
         await browser.sign_in(app, groups=["SBOSS"])
         await browser.send_form("/runs/run/test", text="30 days")
-        assert "hr Germany 1 earlier turn SBOSS" in await browser.words("/test-set")
+        assert "HR Germany 1 earlier turn SBOSS" in await browser.words("/test-set")
         assert "1 of 1 right" in await run_tests(browser)
         assert "20 days" not in model.requests[-1].text
 
@@ -100,7 +100,7 @@ async def test_a_test_run_shows_its_progress_and_can_be_stopped(pages, model):
         for run_id in "ab":
             await browser.send_form(f"/runs/{run_id}/test", text="NOT_FOUND")
         page = await browser.send_form("/test-runs", cap="1")
-        assert "0 of 2 cases done" in words_of(page)
+        assert "0 of 2 tests done" in words_of(page)
         assert "running already" in words_of(await browser.send_form("/test-runs", cap="1"))
         await until(lambda: model.requests)
         await browser.send_form(f"/test-runs/{page.url.params['after']}/stop")
@@ -110,17 +110,24 @@ async def test_a_test_run_shows_its_progress_and_can_be_stopped(pages, model):
         assert "1 of 1 right stopped" in words_of(page)
 
 
-async def test_an_admin_corrects_an_unconfirmed_charge(pages, model, configure):
-    configure(limits__model_timeout=0.2)
-    model.script(hung(), then="NOT_FOUND")
+async def test_two_broken_answers_show_as_worse_after_a_run_that_scored_neither(pages, model):
+    model.script(then=LEAVE_ANSWER)
     async with pages(sample=True) as (app, browser):
         await browser.sign_in(app)
-        await browser.send_form("/try", question=PETS, domain="hr")
-        charges = re.findall(r'name="charge" value="([^"]+)"', (await browser.get("/charts")).text)
-        assert month_spend(app).unconfirmed > 0
-        assert (await browser.send_form("/charges", charge=charges, billed="9")).status_code == 400
-        assert "are corrected" in words_of(await browser.send_form("/charges", charge=charges, billed="0"))
-        assert month_spend(app).unconfirmed == 0
+        for question in (LEAVE, f"{LEAVE} Thanks."):
+            await browser.send_form("/test-set", question=question, expected="14 days", domain="hr")
+        assert "2 of 2 right" in await run_tests(browser)
+        assert "0 better, 0 worse, 2 could not be compared" in await run_tests(browser, cap="0")
+        model.script(then="NOT_FOUND")
+        assert "0 better, 2 worse." in await run_tests(browser)
+
+
+async def test_a_case_keeps_its_askers_country_though_no_source_has_one(pages):
+    async with pages(past_run("a")) as (app, browser):
+        app.people.remember("UANN", country="ES")
+        await browser.sign_in(app)
+        await browser.send_form("/runs/a/test", text="14 days")
+        assert "HR Spain" in await browser.words("/test-set")
 
 
 async def test_the_overview_and_what_is_waiting(pages):
@@ -148,15 +155,17 @@ async def test_the_overview_and_what_is_waiting(pages):
         await browser.upload("leave.md", "# Leave\n\nYou get 14 working days.")
         overview, waiting = await browser.words("/overview"), await browser.words("/waiting")
     for part in (
-        "Answered 50% 2 of 4 questions",
-        "Passed to a person 50%",
-        "Thumbed down 25%",
-        "time to reply 30 minutes",
-        "Cost per answer $0.0040",
+        "Answered in full 50% 2 of 4 questions",
+        "Answered in part 25%",
+        "Not answered 25%",
+        "Passed to a person 2",
+        "Thumbed down 1",
+        "time to reply is 30 minutes",
+        "Cost per answer $0.0027",
         "Leave › Annual 3",
         "Is there a bike shed? 1",
         "2 requests waiting for a person, the oldest for 3 days",
-        "1 run to look at",
+        "1 answer to look at",
         "1 message may have been a personal report",
     ):
         assert part in overview

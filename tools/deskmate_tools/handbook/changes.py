@@ -63,10 +63,12 @@ class Changes:
         shown = source.name, source.user_group, source.country, sorted(self.changed), sorted(self.removed)
         return hashlib.sha256(repr(shown).encode()).hexdigest()[:16]
 
+    def counts(self) -> str:
+        return ", ".join(f"{len(getattr(self, kind))} {kind}" for kind in ("added", "changed", "removed", "unchanged"))
+
     def summary(self) -> str:
-        counts = (f"{len(getattr(self, kind))} {kind}" for kind in ("added", "changed", "removed", "unchanged"))
         held = " The rest is held for an editor." if self.held else ""
-        return f"{self.source.name}: {', '.join(counts)}.{held}"
+        return f"{self.source.name}: {self.counts()}.{held}"
 
     def lists(self) -> dict[str, list[str]]:
         lists = {"Added": self.added, "Changed": self.changed, "Removed": self.removed}

@@ -39,6 +39,14 @@ def say_who_may_read(
         _answer(session, source, shown, True)
 
 
+def set_audience(engine: Engine, name: str, group: str | None, country: str | None) -> None:
+    """Widens or narrows it at once. None is for all staff, and for every country."""
+    with _editing(engine, name) as (session, source):
+        if source.country != country:
+            session.exec(update(DocumentRow).where(col(DocumentRow.source) == name).values(compared=False))
+        source.user_group, source.country = group, country
+
+
 def answer(engine: Engine, name: str, shown: Sequence[DecisionRow], *, accept: bool) -> None:
     """On held changes, waiting pages, or documents that were taken out."""
     with _editing(engine, name) as (session, source):

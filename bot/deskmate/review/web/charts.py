@@ -2,14 +2,13 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import get_args
 
 from deskmate.limits import MICROS
-from deskmate.record import Status
-from deskmate.store.tables import DailyTotalRow
+from deskmate.review.wording import ANSWERED, subject_name
+from deskmate.store.tables import DailyQuestionsRow, DailyTotalRow
 
 LEFT, RIGHT, TOP, BOTTOM = 52, 472, 10, 170
 _COLOURS = 6
@@ -48,27 +47,35 @@ class Chart:
         return [(day, [column.get(day, "") for column in cells]) for day in days]
 
 
-def charts(totals: Sequence[DailyTotalRow], period: Sequence[date], domains: Sequence[str]) -> list[Chart]:
+def charts(
+    totals: Sequence[DailyTotalRow],
+    questions: Sequence[DailyQuestionsRow],
+    period: Sequence[date],
+    domains: Sequence[str],
+) -> list[Chart]:
     # A domain keeps its colour whichever others are shown.
-    by_domain = {name: f"c{number % _COLOURS}" for number, name in enumerate(domains)}
-    by_domain |= {row.domain: "other" for row in totals if row.domain not in by_domain}
-    by_status = {status: status for status in get_args(Status)}
-
-    def chart(title: str, field: str, amount: Callable[[DailyTotalRow], float], unit: str, stacked: bool) -> Chart:
-        rows: dict[tuple[str, date], list[DailyTotalRow]] = defaultdict(list)
-        for row in totals:
-            rows[getattr(row, field), row.day].append(row)
-        values = {
-            key: sum(map(amount, own)) / (1 if stacked else sum(row.runs for row in own)) for key, own in rows.items()
-        }
-        return _draw(title, values, by_domain if field == "domain" else by_status, period, unit, stacked)
-
+    by_subject = {subject_name(name): f"c{number % _COLOURS}" for number, name in enumerate(domains)}
+    by_subject |= {subject_name(row.domain): "other" for row in totals if row.domain not in domains}
+    by_outcome = {words: answered for answered, words in ANSWERED.items()}
+    outcomes = _sums((ANSWERED[row.answered], row.day, row.questions) for row in questions)
+    subjects = _sums((subject_name(row.domain), row.day, row.questions) for row in questions)
+    spent = _sums((subject_name(row.domain), row.day, row.cost_micros / MICROS) for row in totals)
+    seconds = _sums((subject_name(row.domain), row.day, row.millis / 1000) for row in totals)
+    replies = _sums((subject_name(row.domain), row.day, row.runs) for row in totals)
+    waits = {key: seconds[key] / replies[key] for key in seconds}
     return [
-        chart("Spend a day", "domain", lambda row: row.cost_micros / MICROS, "${}", stacked=True),
-        chart("Runs a day, by outcome", "status", lambda row: row.runs, "{}", stacked=True),
-        chart("Mean steps a run", "domain", lambda row: row.steps, "{}", stacked=False),
-        chart("Mean time a run", "domain", lambda row: row.millis / 1000, "{} s", stacked=False),
+        _draw("Questions a day, by outcome", outcomes, by_outcome, period, "{}", stacked=True),
+        _draw("Questions a day, by subject", subjects, by_subject, period, "{}", stacked=True),
+        _draw("Spending a day", spent, by_subject, period, "${}", stacked=True),
+        _draw("Mean time for a reply", waits, by_subject, period, "{} s", stacked=False),
     ]
+
+
+def _sums(amounts: Iterable[tuple[str, date, float]]) -> dict[tuple[str, date], float]:
+    sums: dict[tuple[str, date], float] = defaultdict(float)
+    for name, day, amount in amounts:
+        sums[name, day] += amount
+    return dict(sums)
 
 
 def _draw(

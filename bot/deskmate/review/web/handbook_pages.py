@@ -5,17 +5,19 @@ from datetime import datetime
 from typing import get_args
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, HTTPException, Request, Response
-from starlette.datastructures import UploadFile
+from fastapi import APIRouter, Request, Response
 
 from deskmate.ids import new_id
-from deskmate.review.actions import NotFoundError, RefusedError
+from deskmate.review.access import SignIn
+from deskmate.review.actions import NotAllowedError, NotFoundError, RefusedError
 from deskmate.review.citations import cited_documents
-from deskmate.review.handbook import SAMPLE, AnswerForm, HandbookReview, Upload
+from deskmate.review.handbook import SAMPLE, AnswerForm, HandbookReview, ReadersForm, Upload, version_of
 from deskmate.review.overview import start_of
-from deskmate.review.web.session import Fields, Posted, ReviewSession, SignedIn, require_token
+from deskmate.review.web.session import COOKIE, Fields, Posted, ReviewSession, SignedIn, read_upload
+from deskmate.store.review_tables import SavedAnswerRow
 from deskmate.store.saved_answers import WouldReplaceError
 from deskmate.tuning import tuning
+from deskmate_domains.contract import TERMINAL
 from deskmate_tools.handbook.files import MAX_ZIP_BYTES
 from deskmate_tools.handbook.listing import describe
 from deskmate_tools.handbook.settling import Keep
@@ -30,17 +32,28 @@ _PAGE = 200
 
 @router.get("")
 def handbook(session: SignedIn) -> Response:
-    return _handbook_page(session)
+    return handbook_page(session, Fields())
 
 
 @router.get("/source")
 def source(session: SignedIn, name: str = SAMPLE, page: str = "1") -> Response:
+    return _source_page(session, name, page)
+
+
+def _source_page(
+    session: ReviewSession, name: str, page: str = "1", typed: Fields | None = None, refusal: RefusedError | None = None
+) -> Response:
     book = HandbookReview(session.review)
     state, documents = book.state_of(name) if name else None, book.documents(name)
     cited = cited_documents(session.review, documents, start_of(_DAYS))
     number = max(1, int(page[:6])) if page.isdecimal() else 1
     return session.page(
         "source.html",
+        refusal.status if refusal else 200,
+        error=refusal and str(refusal),
+        typed=typed,
+        version=version_of(state.source) if state else "",
+        is_an_answer=book.holds_an_answer(name),
         name=name,
         state=state,
         source=state and state.source,
@@ -62,29 +75,29 @@ def document(session: SignedIn, source: str = SAMPLE, path: str = "") -> Respons
         session.review, [one for one in book.documents(source) if one.path == path], start_of(_DAYS)
     )
     bad = session.review.listing.by_id(cited[0].bad_runs[:20]) if cited else {}
+    version = version_of(book.source(source)) if source else ""
     return session.page(
-        "document.html", source=source, passages=passages, cited=cited and cited[0], bad=bad.values(), days=_DAYS
+        "document.html",
+        version=version,
+        source=source,
+        passages=passages,
+        cited=cited and cited[0],
+        bad=bad.values(),
+        days=_DAYS,
     )
 
 
 @router.post("/upload")
 async def upload(request: Request, session: SignedIn) -> Response:
     session.review.require_editor()
-    length = request.headers.get("content-length", "")
-    if not length.isdecimal() or int(length) > MAX_ZIP_BYTES + 10_000:
-        raise HTTPException(413, f"An upload can be at most {MAX_ZIP_BYTES // 10**6} MB.")
-    async with request.form(max_files=1, max_fields=10) as parts:
-        form = Fields((name, value) for name, value in parts.multi_items() if isinstance(value, str))
-        require_token(request, form["token"])
-        file = parts.get("file")
-        name, data = (file.filename, await file.read()) if isinstance(file, UploadFile) else ("", b"")
+    form, name, data = await read_upload(request, MAX_ZIP_BYTES)
     try:
         if not name:
             raise RefusedError("Choose a file.")
         add = HandbookReview(session.review).upload
         uploaded = await asyncio.to_thread(add, name, data, form["group"], form["country"])
     except RefusedError as refusal:
-        return await asyncio.to_thread(_handbook_page, session, refusal)
+        return await asyncio.to_thread(handbook_page, session, form, refusal)
     return _after_upload(session, uploaded)
 
 
@@ -98,7 +111,7 @@ def _after_upload(session: ReviewSession, uploaded: Upload) -> Response:
     changes = uploaded.changes
     if uploaded.preview_id:
         return session.page("replace.html", changes=changes, preview=uploaded.preview_id)
-    return session.go_to(_source_path(changes.source.name), changes.summary())
+    return session.go_to(source_path(changes.source.name), changes.summary())
 
 
 @router.post("/sync")
@@ -114,19 +127,34 @@ async def sync(session: SignedIn, form: Posted) -> Response:
 
 async def _sync(session: ReviewSession, form: Fields) -> Response:
     summary = await session.tasks.sync(form["name"], form["once"] or new_id(), tuning.console_sync_patience)
-    return session.go_to(_source_path(form["name"]), summary)
+    return session.go_to(source_path(form["name"]), summary)
 
 
 @router.post("/readers")
 async def readers(session: SignedIn, form: Posted) -> Response:
-    if not form["readers"]:
-        raise RefusedError("Choose who may read it.")
-    say, group = (
-        HandbookReview(session.review).say_who_may_read,
-        None if form["readers"] == "everyone" else form["readers"],
-    )
-    await asyncio.to_thread(say, form["name"], group, form["seen"], admits_new_pages=bool(form["new_pages"]))
-    return await _sync(session, form)
+    book, name = HandbookReview(session.review), form["name"]
+    session.review.require_editor()
+    typed = ReadersForm(form["readers"], form["country"], bool(form["new_pages"]), form["seen"], form["version"])
+    is_connected = (await asyncio.to_thread(book.source, name)).kind
+    try:
+        await asyncio.to_thread(book.say_who_may_read, name, typed)
+    except RefusedError as refusal:
+        return await asyncio.to_thread(_source_page, session, name, "1", form, refusal)
+    return await _sync(session, form) if is_connected else session.go_to(source_path(name), "Its readers are changed.")
+
+
+@router.post("/groups")
+def join_group(request: Request, session: SignedIn, form: Posted) -> Response:
+    """As `deskmate review --group` does."""
+    if (reviewer := session.review.reviewer).id != TERMINAL:
+        raise NotAllowedError("Your user groups are those that you are in in Slack.")
+    try:
+        group = session.groups.find(form["join"].strip())
+    except RefusedError as refusal:
+        return handbook_page(session, form, refusal)
+    SignIn(session.app.engine).set_groups(request.cookies[COOKIE], reviewer.groups | {group})
+    session.review.audit(f"acted as a member of the group {session.groups.label(group)}")
+    return session.go_to("handbook", f"You now act as a member of {session.groups.label(group)}.")
 
 
 @router.post("/decide")
@@ -135,13 +163,13 @@ async def decide(session: SignedIn, form: Posted) -> Response:
         raise RefusedError("Choose whether to accept or refuse it.")
     book, accept = HandbookReview(session.review), form["answer"] == "accept"
     await asyncio.to_thread(book.decide, form["name"], form["about"], form["key"], form["seen"], accept=accept)
-    return await _sync(session, form) if accept else session.go_to(_source_path(form["name"]), "It stays out.")
+    return await _sync(session, form) if accept else session.go_to(source_path(form["name"]), "It stays out.")
 
 
 @router.post("/remove-document")
 def remove_document(session: SignedIn, form: Posted, source: str = "") -> Response:
-    HandbookReview(session.review).remove_document(source, form["path"])
-    return session.go_to(_source_path(source), f"Removed {form['path']}.")
+    HandbookReview(session.review).remove_document(source, form["path"], form["version"])
+    return session.go_to(source_path(source), f"Removed {form['path']}.")
 
 
 @router.post("/lookalikes")
@@ -155,17 +183,13 @@ def choose(session: SignedIn, form: Posted) -> Response:
 
 @router.post("/remove")
 def remove(session: SignedIn, form: Posted) -> Response:
-    HandbookReview(session.review).remove(form["name"])
+    HandbookReview(session.review).remove(form["name"], form["version"])
     return session.go_to("handbook", f"Removed {form['name']}.")
 
 
 @router.get("/answer")
 def answer(session: SignedIn, saved: str = "") -> Response:
-    row = HandbookReview(session.review).answer(saved) if saved else None
-    values = row.model_dump(mode="json") | {"group": row.user_group, "version": row.version} if row else {}
-    return session.page(
-        "answer.html", row=row, rival=None, typed=Fields((name, value or "") for name, value in values.items())
-    )
+    return _answer_page(session, HandbookReview(session.review).answer(saved) if saved else None)
 
 
 @router.post("/answer")
@@ -174,26 +198,46 @@ def save_answer(session: SignedIn, form: Posted, saved: str = "") -> Response:
     typed = AnswerForm(form["question"], form["answer"], form["group"], form["country"], form["review_on"])
     try:
         if form["delete"]:
-            book.delete_answer(saved)
+            book.delete_answer(saved, form["version"])
         else:
             book.save_answer(saved or None, typed, form["replacing"] or form["version"])
     except NotFoundError:
-        raise
+        if form["delete"]:
+            raise
+        return _answer_page(session, None, form, NotFoundError("That answer is gone. You can save yours as a new one."))
     except RefusedError as refusal:
-        row = book.answer(saved) if saved else None
-        rival = refusal.__cause__.other if isinstance(refusal.__cause__, WouldReplaceError) else None
-        return session.page("answer.html", refusal.status, row=row, rival=rival, typed=form, error=str(refusal))
+        return _answer_page(session, book.answer(saved) if saved else None, None if form["delete"] else form, refusal)
     return session.go_to("handbook", "The answer is deleted." if form["delete"] else "The answer is saved.")
 
 
-def _handbook_page(session: ReviewSession, refusal: RefusedError | None = None) -> Response:
+def _answer_page(
+    session: ReviewSession, row: SavedAnswerRow | None, typed: Fields | None = None, refusal: RefusedError | None = None
+) -> Response:
+    stored = row.model_dump(mode="json") | {"group": row.user_group, "version": row.version} if row else {}
+    cause = refusal and refusal.__cause__
+    return session.page(
+        "answer.html",
+        refusal.status if refusal else 200,
+        error=refusal and str(refusal),
+        row=row,
+        rival=cause.other if isinstance(cause, WouldReplaceError) else None,
+        typed=typed or Fields((name, value or "") for name, value in stored.items()),
+        sample=session.app.sample,
+    )
+
+
+def handbook_page(session: ReviewSession, typed: Fields, refusal: RefusedError | None = None) -> Response:
     book = HandbookReview(session.review)
     cited = cited_documents(session.review, book.documents(), start_of(_DAYS))
     return session.page(
         "handbook.html",
         refusal.status if refusal else 200,
         error=refusal and str(refusal),
+        typed=typed,
         sample=session.app.sample,
+        sample_can_end=session.app.sample_can_end,
+        all_groups=session.groups.labels,
+        is_operator=session.review.reviewer.id == TERMINAL,
         lookalikes=book.lookalikes(),
         sources=book.sources(),
         answers=book.answers(),
@@ -204,5 +248,5 @@ def _handbook_page(session: ReviewSession, refusal: RefusedError | None = None) 
     )
 
 
-def _source_path(name: str) -> str:
+def source_path(name: str) -> str:
     return f"handbook/source?{urlencode({'name': name})}"

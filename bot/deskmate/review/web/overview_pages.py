@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 from deskmate.errors import SetupError
 from deskmate.limits import micros
 from deskmate.review import overview
-from deskmate.review.actions import NotAllowedError, RefusedError
+from deskmate.review.actions import RefusedError
 from deskmate.review.citations import cited_sections
 from deskmate.review.evaluations import read_dollars
 from deskmate.review.figures import daily_totals, month_spend
@@ -15,9 +15,9 @@ from deskmate.review.handbook import HandbookReview
 from deskmate.review.unanswered import unanswered
 from deskmate.review.waiting import MOST_LISTED, waiting
 from deskmate.review.web.charts import charts
-from deskmate.review.web.session import Posted, SignedIn
-from deskmate.store.charges import correct_charges, unconfirmed_charges
-from deskmate.store.ledger import month_scope
+from deskmate.review.web.session import Fields, Posted, ReviewSession, SignedIn
+from deskmate.store.charges import correct_charges, months_with_charges, unconfirmed_charges
+from deskmate.store.questions import daily_questions, tally
 
 router = APIRouter()
 
@@ -34,6 +34,7 @@ def summary(session: SignedIn, days: str = "30") -> Response:
         "overview.html",
         days=days,
         ranges=_RANGES[:3],
+        since=since.date(),
         figures=overview.figures(review, since),
         spend=month_spend(app),
         attention=overview.attention(review, datetime.now(app.settings.timezone).date()),
@@ -50,32 +51,42 @@ def open_requests(session: SignedIn) -> Response:
 
 @router.get("/charts")
 def trends(session: SignedIn, days: str = "30", domain: str = "") -> Response:
+    return _charts_page(session, days, domain)
+
+
+@router.post("/charges")
+def correct(session: SignedIn, form: Posted) -> Response:
+    session.review.require_admin()
+    try:
+        billed = micros(read_dollars(form["billed"]))
+        correct_charges(session.app.engine, form["month"], form.all("charge"), billed, session.review.reviewer.id)
+    except (RefusedError, SetupError) as refusal:
+        return _charts_page(session, typed=form, error=str(refusal))
+    return session.go_to("charts", "The charges are corrected.")
+
+
+def _charts_page(
+    session: ReviewSession, days: str = "30", domain: str = "", typed: Fields | None = None, error: str = ""
+) -> Response:
     app, reviewer = session.app, session.review.reviewer
     days, today = days if days in _RANGES else "30", datetime.now(UTC).date()
     period = [today - timedelta(back) for back in reversed(range(int(days)))]
-    totals = daily_totals(app, period[0], reviewer.domains & {domain} if domain else reviewer.domains)
-    month = month_scope(datetime.now(app.settings.timezone).date())
+    domains = reviewer.domains & {domain} if domain else reviewer.domains
+    totals, questions = daily_totals(app, period[0], domains), daily_questions(app.engine, period[0], domains)
+    months = months_with_charges(app.engine) if reviewer.is_admin else []
     return session.page(
         "charts.html",
-        charts=charts(totals, period, [*app.domains]),
-        totals=totals,
+        400 if error else 200,
+        error=error,
+        charts=charts(totals, questions, period, [*app.domains]),
+        cost=sum(row.cost_micros for row in totals),
+        answered=tally(questions),
+        has_figures=bool(totals),
         spend=month_spend(app),
-        charges=unconfirmed_charges(app.engine, month) if reviewer.is_admin else [],
+        charges={month: unconfirmed_charges(app.engine, month) for month in months},
+        typed=typed or Fields(),
         days=days,
         ranges=_RANGES,
         domain=domain,
         domains=sorted(reviewer.domains),
     )
-
-
-@router.post("/charges")
-def correct(session: SignedIn, form: Posted) -> Response:
-    app, reviewer = session.app, session.review.reviewer
-    if not reviewer.is_admin:
-        raise NotAllowedError("Only a workspace admin can correct a charge.")
-    month = month_scope(datetime.now(app.settings.timezone).date())
-    try:
-        correct_charges(app.engine, month, form.all("charge"), micros(read_dollars(form["billed"])), reviewer.id)
-    except SetupError as error:
-        raise RefusedError(str(error)) from None
-    return session.go_to("charts", "The charges are corrected.")

@@ -21,3 +21,18 @@ async function refresh() {
 }
 
 if (document.querySelector("[data-live]")) setTimeout(refresh, 1000);
+
+async function watch(badge) {
+  try {
+    const page = new DOMParser().parseFromString(await (await fetch(badge.dataset.watch)).text(), "text/html");
+    const fresh = page.querySelector(".delivery");
+    if (!fresh) return;
+    // Only the badge changes, so nothing that is being typed is lost.
+    if (!fresh.dataset.watch) return badge.replaceWith(fresh);
+  } catch {
+    // As above.
+  }
+  setTimeout(watch, 1000, badge);
+}
+
+for (const badge of document.querySelectorAll("[data-watch]")) setTimeout(watch, 1000, badge);

@@ -13,20 +13,14 @@ from deskmate import report
 from deskmate.app import App
 from deskmate.limits import dollars
 from deskmate.record import to_micros
-from deskmate.review.annotations import MAX_NOTE_LENGTH, NOTE_LABELS, delivery_problem
+from deskmate.review import wording
+from deskmate.review.annotations import MAX_NOTE_LENGTH, NOT_REFUSED, NOTE_LABELS, delivery_problem
 from deskmate.review.figures import step_costs
-from deskmate.review.overview import duration
 from deskmate_tools.countries import country_name
 from deskmate_tools.text import count, is_address, shorten
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table").disable("image")
 _MARKDOWN.validateLink = is_address  # type: ignore[method-assign]
-
-
-def _share(part: int, whole: int) -> str:
-    if not whole:
-        return "–"
-    return "<1%" if 0 < part < whole / 100 else f"{part / whole:.0%}"
 
 
 _TEMPLATES = Environment(
@@ -45,14 +39,16 @@ _TEMPLATES.filters |= {
     "json": lambda value: json.dumps(value, ensure_ascii=False, indent=2),
     "of": count,
     "dollars": dollars,
-    "duration": duration,
+    "duration": wording.duration,
     "country": lambda code: country_name(code) if code else "",
     "day": lambda day: f"{day.day} {day:%b %Y}",
-    "share": _share,
+    "share": wording.share,
+    "subject": wording.subject_name,
     "shorten": shorten,
 }
 _TEMPLATES.globals |= {"report": report, "step_costs": step_costs, "delivery_problem": delivery_problem}
 _TEMPLATES.globals |= {"note_labels": NOTE_LABELS, "longest": MAX_NOTE_LENGTH, "registers": []}
+_TEMPLATES.globals |= {"wording": wording, "not_refused": NOT_REFUSED, "group_name": str}
 _TEMPLATES.globals |= dict.fromkeys(("reviewer", "token", "notice", "error"))
 
 

@@ -7,17 +7,16 @@ import asyncio
 import csv
 import io
 import json
+import time
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import cast, get_args
+from typing import cast
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import ValidationError
 
-from deskmate.limits import StopReason
-from deskmate.record import Status
 from deskmate.review.actions import NoSuchRunError, RefusedError, require_country
 from deskmate.review.annotations import Annotations, NoteKind, note_line
 from deskmate.review.cases import Cases
@@ -25,6 +24,7 @@ from deskmate.review.listing import Filters, Listed
 from deskmate.review.unanswered import MOST_SHOWN, NewAnswer, unanswered
 from deskmate.review.web.session import Fields, Posted, ReviewSession, SignedIn
 from deskmate.store.saved_answers import WouldReplaceError
+from deskmate.tuning import tuning
 from deskmate_tools.errors import ToolError
 from deskmate_tools.text import spreadsheet_cell
 
@@ -32,7 +32,7 @@ router = APIRouter()
 _PAGE = 50
 _COLUMNS = (
     "run_id started_at domain status stop_reason person question answer steps wasted_steps cost_usd seconds model "
-    "prompt_version thumbs_up thumbs_down comments notes handled"
+    "prompt_version thumbs_up thumbs_down comments notes handled answered"
 ).split()
 _PIECE = 100
 
@@ -47,12 +47,10 @@ def runs(request: Request, session: SignedIn) -> Response:
         filters=filters,
         query=_query(filters.model_copy(update={"before": None, "before_id": ""})),
         following=_query(following) if following else None,
-        choices={
-            "domain": sorted(session.review.reviewer.domains),
-            "status": get_args(Status),
-            "stop_reason": get_args(StopReason),
-            "feedback": ("up", "down"),
-        },
+        totals=session.review.listing.thread_totals([one.record.run_id for one in found])
+        if filters.show == "threads"
+        else {},
+        domains=sorted(session.review.reviewer.domains),
     )
 
 
@@ -61,20 +59,30 @@ def thread(run_id: str, session: SignedIn) -> Response:
     return thread_page(session, run_id)
 
 
-def thread_page(session: ReviewSession, run_id: str, error: str = "", typed: dict[str, str] | None = None) -> Response:
-    """After an error, the form that was sent is shown again with what was typed."""
+@router.get("/runs/{run_id}/delivery")
+def delivery(run_id: str, session: SignedIn, note: str = "") -> Response:
+    """What the page's script shows beside a correction, until it has been posted."""
+    session.review.run_to_remark_on(run_id)
+    notes = [one for one in Annotations(session.app.engine).notes([run_id]) if one.id == note]
+    return session.page("delivery.html", notes=notes, notice="")
+
+
+def thread_page(
+    session: ReviewSession, run_id: str, refusal: RefusedError | None = None, typed: dict[str, Fields] | None = None
+) -> Response:
+    """After a refusal, the form that was sent is shown again with what was typed."""
     found = session.review.open_thread(session.review.thread_of(run_id))
     first = found[0].record
     link = first.slack_thread and f"https://slack.com/archives/{first.channel}/p{first.slack_thread.replace('.', '')}"
     cases = Cases(session.review).all([one.record.run_id for one in found])
     return session.page(
         "thread.html",
-        400 if error else 200,
+        refusal.status if refusal else 200,
         runs=found,
         chosen=run_id,
         link=link,
-        cases={case.run_id: case.expected for case in cases},
-        error=error,
+        cases={case.run_id: case for case in cases},
+        error=refusal and str(refusal),
         typed=typed or {},
     )
 
@@ -89,16 +97,28 @@ async def act_on_run(run_id: str, action: str, session: SignedIn, form: Posted) 
                 step = int(form["step"][:6]) if form["step"].isdecimal() else None
                 await asyncio.to_thread(review.note, run_id, text, kind, step, form["once"])
             case "handled":
-                await asyncio.to_thread(review.set_handled, run_id, form["handled"] == "yes")
+                await asyncio.to_thread(review.set_handled, run_id, form["handled"] == "yes", form["seen"])
             case "correction":
                 await session.gateway.correct(review, run_id, text, form["once"])
+                await _until_posted(session, run_id)
+            case "dismiss":
+                await asyncio.to_thread(review.dismiss_refusals, run_id)
             case "test":
-                await asyncio.to_thread(Cases(review).add_run, run_id, text)
+                await asyncio.to_thread(Cases(review).add_run, run_id, text, form.get("version"))
             case _:
                 raise HTTPException(404, "There is no such action.")
     except RefusedError as refusal:
-        return await asyncio.to_thread(thread_page, session, run_id, str(refusal), {action: text})
+        return await asyncio.to_thread(thread_page, session, run_id, refusal, {action: form})
     return session.go_to(f"runs/{run_id}#review-{run_id}")
+
+
+async def _until_posted(session: ReviewSession, run_id: str) -> None:
+    """For a moment, so that the next page can usually say how it went."""
+    notes, latest = Annotations(session.app.engine).notes, time.monotonic() + tuning.console_post_patience
+    while time.monotonic() < latest:
+        if all(note.delivery != "queued" for note in await asyncio.to_thread(notes, [run_id])):
+            return
+        await asyncio.sleep(0.1)
 
 
 @router.get("/unanswered")
@@ -147,6 +167,9 @@ def _questions_page(
     session: ReviewSession, chosen: str = "", typed: Fields | None = None, refusal: Exception | None = None
 ) -> Response:
     groups = unanswered(session.app, session.review.views)
+    if typed and not any(gap.id == chosen for group in groups for gap in group.gaps):  # It was closed meanwhile.
+        values = {"row": None, "typed": typed, "sample": session.app.sample, "error": f"Nothing was saved. {refusal}"}
+        return session.page("answer.html", 400, rival=getattr(refusal, "other", None), **values)
     return session.page(
         "unanswered.html",
         400 if refusal else 200,
@@ -193,6 +216,7 @@ def _pieces(runs: Iterable[Listed]) -> Iterator[list[Listed]]:
 def _whole(run: Listed) -> dict[str, object]:
     return run.record.as_json() | {
         "handled": run.handled,
+        "answered": run.answered,
         "feedback": [{"good": one.good, "comment": one.comment} for one in run.feedback],
         "review_notes": [note_line(note) for note in run.notes],
     }
@@ -220,4 +244,5 @@ def _cells(run: Listed) -> list[object]:
         "\n".join(one.comment for one in run.feedback if one.comment),
         "\n".join(map(note_line, run.notes)),
         "yes" if run.handled else "no",
+        run.answered,
     ]

@@ -11,10 +11,12 @@ from starlette.exceptions import HTTPException
 from deskmate.app import App
 from deskmate.review.access import SESSION_LIFE, SignIn, form_token
 from deskmate.review.actions import RefusedError
+from deskmate.review.names import SlackNames
 from deskmate.review.tasks import Tasks
 from deskmate.review.trials import Trials
 from deskmate.review.web import handbook_pages, overview_pages, register_pages, run_pages, testing_pages
 from deskmate.review.web.rendering import render, root
+from deskmate.review.web.sent_forms import AlreadySentError, remember_where_it_led
 from deskmate.review.web.session import COOKIE, SlackGateway, read_form
 
 ROUTERS = overview_pages.router, run_pages.router, handbook_pages.router, register_pages.router, testing_pages.router
@@ -27,9 +29,11 @@ _HEADERS = {
 }
 
 
-def review_site(app: App, gateway: SlackGateway, tasks: Tasks) -> FastAPI:
+def review_site(app: App, gateway: SlackGateway, names: SlackNames, tasks: Tasks) -> FastAPI:
     site = FastAPI(openapi_url=None)
     site.state.app, site.state.gateway, site.state.tasks, site.state.trials = app, gateway, tasks, Trials()
+    site.state.names = names
+    site.middleware("http")(remember_where_it_led)
     for router in ROUTERS:
         site.include_router(router)
     sign_in = SignIn(app.engine)
@@ -50,6 +54,10 @@ def review_site(app: App, gateway: SlackGateway, tasks: Tasks) -> FastAPI:
     async def refuse(_request: Request, error: RefusedError) -> Response:
         return render(app, "message.html", status=error.status, message=str(error))
 
+    @site.exception_handler(AlreadySentError)
+    async def lead_there_again(_request: Request, twin: AlreadySentError) -> Response:
+        return twin.response
+
     @site.get("/style.css")
     async def style() -> Response:
         return FileResponse(Path(__file__).with_name("style.css"))
@@ -59,10 +67,12 @@ def review_site(app: App, gateway: SlackGateway, tasks: Tasks) -> FastAPI:
         return FileResponse(Path(__file__).with_name("progress.js"))
 
     @site.get("/sign-in")
-    async def use_link(token: str = "") -> Response:
-        if not (secret := await asyncio.to_thread(sign_in.redeem, token)):
-            raise HTTPException(401, "That link has been used or has expired.")
+    async def use_link(request: Request, token: str = "") -> Response:
         response = RedirectResponse(f"{root(app)}/overview", 303)
+        if not (secret := await asyncio.to_thread(sign_in.redeem, token)):
+            if await asyncio.to_thread(sign_in.session, request.cookies.get(COOKIE, "")):  # It was opened twice.
+                return response
+            raise HTTPException(401, "That link has been used or has expired.")
         https = bool(app.settings.public_url and app.settings.public_url.scheme == "https")
         life = int(SESSION_LIFE.total_seconds())
         response.set_cookie(COOKIE, secret, life, path=root(app), secure=https, httponly=True, samesite="lax")

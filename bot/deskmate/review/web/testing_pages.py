@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Response
 from deskmate.evaluation.trial import Circumstances
 from deskmate.ids import derived_id, new_id
 from deskmate.record import RunRecord
-from deskmate.review.actions import NotFoundError, RefusedError
+from deskmate.review.actions import NotFoundError, RefusedError, StaleFormError
 from deskmate.review.cases import CaseForm, Cases
 from deskmate.review.evaluations import Proving
 from deskmate.review.trials import TrialForm, Trials, may_route, trial_thread
@@ -50,7 +50,7 @@ def add_case(session: SignedIn, form: Posted) -> Response:
         Cases(session.review).add(derived_id(form["once"] or new_id(), repr(typed)), typed)
     except RefusedError as refusal:
         return _tests_page(session, form, refusal)
-    return session.go_to("test-set", "The case is added.")
+    return session.go_to("test-set", "The test is added.")
 
 
 @router.get("/test-set/{run_id}")
@@ -61,16 +61,21 @@ def case(run_id: str, session: SignedIn) -> Response:
 @router.post("/test-set/{run_id}/edit")
 def edit_case(run_id: str, session: SignedIn, form: Posted) -> Response:
     try:
-        Cases(session.review).edit(run_id, _case_form(form))
+        Cases(session.review).edit(run_id, _case_form(form), form.get("version"))
+    except NotFoundError:
+        return _tests_page(session, form, NotFoundError("That test has been deleted. You can add yours as a new one."))
     except RefusedError as refusal:
         return _case_page(session, run_id, form, refusal)
-    return session.go_to("test-set", "The case is saved.")
+    return session.go_to("test-set", "The test is saved.")
 
 
 @router.post("/test-set/{run_id}")
-def delete_case(run_id: str, session: SignedIn, _form: Posted) -> Response:
-    Cases(session.review).delete(run_id)
-    return session.go_to("test-set", "The case is deleted.")
+def delete_case(run_id: str, session: SignedIn, form: Posted) -> Response:
+    try:
+        Cases(session.review).delete(run_id, form.get("version"))
+    except StaleFormError as refusal:
+        return _case_page(session, run_id, None, refusal)
+    return session.go_to("test-set", "The test is deleted.")
 
 
 @router.post("/test-runs")
@@ -81,9 +86,7 @@ async def start_tests(session: SignedIn, form: Posted) -> Response:
     except RefusedError as refusal:
         return await asyncio.to_thread(_tests_page, session, form, refusal)
     await session.tasks.run_tests(name, case_ids)
-    earlier = [one for one in await asyncio.to_thread(proving.evaluations) if one.row.id != name]
-    last = next((one.row.id for one in earlier if one.results and one.grades["unscored"] < len(one.results)), "")
-    return session.go_to(f"test-runs?before={last}&after={name}")
+    return session.go_to(f"test-runs?after={name}")
 
 
 @router.get("/test-runs")
@@ -91,7 +94,10 @@ def compare(session: SignedIn, before: str = "", after: str = "") -> Response:
     proving = Proving(session.review)
     if not (shown := [proving.get(one) for one in dict.fromkeys([before, after]) if one]):
         raise NotFoundError("Choose a test run.")
-    return session.page("test_runs.html", shown=shown, lines=proving.lines(shown))
+    shown.sort(key=lambda one: one.row.started_at)
+    lines = proving.lines(shown[-1], shown[0] if shown[1:] else None)
+    changed = list(dict.fromkeys(part for line in lines for part in line.changed_in_between))
+    return session.page("test_runs.html", shown=shown, lines=lines, changed=changed)
 
 
 @router.post("/test-runs/{evaluation_id}/stop")
@@ -110,6 +116,7 @@ def _trial_page(
         error=refusal and str(refusal),
         runs=review.listing.thread(trial_thread(review, typed["after"])) if typed["after"] else [],
         unlisted=unlisted,
+        was_refused=bool(refusal),
         typed=typed,
         domains=_own_domains(session),
         may_route=may_route(review),
@@ -141,6 +148,7 @@ def _case_page(
         refusal.status if refusal else 200,
         error=refusal and str(refusal),
         case=row,
+        version=typed["version"] if typed and not isinstance(refusal, StaleFormError) else row.version,
         history=context.history,
         typed=typed or Fields([*stored.items(), *(("groups", group) for group in context.groups)]),
     )

@@ -5,7 +5,8 @@ from contextlib import suppress
 from datetime import datetime
 
 from deskmate.models.spend import Spend
-from deskmate.review.figures import WARNING_SHARE, month_spend, weekly_digest
+from deskmate.review.digest import weekly_digest
+from deskmate.review.figures import WARNING_SHARE, month_spend
 from deskmate.slack.api import SlackRefusedError
 from deskmate.slack.context import SlackContext
 from deskmate.slack.outbound.mrkdwn import escape, to_mrkdwn
@@ -41,10 +42,12 @@ class Notices:
 
     async def send_digest(self) -> None:
         settings = self._slack.app.settings
-        lines = await retry_in_thread(weekly_digest, self._slack.app)
-        text = "\n".join(["*Deskmate's last seven days*", *(f"• {escape(line)}" for line in lines)])
+        parts = ["*Deskmate's last seven days*"]
+        for heading, lines in (await retry_in_thread(weekly_digest, self._slack.app)).items():
+            parts.append("\n".join([f"*{heading}*", *(f"• {escape(line)}" for line in lines)]))
+        text = "\n\n".join(parts)
         key = f"digest:{datetime.now(settings.timezone):%G-%V}"
-        if settings.review_channel:
+        if settings.review_channel and not await self._slack.workspace.outsiders_can_read(settings.review_channel):
             await self._slack.outbox.post(key, Target(settings.review_channel), text)
         else:
             await self._tell_admins(key, text)
@@ -81,7 +84,7 @@ def _budget_notice(spend: Spend) -> str:
         if spend.cap_reached
         else ":warning: This month's budget is running low. Runs that need the model stop when it is spent."
     )
-    lines = [state, f"Deskmate has used {spend}. `DESKMATE_LIMITS__WORKSPACE_COST` raises the budget."]
+    lines = [state, f"Deskmate has used {spend}. Raise it under Settings, or in `DESKMATE_LIMITS__WORKSPACE_COST`."]
     if spend.unconfirmed:
         lines.append(
             "Unconfirmed charges are for calls that the provider may not have billed. "

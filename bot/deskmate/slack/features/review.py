@@ -15,7 +15,7 @@ from deskmate.review.actions import RefusedError, Review, require_text
 from deskmate.review.annotations import MAX_NOTE_LENGTH, NOTE_LABELS, Annotations, NoteKind, note_line
 from deskmate.review.cases import Cases
 from deskmate.review.listing import Listed
-from deskmate.review.unanswered import MOST_SHOWN, Group, NewAnswer, unanswered
+from deskmate.review.unanswered import Group, NewAnswer, unanswered
 from deskmate.review.web.session import SlackGateway
 from deskmate.runtime.journal import Journal
 from deskmate.slack import answer_form
@@ -237,7 +237,7 @@ def _run_view(run: Listed) -> Block:
 
 def _answer_view(review: Review, group: Group) -> Block:
     gaps, start = (
-        group.gaps[:MOST_SHOWN],
+        group.certain,
         NewAnswer(question=group.question, answer="", country=group.country(review.app)),
     )
     asked = dict.fromkeys(f"• {escape(shorten(gap.question, 200))}" for gap in gaps)

@@ -12,7 +12,7 @@ from sqlmodel import Session, col, delete, select
 from deskmate.store import text_search
 from deskmate.store.database import ahead_of_other_writers
 from deskmate.store.privacy import conversations
-from deskmate.store.review_tables import SignInRow
+from deskmate.store.review_tables import SentFormRow, SignInRow
 from deskmate.store.tables import (
     ApprovalRow,
     BudgetRow,
@@ -41,7 +41,7 @@ def apply_retention(engine: Engine, days: int, domains: Iterable[Domain] = ()) -
             delete_runs(session, old)
             removed += len(old)
     with Session(engine) as session, session.begin():
-        for table in (ApprovalRow, StopRow, LastTryRow, JournalRow, RevisionRow):
+        for table in (ApprovalRow, StopRow, LastTryRow, JournalRow, RevisionRow, SentFormRow):
             session.exec(delete(table).where(col(table.created_at) < cutoff))
         # A log's row holds no text, and is how `erase` finds the file in Slack.
         no_log = col(SlackPostRow.log_of).is_(None) & ~col(SlackPostRow.key).contains(":log")
