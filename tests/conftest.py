@@ -74,6 +74,9 @@ class RememberingEmbedder(Embedder):
         self._known.update((text, self.real.embed([text])[0]) for text in new)
         return np.array([self._known[text] for text in texts], dtype=np.float32)
 
+    def embed_for_index(self, texts):
+        return self.embed(texts)
+
 
 @pytest.fixture(scope="session")
 def embedder():

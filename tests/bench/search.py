@@ -40,12 +40,15 @@ class Metered:
         self.characters = self.seconds = 0
 
     def embed(self, texts):
+        return self._real.embed(texts)
+
+    def embed_for_index(self, texts):
         self.characters += sum(map(len, texts))
         start = time.perf_counter()
         known = {} if self._known is None else self._known
         keys = [re.sub(r"Copy[a-j]\b", "", text) for text in texts]
         new = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}
-        known.update(zip(new, self._real.embed(list(new.values())), strict=True))
+        known.update(zip(new, self._real.embed_for_index(list(new.values())), strict=True))
         self.seconds += time.perf_counter() - start
         return np.array([known[key] for key in keys])
 

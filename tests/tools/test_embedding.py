@@ -29,3 +29,8 @@ def test_the_programs_own_texts_are_embedded_once_even_if_the_cache_is_damaged(e
     [file] = embedder.cache.iterdir()
     file.write_bytes(file.read_bytes()[:200])
     assert np.array_equal(embedder.embed_fixed(texts), expected)
+
+
+def test_many_short_texts_are_indexed_in_their_order(embedder):
+    texts = [f"{subject} {number}" for number in range(100) for subject in ("Pension", "Parking for bicycles")]
+    assert (embedder.real.embed_for_index(texts) * embedder.embed(texts)).sum(axis=1).min() > 0.97

@@ -3,10 +3,12 @@
 import hashlib
 import json
 import logging
+import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,7 +27,12 @@ Progress = Callable[[int, int], None]
 
 _WEIGHTS = "onnx/model_quantized.onnx"
 _FILES = [_WEIGHTS, "config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"]
-_BATCH = 16
+_BATCH = 1500
+"""In characters. A larger batch outgrows the processor's cache."""
+_FRAME = 10
+"""What the tokens around each text are worth in characters."""
+_MOST_CORES = 8
+_MANY = 64
 _BULK = 15_000
 """Characters in one call."""
 _WORDS_KEPT = 10_000
@@ -39,7 +46,6 @@ class Embedder:
 
     def __init__(self, name: str, load: Callable[..., "TextEmbedding"]) -> None:
         self.name = name
-        self._load = load
         # After a call, the runtime's other threads would spin for far longer than a question takes.
         self._model = load(threads=1)
         self.dimensions = self._model.embedding_size
@@ -52,6 +58,10 @@ class Embedder:
             return self._in_bulk(texts)
         vectors = [self._word(text) if text.isalpha() else self._alone(text) for text in texts]
         return np.array(vectors, dtype=np.float32).reshape(len(texts), self.dimensions)
+
+    def embed_for_index(self, texts: Sequence[str]) -> Vectors:
+        """Batches short texts too, which is several times quicker and shifts their vectors a little."""
+        return self._in_bulk(texts) if len(texts) >= _MANY else self.embed(texts)
 
     def embed_fixed(self, texts: Sequence[str]) -> Vectors:
         """For texts that come with the program, never for anyone's own: their vectors are kept for the next start."""
@@ -75,19 +85,24 @@ class Embedder:
         return np.array(vector, dtype=np.float32)
 
     def _in_bulk(self, texts: Sequence[str]) -> Vectors:
-        # Texts of like length share a batch, so that little time goes on padding.
-        order = sorted(range(len(texts)), key=lambda i: len(texts[i]))
+        """A batch on each core. The runtime's own threads would share one batch, and mostly wait for each other."""
         vectors = np.zeros((len(texts), self.dimensions), dtype=np.float32)
-        for start in range(0, len(order), _BATCH):
-            batch = order[start : start + _BATCH]
-            with self._bulk_lock:
-                vectors[batch] = list(self._bulk_model.embed([texts[i] for i in batch]))
+
+        def fill(batch: list[int]) -> None:
+            vectors[batch] = list(self._model.embed([texts[i] for i in batch]))
+
+        with self._bulk_lock, ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_CORES)) as cores:
+            list(cores.map(fill, _batches(texts)))
         return vectors
 
-    @cached_property
-    def _bulk_model(self) -> "TextEmbedding":
-        """A copy on every core, so that no question waits for indexing."""
-        return self._load()
+
+def _batches(texts: Sequence[str]) -> Iterator[list[int]]:
+    """Positions of texts of like length, so that little time goes on padding."""
+    order = sorted(range(len(texts)), key=lambda i: -len(texts[i]))
+    while order:
+        size = max(1, _BATCH // (len(texts[order[0]]) + _FRAME))
+        yield order[:size]
+        order = order[size:]
 
 
 def load_embedder(name: str) -> Embedder | None:

@@ -77,7 +77,7 @@ class VectorStore:
 
     def _embed(self, texts: dict[str, str]) -> None:
         if texts:
-            vectors = self._embedder.embed(list(texts.values())).astype(_STORED_AS)
+            vectors = self._embedder.embed_for_index(list(texts.values())).astype(_STORED_AS)
             rows = [{"digest": digest, "vector": row.tobytes()} for digest, row in zip(texts, vectors, strict=True)]
             with self._engine.begin() as connection:
                 connection.execute(upsert(self._engine, EmbeddingRow).on_conflict_do_nothing(), rows)
