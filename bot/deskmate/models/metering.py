@@ -8,13 +8,14 @@ import time
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_ai import ModelMessage, ModelResponse, ModelSettings, TextPart, ThinkingPart, ToolCallPart
 from pydantic_ai.models import DEFAULT_HTTP_TIMEOUT, ModelRequestParameters
 
-from deskmate.limits import LimitReachedError, StopReason
+from deskmate.limits import MICROS, LimitReachedError, StopReason
 from deskmate.models.faults import REFUSED, Failure, Fault, classify
 from deskmate.models.pricing import most_input_tokens
 from deskmate.models.provider import Provider
@@ -231,6 +232,7 @@ class _Metering:
             await money.leave_unconfirmed("the reply did not count its tokens")
         else:
             self._result.totals = await money.settle(cost)
+            response.usage.cost = Decimal(cost) / MICROS  # Or the library looks its price up once more.
         make_storable(response)
         drop_what_cannot_be_sent_back(response)
         if response.finish_reason == "content_filter":  # Whatever came before the stop is unfinished.

@@ -25,6 +25,7 @@ from pydantic_ai import (
     UsageLimits,
     UserPromptPart,
 )
+from pydantic_ai.capabilities import HandleDeferredToolCalls
 from pydantic_ai.messages import InstructionPart
 from pydantic_ai.models import CompletedStreamedResponse, ModelRequestParameters, StreamedResponse
 from pydantic_ai.models.wrapper import WrapperModel
@@ -71,7 +72,7 @@ class Draft:
 
 
 class AgentLoop:
-    """One agent's messages in a run. The library defers every tool call, and each becomes a step of the run."""
+    """One agent's messages in a run. The library defers every tool call to us, and each becomes a step of the run."""
 
     def __init__(self, run: DomainRun, provider: Provider, agent: Agent[None, str], *, alone: bool = False) -> None:
         """`alone` leaves out the tools and the thread's history."""
@@ -117,18 +118,18 @@ class AgentLoop:
 
     async def say(self, prompt: str | None) -> Draft | Ending:
         """The agent's next reply, or what ended the run before it."""
-        result = await self._ask(prompt)
-        while isinstance(result.output, DeferredToolRequests):
-            done = await self._steps(result.response)
-            if not isinstance(done, DeferredToolResults):
-                return done
-            result = await self._ask(None, done)
-        text = result.output.strip()
-        return Draft("" if text == _SILENCE else text, cut_short=result.response.finish_reason == "length")
+        ending: Ending | None = None
 
-    async def _ask(
-        self, prompt: str | None, results: DeferredToolResults | None = None
-    ) -> AgentRunResult[str | DeferredToolRequests]:
+        async def take_steps(context: RunContext[None], _calls: DeferredToolRequests) -> DeferredToolResults | None:
+            """With no results, the library's run ends."""
+            nonlocal ending
+            self._messages = list(context.messages)
+            done = await self._steps(next(m for m in reversed(self._messages) if isinstance(m, ModelResponse)))
+            if isinstance(done, DeferredToolResults):
+                return done
+            ending = done
+            return None
+
         # The agent's own tools are among those that the guard runs. Left with it, they would need no approval.
         with self._agent.override(tools=[], toolsets=[self._toolset]):
             result: AgentRunResult[str | DeferredToolRequests] = await self._agent.run(
@@ -136,12 +137,15 @@ class AgentLoop:
                 model=self._model,
                 output_type=[str, DeferredToolRequests],
                 message_history=self._messages,
-                deferred_tool_results=results,
+                capabilities=[HandleDeferredToolCalls(take_steps)],
                 instructions=self._instructions(),
                 usage_limits=UsageLimits(request_limit=None),  # The guard's limits end a run, not the library's.
             )
         self._messages = result.all_messages()
-        return result
+        if ending:
+            return ending
+        text = str(result.output).strip()
+        return Draft("" if text == _SILENCE else text, cut_short=result.response.finish_reason == "length")
 
     def _instructions(self) -> list[str | InstructionPart]:
         """What changes with the day and the asker is dynamic, which puts it after the cache's breakpoint."""
@@ -154,7 +158,8 @@ class AgentLoop:
         }
         about = [f"Today is {run.today:%A} {run.today}.", *(run.person.known if self._tools else [])]
         about += ["If your answer depends on such a fact, say which."] if self._tools and run.person.facts else []
-        return [*(rule for rule, applies in rules.items() if applies), InstructionPart(" ".join(about), dynamic=True)]
+        for_everyone = "\n".join(rule for rule, applies in rules.items() if applies)
+        return [for_everyone, InstructionPart(" ".join(about), dynamic=True)]
 
     async def _steps(self, response: ModelResponse) -> DeferredToolResults | Ending:
         calls, run = response.tool_calls, self._run
