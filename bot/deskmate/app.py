@@ -98,7 +98,12 @@ class App:
             raise SetupError(f'{setting}: there is no domain "{name}". Use {" or ".join(names)}.')
 
     def require_known_quotas(self, limits: Limits, setting: str) -> None:
-        known = ["model", DELEGATE, HAND_OFF, *(tool.name for domain in self.domains.values() for tool in domain.tools)]
+        known = [
+            "model",
+            DELEGATE,
+            HAND_OFF,
+            *(tool.name for domain in self.installed.values() for tool in domain.tools),
+        ]
         servers = [server for domain in self.settings.domains.values() for server in domain.mcp.values()]
         known += [name for server in servers for name in server.names().values()]
         for name in limits.quota:
@@ -199,7 +204,8 @@ def check_names(app: App) -> None:
         )
     app.require_known_quotas(app.settings.limits, "limits.quota")
     for name, domain in app.settings.domains.items():
-        app.require_domain(name, f"domains.{name}")
+        if name not in app.installed:  # One that is switched off keeps its settings.
+            app.require_domain(name, f"domains.{name}")
         app.require_known_quotas(domain.limits, f"domains.{name}.limits.quota")
     for name, channel in app.settings.channels.items():
         app.require_known_quotas(channel.limits, f"channels.{name}.limits.quota")

@@ -18,10 +18,10 @@ _TIMEOUT = httpx.Timeout(15, connect=5)
 
 
 class Domains(dict[str, Domain]):
-    """The domains by name, as the settings have set them up."""
+    """The domains that are in use, by name, as the settings have set them up."""
 
     def __init__(self, domains: Mapping[str, Domain], resources: Mapping[str, Resources], settings: Settings) -> None:
-        super().__init__(domains)
+        super().__init__(enabled(domains, settings))
         self.resources = resources
         self.settings = settings
         self.mcp_tools: dict[str, Sequence[Tool]] = {}
@@ -54,6 +54,13 @@ class Domains(dict[str, Domain]):
         line = _("- {subject}. Try: _{example}_")
         lines = [line.format(subject=_(domain.description), example=domain.examples[0]) for domain in self.values()]
         return "\n".join([_("I'm Deskmate. I can help with:"), "", *lines])
+
+
+def enabled(installed: Mapping[str, Domain], settings: Settings) -> dict[str, Domain]:
+    wanted = [name.lower() for name in settings.enabled_domains]
+    if unknown := next((name for name in wanted if name not in map(str.lower, installed)), None):
+        raise SetupError(f'DESKMATE_ENABLED_DOMAINS: there is no domain "{unknown}". Use {" or ".join(installed)}.')
+    return {name: domain for name, domain in installed.items() if not wanted or name.lower() in wanted}
 
 
 def load_domains() -> dict[str, Domain]:

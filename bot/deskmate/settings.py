@@ -112,6 +112,10 @@ class Settings(BaseSettings, SyncSettings):
     """Of fixed messages and buttons. By default it follows each asker's Slack locale."""
     contact: str = N_("the People team")
     sensitive_contact: str | None = None
+    confidential_contacts: Annotated[MemberIds, NoDecode] = []
+    """Those who take confidential reports."""
+    enabled_domains: Annotated[list[str], COMMA_SEPARATED, NoDecode] = []
+    """By default, all that are installed."""
     country: Annotated[str, StringConstraints(to_upper=True)] | None = None
     offices: dict[str, Office] = {}
     """By the location that the directory gives."""
@@ -128,6 +132,8 @@ class Settings(BaseSettings, SyncSettings):
     join_seconds: float = Field(default=20, ge=0, le=300)
     """A message that comes this soon after its sender's last, unanswered one is answered together with it."""
     step_log: StepLogMode = "attached"
+    show_footer: bool = False
+    """Whether every answer ends with its steps and cost. Otherwise only one that nears its thread's cap does."""
     relay_all_replies: bool = False
     handoff_reminder_days: NonNegativeInt = 2
 
@@ -227,7 +233,9 @@ def explain(error: ValidationError, table: str = "") -> str:
 
 def channel_settings(options: BaseModel) -> dict[str, str]:
     """The channels that the bot posts to unasked, by their settings' names."""
-    return {name: value for name, value in options if name.endswith("_channel") and isinstance(value, str)}
+    found = {name: value for name, value in options if name.endswith("_channel") and isinstance(value, str)}
+    tables = {name: value for name, value in options if name in ("people_channels", "teams")}
+    return found | {f"{name} ({key})": channel for name, table in tables.items() for key, channel in table.items()}
 
 
 def suggestion(name: str, known: list[str]) -> str:

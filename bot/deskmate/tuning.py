@@ -36,6 +36,7 @@ class Tuning:
     database_checkpoint: float = 60
     rare_word_rows: int = 500
     """With more matches than this, reading the newest runs fills a page sooner than sorting all the matches."""
+    scheduled_posts: float = 15
     referral_post_wait: float = 5
     """After that the asker is told that it was sent, and is told again if Slack refuses it after all."""
     referral_patience: float = 30

@@ -157,7 +157,7 @@ class Company:
         await self._press("Send")
 
     async def reroute(self):
-        if not (found := await self._press("Ask travel instead")):
+        if not (found := await self._press("Wrong topic? Ask travel instead")):
             return False
         found.thread.has_travel = True
 

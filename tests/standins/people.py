@@ -27,6 +27,8 @@ def controls(surface):
         for element in [*block.get("elements", []), block.get("accessory", {})]:
             if element.get("type") == "button":
                 found.setdefault(element["text"]["text"], element)
+            for side in filter(None, map(element.get, ("positive_button", "negative_button"))):
+                found[side["text"]["text"]] = element | side
             for option in element.get("options", []):
                 found[option["text"]["text"]] = element | {"selected_option": option}
     return found
@@ -129,9 +131,10 @@ class People:
         for block in (block for block in view["blocks"] if block["type"] == "input"):
             name, element = block["block_id"], block["element"]
             if "options" in element:
-                state[name] = {
-                    name: {"selected_option": {"value": values.get(name, element["initial_option"]["value"])}}
-                }
+                chosen = values[name] if name in values else element["initial_option"]["value"]
+                state[name] = {name: {"selected_option": {"value": chosen}}}
+            elif element["type"] == "file_input":
+                state[name] = {name: {"files": values.get(name, [])}}
             else:
                 state[name] = {name: {"value": values.get(name, element.get("initial_value"))}}
         filled = view | {"id": f"V{len(self.slack.modals)}", "state": {"values": state}}

@@ -158,7 +158,7 @@ class SlackServer(StandIn):
         return socket
 
     async def _receive_file(self, request):
-        self._uploads[request.match_info["id"]]["content"] = (await request.read()).decode()
+        self._uploads[request.match_info["id"]]["content"] = (await request.read()).decode(errors="surrogateescape")
         return web.Response(text="OK")
 
     async def _send_file(self, request):
@@ -319,7 +319,7 @@ class SlackServer(StandIn):
 
     def files_completeuploadexternal(self, arguments):
         files = [self._uploads.pop(file["id"]) for file in json.loads(arguments["files"])]
-        if any(not 0 < file["size"] == len(file.get("content", "").encode()) for file in files):
+        if any(not 0 < file["size"] == len(file.get("content", "").encode(errors="surrogateescape")) for file in files):
             raise SlackError("file_not_found")
         place = {"channel": arguments["channel_id"], "thread_ts": arguments.get("thread_ts"), "ts": self.next_ts()}
         if self.sharing_delay:

@@ -2,6 +2,8 @@
 
 import re
 
+from slack_sdk.models.blocks import Block
+
 SCOPES = {
     **dict.fromkeys(("auth.test", "apps.connections.open", "views.open", "views.push", "views.publish")),
     "files.delete": "files:write",
@@ -55,6 +57,10 @@ def check_blocks(blocks, most):
     if any(len(element.get("value", "")) > 2000 for block in blocks for element in block.get("elements", [])):
         raise SlackError("invalid_blocks")
     for block in blocks:
+        if block["type"] in ("context_actions", "table", "plan") and Block.parse(block).to_dict() != block:
+            raise SlackError("invalid_blocks")
+        if any(one.get("type") == "overflow" and len(one["options"]) > 5 for one in block.get("elements", [])):
+            raise SlackError("invalid_blocks")
         actions = [element["action_id"] for element in block.get("elements", []) if "action_id" in element]
         if len(set(actions)) < len(actions) or (block["type"] == "actions" and not 1 <= len(actions) <= 25):
             raise SlackError("invalid_blocks")

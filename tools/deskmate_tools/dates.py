@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
+from babel.dates import format_skeleton
 from dateutil import parser
 
 from deskmate_tools.errors import BadInputError, ToolError
-from deskmate_tools.language import _
+from deskmate_tools.language import _, current_language
 
 _RECENT = timedelta(30)
 """A date without a year that passed this recently is a mistake, not a plan for next year."""
@@ -204,3 +205,10 @@ def _period(text: str, today: date) -> tuple[date, date | None] | None:
 
 def _month(name: str) -> int:
     return int(name) if name.isdigit() else [month[:3] for month in MONTHS].index(name[:3]) + 1
+
+
+def moment(at: datetime) -> str:
+    """In the current language, with its time zone, so that nobody has to guess whose nine o'clock it is."""
+    language = current_language()
+    day = f"{at:%a} {at.day} {at:%b %Y}" if language == "en" else format_skeleton("yMMMEd", at.date(), locale=language)
+    return f"{day}, {at:%H:%M} ({at.tzname()})"

@@ -5,12 +5,14 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Engine, Index, false, true
-from sqlmodel import Field, Session, SQLModel, col, select, update
+from sqlmodel import Field, Session, SQLModel, col, delete, select, update
 
 from deskmate_tools.sql import upsert
 
 State = Literal["open", "taken", "closed"]
 Result = Literal["approved", "declined", "withdrawn", "undelivered"]
+CONFIDENCE = "confidence"
+"""What a confidential report expects. Only a store that is opened for them finds these."""
 
 
 def _text() -> Any:
@@ -21,13 +23,19 @@ class ReferralRow(SQLModel, table=True):
     """It is stored before it is posted. Its id is that of the asker's approval."""
 
     __tablename__ = "referral"
-    __table_args__ = (Index("referral_by_message", "channel", "ts"),)
+    __table_args__ = (Index("referral_by_message", "channel", "ts"), Index("referral_by_sender", "sender"))
 
     id: str = Field(primary_key=True)
     run_id: str = Field(foreign_key="run.id", ondelete="CASCADE", index=True)
     expects: str
-    """reply, decision or nothing."""
+    """reply, decision, confidence or nothing."""
     subject: str
+    sender: str = _text()
+    """The asker's member ID. Earlier releases kept it only with the run."""
+    sender_ts: str = _text()
+    """Of a confidential report: the message in the sender's DM under which the replies go."""
+    due_at: datetime | None = None
+    """It is not posted before this."""
     about: str = _text()
     """The member ID of the colleague whose matter it is, if that is not the asker."""
     draft: str = _text()
@@ -83,8 +91,10 @@ class ReferralMessageRow(SQLModel, table=True):
 
 
 class Referrals:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, *, confidential: bool = False) -> None:
         self._engine = engine
+        expects = col(ReferralRow.expects)
+        self._own = select(ReferralRow).where(expects == CONFIDENCE if confidential else expects != CONFIDENCE)
 
     def add(self, row: ReferralRow | ReferralMessageRow) -> None:
         """Adding it again changes nothing."""
@@ -93,15 +103,26 @@ class Referrals:
 
     def find(self, **columns: str) -> ReferralRow | None:
         with Session(self._engine) as session:
-            return session.exec(select(ReferralRow).filter_by(**columns)).first()
+            return session.exec(self._own.filter_by(**columns)).first()
 
     def where(self, *conditions: ColumnElement[bool]) -> list[ReferralRow]:
         """Oldest first."""
         with Session(self._engine) as session:
-            return list(session.exec(select(ReferralRow).where(*conditions).order_by(col(ReferralRow.created_at))))
+            return list(session.exec(self._own.where(*conditions).order_by(col(ReferralRow.created_at))))
 
     def unfinished(self) -> list[ReferralRow]:
         return self.where(col(ReferralRow.state) != "closed")
+
+    def scheduled(self, *conditions: ColumnElement[bool]) -> list[ReferralRow]:
+        return self.where(col(ReferralRow.due_at).is_not(None), col(ReferralRow.state) == "open", *conditions)
+
+    def message(self, message_id: str) -> ReferralMessageRow | None:
+        with Session(self._engine) as session:
+            return session.get(ReferralMessageRow, message_id)
+
+    def forget_message(self, message_id: str) -> None:
+        with self._engine.begin() as connection:
+            connection.execute(delete(ReferralMessageRow).where(col(ReferralMessageRow.id) == message_id))
 
     def messages(self, referral_ids: Collection[str]) -> list[ReferralMessageRow]:
         """Oldest first."""

@@ -114,13 +114,14 @@ def manifest(
     http: Annotated[bool, typer.Option("--http", help="For HTTP mode, at DESKMATE_PUBLIC_URL.")] = False,
 ) -> None:
     """Print the Slack app's manifest, and a link that creates the app from it."""
-    from deskmate.registry import load_domains
+    from deskmate.registry import enabled, load_domains
     from deskmate.settings import load_settings
     from deskmate.slack.manifest import build_manifest, creation_link
 
-    public_url = load_settings().public_url if http else None
+    settings = load_settings()
+    public_url = settings.public_url if http else None
     if http and not public_url:
         raise SetupError("HTTP mode needs DESKMATE_PUBLIC_URL: the https address at which Slack reaches this bot.")
-    built = build_manifest(load_domains().values(), str(public_url) if public_url else None)
+    built = build_manifest(enabled(load_domains(), settings).values(), str(public_url) if public_url else None)
     say(json.dumps(built, indent=2))
     complain(f"\nCreate the app with this manifest filled in:\n{creation_link(built)}")

@@ -199,7 +199,7 @@ async def _route(app: App, text: str, reading: Reading) -> Route:
 
 
 def _request(app: App, text: str, thread: str) -> Request:
-    asker = Asker(id=TERMINAL, name="The terminal user", timezone=app.settings.timezone.key)
+    asker = Asker(id=TERMINAL, name="The terminal user", is_admin=True, timezone=app.settings.timezone.key)
     return Request(text=text, thread=thread, channel=TERMINAL, asker=asker, private=True)
 
 

@@ -42,7 +42,7 @@ def reviewer(app: App, user_id: str, name: str, is_admin: bool, groups: frozense
     """Whoever can run commands can read the database, so the terminal reviews every domain."""
     domains = frozenset(
         domain
-        for domain in [*app.domains, NO_DOMAIN]
+        for domain in [*app.installed, NO_DOMAIN]
         if user_id in (TERMINAL, *app.settings.domain(domain).reviewers)
         or (is_admin and app.settings.domain(domain).admins_review)
     )

@@ -11,7 +11,7 @@ from deskmate.ids import new_id
 from deskmate.store.review_tables import AuditRow, FeedbackRow, NoteRow, ReviewerNameRow, SavedCaseRow
 from deskmate.store.tables import RunRow
 from deskmate_domains.contract import TERMINAL
-from deskmate_tools.referrals import ReferralMessageRow, ReferralRow
+from deskmate_tools.referrals import CONFIDENCE, ReferralMessageRow, ReferralRow
 from deskmate_tools.sql import upsert
 
 NoteKind = Literal["note", "good", "wasted", "correction", "reply", "saved"]
@@ -96,6 +96,7 @@ class Annotations:
     def notes(self, run_ids: Collection[str]) -> list[NoteRow]:
         """Oldest first, with the messages of the runs' referrals as notes of the kind "reply"."""
         passed_on = select(ReferralMessageRow, ReferralRow.run_id).join(ReferralRow)
+        passed_on = passed_on.where(ReferralRow.expects != CONFIDENCE)
         with Session(self._engine) as session:
             notes = list(session.exec(select(NoteRow).where(col(NoteRow.run_id).in_(run_ids))))
             for message, run_id in session.exec(passed_on.where(col(ReferralRow.run_id).in_(run_ids))):

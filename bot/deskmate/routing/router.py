@@ -251,7 +251,7 @@ def is_greeting(text: str) -> bool:
 
 def is_thanks(text: str) -> bool:
     """Thanks and nothing else: "thanks, and for part-timers?" is a question."""
-    if re.fullmatch(r"(\s*(:(pray|\+1|thumbsup):(:skin-tone-\d:)?|🙏|👍))+\s*", text):
+    if re.fullmatch(r"(\s*(:(pray|\+1|thumbsup):(:skin-tone-\d:)?|[🙏👍][🏻-🏿]?))+\s*", text):
         return True
     rest = re.findall(r"\w+", _THANKS_WORD.sub("", _EMOJI.sub("", text)).lower())
     return bool(_THANKS_WORD.search(text)) and "?" not in text and _AROUND_THANKS.issuperset(rest)

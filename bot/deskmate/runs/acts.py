@@ -53,6 +53,7 @@ async def decide(
         request = SavedRun.model_validate_json(decided[1]).request
         decision = Decision(approval_id=approval_id, verdict=decided[0], access_narrowed=request.had_more_than(now))
         asker = request.asker.model_copy(update={"groups": request.asker.groups & now.groups})
+        asker.is_admin = asker.is_admin if now.is_admin is None else now.is_admin
         outsiders = request.outsiders_can_read or now.outsiders_can_read
         change = {"trigger": decision, "asker": asker, "outsiders_can_read": outsiders}
         return _Claim(request=request.model_copy(update=change))
@@ -81,7 +82,9 @@ class Acts:
         step.approval, step.crash = approval.id, entry.crash
         result = entry.result.model_copy(update={"text": text})
         run.calls.append(Call(tool=saved.call.tool, args=saved.call.arguments, outcome=entry.outcome, result=result))
-        return Reply("answered" if entry.outcome == "ok" else "failed", literal(text), literal(text))
+        return Reply(
+            "answered" if entry.outcome == "ok" else "failed", literal(text), literal(text), choices=result.choices
+        )
 
     async def _call(self, run: DomainRun, saved: SavedRun, approval: Approval) -> ToolEntry:
         """Its outcome is "refused", with a new proposal as its data, when the destination has changed."""

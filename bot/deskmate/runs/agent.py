@@ -32,7 +32,7 @@ from pydantic_ai.models.wrapper import WrapperModel
 
 from deskmate.models.provider import Provider
 from deskmate.record import DELEGATE, PERSONAL_REPORT, WRITE_BACK
-from deskmate.runs import gaps
+from deskmate.runs import gaps, undone
 from deskmate.runs.domain_run import DomainRun
 from deskmate.runs.endings import Ending, PersonalReport, Proposed
 from deskmate.runs.guard import Guard
@@ -49,7 +49,8 @@ _ALREADY_SEARCHED = (
 )
 _REPORT = ToolDefinition(
     name=PERSONAL_REPORT,
-    description="Use it if the asker tells of real harassment, abuse or a threat to life. Not for policy questions.",
+    description="Use it if the asker tells of real harassment, abuse or a threat to life, or wants someone told in "
+    "confidence. Not for policy questions.",
     parameters_json_schema={
         "type": "object",
         "properties": {"kind": {"type": "string", "enum": ["harassment", "crisis"]}},
@@ -144,7 +145,7 @@ class AgentLoop:
         self._messages = result.all_messages()
         if ending:
             return ending
-        text = str(result.output).strip()
+        text = undone.taken_from(str(result.output), self._run)
         return Draft("" if text == _SILENCE else text, cut_short=result.response.finish_reason == "length")
 
     def _instructions(self) -> list[str | InstructionPart]:
@@ -153,6 +154,7 @@ class AgentLoop:
         rules = {
             _SHARED_RULES: True,
             _BEFORE_AN_ACT: any(tool.effect == "act" for tool in self._tools),
+            undone.INSTRUCTIONS: not run.domain.pipeline,
             gaps.INSTRUCTIONS: gaps.can_have_gaps(run),
             run.house_rules: bool(run.house_rules),
         }
@@ -171,7 +173,9 @@ class AgentLoop:
             steps, done = len(run.steps), await self._step(call)
             if isinstance(done, Proposed):
                 waiting = [*self._messages, ModelRequest([_returned(one, results[one.tool_call_id]) for one in calls])]
-                return replace(done, messages=waiting, call_id=call.tool_call_id, words=(response.text or "").strip())
+                return replace(
+                    done, messages=waiting, call_id=call.tool_call_id, words=undone.taken_from(response.text or "", run)
+                )
             if not isinstance(done, Call):
                 return done
             text = run.steps[steps].result

@@ -148,6 +148,9 @@ async def _checked(run: DomainRun, said: Draft | Ending) -> Ending | Verdict:
         run.log_reply(run.agent_name, said.text, f"ASK_{wanted.upper()}", (), kept=True)
         return replies.question(Findings(wants=wanted), _(ASKED_FACTS[wanted].question))
     shown = await gaps.general(run, named)
+    if run.undone and not (text or named):
+        run.log_reply(run.agent_name, "CANNOT", "CANNOT", (), kept=True)
+        return Reply("not_found", _("I can't do that. Please ask {contact}.").format(contact=run.contact))
     if starts_with_not_found(text) or (named and not text):
         run.log_reply(run.agent_name, said.text, "NOT_FOUND", (), kept=True)
         reply = await to_thread(replies.not_found, run)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 from pydantic import ValidationError
@@ -93,6 +93,8 @@ class DomainRun:
     steps: list[Step] = field(default_factory=list)
     passages: dict[int, Passage] = field(default_factory=dict)
     parts: dict[str, str] = field(default_factory=dict)
+    undone: list[str] = field(default_factory=list)
+    """The asker's words for what it could not do."""
     act: ApprovedAct | None = None
 
     @property
@@ -126,6 +128,10 @@ class DomainRun:
     @property
     def intent(self) -> Intent:
         return self.turn.intent
+
+    @property
+    def now(self) -> datetime:
+        return self.turn.request.sent_at or self.turn.context.now
 
     @property
     def today(self) -> date:

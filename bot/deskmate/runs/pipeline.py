@@ -3,6 +3,7 @@
 from asyncio import to_thread
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import NoReturn
 
 from pydantic_ai import Agent
 
@@ -17,7 +18,7 @@ from deskmate.runs.domain_run import DomainRun
 from deskmate.runs.endings import EndedError, Ending, Reply
 from deskmate.runs.guard import ModelFailedError
 from deskmate.runs.verify import verify_facts, verify_text
-from deskmate_domains.contract import Composition, Facts, Written
+from deskmate_domains.contract import Composition, Facts, Findings, Written
 from deskmate_tools.language import N_, _
 from deskmate_tools.text import literal
 
@@ -60,6 +61,7 @@ class _Roles:
         self._provider = provider
         self._research: Sifted | None = None
         self._texts: list[_Text] = []
+        self._reused: Written | None = None
         earlier = (exchange.written.facts for exchange in run.history if exchange.written)
         self._unjudged_facts = {line for facts in earlier if not facts.judged for line in facts.lines}
 
@@ -71,6 +73,20 @@ class _Roles:
         listed = "\n".join(f"{name}: {meaning}" for name, meaning in options.items())
         instructions = f"Say which of these the message asks for. Reply with one word from this list.\n{listed}"
         return (await self._run.guard.choose(self._provider, "choice", instructions, question, options)).option
+
+    async def read(self, instructions: str, text: str) -> str:
+        self._run.guard.need_step()
+        response = await self._run.guard.short_call(self._provider, "reading", instructions, text)
+        return (response.text or "").rpartition("</think>")[2].strip()
+
+    def ask(self, question: str) -> NoReturn:
+        raise EndedError(replies.question(Findings(), question))
+
+    def reuse(self, written: Written) -> None:
+        self._reused = written
+
+    def leave_undone(self, words: str) -> None:
+        self._run.undone.append(words)
 
     async def research(self, part: str, agent: Agent[None, str], prompt: str) -> Facts:
         run = self._run
@@ -103,6 +119,12 @@ class _Roles:
         run, research = self._run, self._research
         sources = replies.cited_sources(run, research.quotes if research else {})
         no_source = _("_Unchecked: no source was found for this topic, so verify it before you use it._")
+        if again := self._reused:
+            unread = _("Unchecked draft, as {reason}. Check it yourself: I cannot post it").format(
+                reason=_(_FACTS_UNREAD)
+            )
+            notes = ["" if again.judged else f"**{unread}**", again.text, "" if again.facts.checked else no_source]
+            return Reply("answered", replies.paragraphs(*notes), again.text, written=again)
         if not (best := self._best()):
             if not research or not research.kept or research.by == "none":
                 return None

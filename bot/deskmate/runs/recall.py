@@ -25,6 +25,7 @@ HISTORY_RUNS = 6
 HISTORY_LENGTH = 1200
 """Of each question and each reply, in characters."""
 BORROWED = timedelta(minutes=30)
+_RUNS_WITH_TEXTS = 30
 _MOST_CANDIDATES = 6
 _WHICH_MESSAGE = (
     "Someone called on an assistant in a chat. If their call only makes sense as a request to answer one of the "
@@ -100,9 +101,11 @@ def recall(app: App, request: Request) -> Context:
         # A reply under a DM's new message keeps the context which that message borrowed.
         began = first or now
         borrow = (request.channel, began - BORROWED, began) if request.borrows_context else None
-        _take_up_the_thread(
-            app, request, runs.context(request.thread, HISTORY_RUNS, borrow) if first or borrow else [], context
-        )
+        earlier = runs.context(request.thread, HISTORY_RUNS, borrow) if first or borrow else []
+        if len(earlier) == HISTORY_RUNS:  # A text can be used again, however far back it is.
+            older = runs.context(request.thread, _RUNS_WITH_TEXTS, None, before=earlier[0].started_at)
+            earlier = [*(record for record in older if record.written), *earlier]
+        _take_up_the_thread(app, request, earlier, context)
         if borrow:  # A report is answered in the DM, wherever it was made, and its asker may go on from there.
             context.provenance |= Provenance(threads=runs.threads_of_reports(request.asker.id, *borrow[1:]))
     if threads := {*([request.thread] if first else []), *context.provenance.threads, *request.provenance.threads}:

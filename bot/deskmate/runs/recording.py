@@ -137,7 +137,7 @@ def _reply(app: App, outcome: EndedTurn) -> Reply:
         case MoveToDM():
             return Reply("answered", _("I'll answer that in our direct messages."))
         case PersonalReport(concern):
-            return support(app, concern, outcome.turn.context.person)
+            return support(app, concern, outcome.turn.context.person, outcome.turn.request)
     return ending
 
 
@@ -153,7 +153,8 @@ def _provenance(app: App, outcome: EndedTurn) -> Provenance:
     calls = [(run.tools.get(call.tool), call) for run in runs for call in [*run.calls, *run.team_calls]]
     results = [call.result for tool, call in calls if tool and tool.uses_handbook]
     read = {passage for result in results for passage in [*result.passages, *result.mentions]}
-    had_facts = bool(turn.context.person.facts and turn.guard.agent_replies and not app.sample)
+    used_facts = turn.guard.agent_replies or isinstance(ending, Proposed)
+    had_facts = bool(turn.context.person.facts and used_facts and not app.sample)
     own = Provenance(
         message=request.run_id,
         others=frozenset(remark.author_id for remark in request.surroundings.remarks) - {"", request.asker.id},

@@ -103,6 +103,8 @@ async def refer(
         run_id=run.id,
         expects=expects,
         subject=proposal.subject,
+        sender=run.asker.id,
+        due_at=proposal.at and proposal.at.astimezone(UTC),
         about="" if proposal.about == run.asker.id else proposal.about,
         draft=proposal.text,
         team=proposal.channel or "",

@@ -17,6 +17,7 @@ from deskmate.report import source_label, steps_count
 from deskmate.runs.domain_run import DomainRun
 from deskmate.runs.endings import Reply
 from deskmate_domains.contract import Findings, Question
+from deskmate_tools.dates import moment
 from deskmate_tools.handbook import Passage
 from deskmate_tools.language import N_, _, ngettext
 from deskmate_tools.text import literal, shorten
@@ -147,7 +148,10 @@ def awaiting(approval: Approval) -> Reply:
     # Only a code block shows every character as it is.
     fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", proposal.text)))
     heading = _("**With your approval, I will send this to** {place}").format(place=place)
-    text = paragraphs(heading, f"{fence}\n{proposal.text}\n{fence}")
+    when = f"**{_('When')}:** {literal(moment(proposal.at))}" if proposal.at else ""
+    text = paragraphs(
+        heading, when, *(["---", proposal.text] if proposal.is_a_post else [f"{fence}\n{proposal.text}\n{fence}"])
+    )
     return Reply(
         "awaiting_approval", text, "(An action is waiting for the asker's approval.)", choices=proposal.choices
     )
@@ -174,6 +178,7 @@ def after(first: Reply | None, reply: Reply) -> Reply:
         sources=sources,
         gaps=[*first.gaps, *reply.gaps],
         leaves_some_out=any(one.leaves_some_out or one.status in ("not_found", "failed") for one in (first, reply)),
+        choices=reply.choices if reply.status == "awaiting_approval" else [*first.choices, *reply.choices],
         files=[*first.files, *reply.files],
     )
 

@@ -20,6 +20,8 @@ class Access(BaseModel):
 
     groups: frozenset[str] = frozenset()
     outsiders_can_read: bool = False
+    is_admin: bool | None = None
+    """Where it has been asked again, for an act."""
 
 
 class PlannedCall(BaseModel):

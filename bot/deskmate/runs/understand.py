@@ -22,6 +22,7 @@ from deskmate_domains.common.asked_facts import ASKED_FACTS, AskedFact
 from deskmate_domains.common.follow_ups import leans_on_context
 from deskmate_domains.common.tools import passages_on
 from deskmate_domains.contract import Exchange, Intent, Person
+from deskmate_tools.handbook import Hit
 from deskmate_tools.language import _
 from deskmate_tools.text import shorten
 
@@ -30,6 +31,7 @@ _POLICY_QUERIES: dict[Concern, str] = {
     "harassment": "Whom to contact to report harassment, bullying or discrimination",
     "crisis": "Confidential counselling and mental health support: the employee assistance programme",
 }
+_PROCEDURE = "The procedure for a complaint or grievance: how to raise it, the investigation, and what happens next"
 _ROUTING_LENGTH = 1000
 _EARLIER_LENGTH = 300
 _NO_VALUE = "NONE"
@@ -52,10 +54,18 @@ def too_long() -> Reply:
     return replies.failed(text.format(limit=f"{MAX_MESSAGE_LENGTH:,}"))
 
 
-def support(app: App, concern: Concern, person: Person) -> Reply:
-    """The reply to a personal report. The handbook is searched by subject, so the person's own words go nowhere."""
-    hits = passages_on(_POLICY_QUERIES[concern], person, app.handbook, 3)
-    fitting = [hit for hit in hits if hit.similarity >= _SAME_SUBJECT] if app.embedder else hits[:1]
+def support(app: App, concern: Concern, person: Person, request: Request) -> Reply:
+    """The reply to a personal report. Their own words reach only the local search, which keeps nothing."""
+
+    def on(subject: str, most: int) -> list[Hit]:
+        hits = passages_on(subject, person, app.handbook, most)
+        return [hit for hit in hits if hit.similarity >= _SAME_SUBJECT] if app.embedder else hits[:1]
+
+    fitting = on(_POLICY_QUERIES[concern], 3)
+    if concern == "harassment":  # Their words choose among the procedure's passages, and can bring in no other subject.
+        procedure = {hit.passage for hit in on(_PROCEDURE, 8)} - {hit.passage for hit in fitting}
+        asked = passages_on(request.text[:_ROUTING_LENGTH], person, app.handbook, 6)
+        fitting += [hit for hit in asked if hit.passage in procedure][:2]
     quotes, sources = replies.quote_passages({number: hit.passage for number, hit in enumerate(fitting, 1)})
     if concern == "harassment":
         opening = _("I'm sorry that this is happening. Please talk to {contact}, who can act on it.")
@@ -68,6 +78,11 @@ def support(app: App, concern: Concern, person: Person) -> Reply:
         "I'm a bot, and I have not passed your message to anyone, so nobody will know unless you tell them. "
         "It does not appear in the logs that admins review."
     )
+    if request.delivered_later and set(app.settings.confidential_contacts) - {request.asker.id}:
+        closing += " " + _(
+            "If you wish, I can pass it on in confidence. You choose who gets it, the words, and whether they "
+            "learn your name."
+        )
     heading = _("This from the handbook may help:") if fitting else ""
     text = replies.paragraphs(opening.format(contact=_contact(app)), heading, quotes, closing)
     return Reply("quoted" if fitting else "answered", text, sources=sources)

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, RootModel, create_model
 from deskmate.limits import LimitReachedError
 from deskmate.record import DELEGATE, HAND_OFF, Mode, Route, RunRecord
 from deskmate.registry import NO_DOMAIN, Domains
-from deskmate.runs import replies
+from deskmate.runs import replies, undone
 from deskmate.runs.acts import Acts, propose, settle_step
 from deskmate.runs.answers import answer, answer_with, go_on
 from deskmate.runs.domain_run import DomainRun, Turn
@@ -60,7 +60,8 @@ async def work(turn: Turn, route: Route, domains: Domains, acts: Acts) -> Work:
                 mode, ending = paused.mode, await agents.resume(request.trigger, paused, saved, acts)
             else:
                 mode, ending = await agents.answer(route)
-            ending = agents.with_helpers(ending)
+            left = [words for run in agents.runs for words in run.undone]
+            ending = undone.named(agents.with_helpers(ending), left, request.text)
             if isinstance(ending, Reply) and isinstance(request.trigger, Message) and request.may_act:
                 more = write_back_choices(turn.context.referrals, request.text)
                 ending = replace(ending, choices=[*more, *ending.choices])

@@ -44,7 +44,7 @@ class Jobs:
         queue.handle(DueJob, self._run)
         self.once_a_day("retention", self._retention)
         self.every(app.settings.sync_minutes * 60, "sync", partial(sync_handbook, app), at_start=True)
-        for name, domain in app.domains.items():
+        for name, domain in app.installed.items():
             for job in domain.jobs:
                 resources = app.resources[name]
                 seconds = job.every(resources.options).total_seconds()
@@ -79,14 +79,14 @@ class Jobs:
             await self._queue.put(f"{period()}:{lane}", lane, job)
 
     async def _run(self, due: DueJob, _journal: Journal) -> None:
-        if work := self._work.get((due.domain, due.name)):
+        if (work := self._work.get((due.domain, due.name))) and due.domain in ("", *self._app.domains):
             await work()
 
     async def _retention(self) -> None:
         app = self._app
         await retry_in_thread(forget_old, app.engine, app.settings.retention_days)  # First, as the rest compacts.
         if removed := await retry_in_thread(
-            apply_retention, app.engine, app.settings.retention_days, app.domains.values()
+            apply_retention, app.engine, app.settings.retention_days, app.installed.values()
         ):
             log.info("Retention removed %d runs.", removed)
 

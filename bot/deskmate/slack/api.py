@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from typing import Any, TypeVar
 
 import aiohttp
@@ -167,3 +167,13 @@ def _is_slacks(client: AsyncWebClient, url: httpx.URL) -> bool:
     if api.host != "slack.com":
         return (url.scheme, url.netloc) == (api.scheme, api.netloc)
     return url.scheme == "https" and f".{url.host}".endswith(_SLACK_HOSTS)
+
+
+async def message_at(client: AsyncWebClient, channel: str, ts: str, thread_ts: str) -> dict[str, Any]:
+    """Empty if it is gone, or Slack will not show it."""
+    with suppress(SlackRefusedError):
+        page = await with_retries(
+            lambda: client.conversations_replies(channel=channel, ts=thread_ts, oldest=ts, latest=ts, inclusive=True)
+        )
+        return next((message for message in page["messages"] if message["ts"] == ts), {})
+    return {}

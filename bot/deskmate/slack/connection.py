@@ -186,4 +186,4 @@ def _with_features(slack: SlackContext, registry: ProgressRegistry, corrections:
     slack.queue.handle(Click, slack.do_click)
     jobs.every(600, "approvals", choices.expire_approvals)
     jobs.once_a_day("digest", notices.send_digest, weekday="mon", hour=9)
-    return Intake(slack, registry, referrals.talk)
+    return Intake(slack, registry, referrals)

@@ -13,12 +13,13 @@ from deskmate import report
 from deskmate.record import Provenance, RunRecord
 from deskmate.registry import NO_DOMAIN
 from deskmate.runs.request import Button, Message, Trigger
+from deskmate.settings import Settings
 from deskmate.slack.api import SlackRefusedError
 from deskmate.slack.context import SlackContext
-from deskmate.slack.outbound.blocks import section
-from deskmate.slack.outbound.controls import ask_anyway, controls, log_is_attached
-from deskmate.slack.outbound.mrkdwn import SECTION_LENGTH, code_block, escape, split, to_mrkdwn
-from deskmate.slack.outbound.outbox import Target
+from deskmate.slack.outbound.blocks import section, table
+from deskmate.slack.outbound.controls import controls, feedback, log_is_attached, under_a_report
+from deskmate.slack.outbound.mrkdwn import SECTION_LENGTH, code_block, escape, first_table, split, to_mrkdwn
+from deskmate.slack.outbound.outbox import Extras, Target
 from deskmate.slack.outbound.posts import Ephemeral
 from deskmate.slack.payloads import SlackMessage, SlashCommand
 from deskmate.slack.progress import remove_progress
@@ -29,6 +30,7 @@ from deskmate.tuning import tuning
 from deskmate_tools.language import _, speaking
 
 log = logging.getLogger(__name__)
+_NEAR_THE_CAP = 0.2
 
 
 class Answer(BaseModel):
@@ -151,7 +153,7 @@ class Delivery:
         record, question = item.record, item.question
         footer = [to_mrkdwn(caveat) for caveat in record.caveats[:5]]
         footer += [_("Nothing has been sent. This expires in a day.")] if record.approval else []
-        footer += [escape(report.footer(record))] if _ran(record) else []
+        footer += [escape(report.footer(record))] if _ran(record) and _shows_footer(self._app.settings, record) else []
         if (
             record.in_dm
             and not record.is_report
@@ -162,9 +164,14 @@ class Delivery:
         await self._check(record.run_id, question, target, staff_only, max_age=0)
         check = partial(self._check, record.run_id, question, target, staff_only, tuning.delivery_recheck)
         text, rest = shown_and_rest(record)
-        actions = controls(self._app.domains, record, has_more=bool(rest))
-        actions = ask_anyway(question) if record.is_report and question else actions
-        await self._slack.outbox.post_long(f"{key}:answer", target, text, "\n".join(footer), actions, check=check)
+        actions = controls(self._app.domains, record, has_more=bool(rest), question=question)
+        actions = under_a_report(self._app.settings, record, question) if record.is_report else actions
+        # A proposal's text is read back from its sections, and a written text is there to be copied.
+        found = None if record.approval or record.written or "|" not in record.answer else first_table(record.answer)
+        extras = Extras((found[0], table(found[1])) if found else None, feedback(record))
+        await self._slack.outbox.post_long(
+            f"{key}:answer", target, text, "\n".join(footer), actions, check=check, extras=extras
+        )
         await self._slack.posts.upload(f"{key}:answer", target, record.files)
         if record.private_note:
             note = section(split(to_mrkdwn(record.private_note))[0])
@@ -214,6 +221,12 @@ class Delivery:
 
     async def _remove_progress(self, item: LeftProgress) -> None:
         await remove_progress(self._slack, item.key, item.target, patience=600)
+
+
+def _shows_footer(settings: Settings, record: RunRecord) -> bool:
+    few_steps = record.thread_steps_left <= _NEAR_THE_CAP * record.limits.thread_steps
+    little_money = record.thread_cost_left_usd <= _NEAR_THE_CAP * float(record.limits.thread_cost)
+    return settings.show_footer or few_steps or (little_money and record.model_calls > 0)
 
 
 def _ran(record: RunRecord) -> bool:

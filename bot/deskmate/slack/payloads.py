@@ -11,6 +11,8 @@ from deskmate.runs.request import MAX_MESSAGE_LENGTH, Message, PlannedCall, Rema
 
 _MEDIA = ("image/", "video/", "audio/")
 _TOKEN = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
+_AFTER_A_MENTION = re.compile(r"^(?:[, ]|:(?![\w+'-]+:))+")
+"""The colon that starts an emoji stays."""
 _MENTION = re.compile(r"<(@[^<>|]+|!(?:here|channel|everyone|subteam\^[^<>|]+))(?:\|[^<>]*)?>")
 
 
@@ -209,4 +211,4 @@ def plain_text(text: str, bot_user: str) -> str:
         return target if not label or label in (target, target.partition("://")[2]) else f"{label} ({target})"
 
     plain = _TOKEN.sub(readable, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
-    return plain.strip().lstrip(":, ")
+    return _AFTER_A_MENTION.sub("", plain.strip())

@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 
 from sqlmodel import Session, col, select
 
@@ -15,7 +16,7 @@ from deskmate.runs.turn import Watcher
 from deskmate.slack.actions import Action, RefusedActionError, its_value
 from deskmate.slack.api import SlackRefusedError, with_retries
 from deskmate.slack.context import SlackContext
-from deskmate.slack.outbound.blocks import button, row
+from deskmate.slack.outbound.blocks import Block, button, row
 from deskmate.slack.outbound.controls import STOP
 from deskmate.slack.outbound.mrkdwn import escape
 from deskmate.slack.outbound.outbox import Target
@@ -46,6 +47,7 @@ class ProgressRegistry:
         self._slack = slack
         self._turn = asyncio.Lock()
         self._next = 0.0
+        self.has_plans = True
         self.room = asyncio.Semaphore(_MOST_AT_ONCE)
         self.running: dict[str, asyncio.Event] = {}
         slack.actions.on(STOP, do=self._on_stop, load=its_value, allow=_is_its_asker)
@@ -136,8 +138,36 @@ class Progress(Watcher):
                 await self._registry.wait_for_an_update()
                 self._changed.clear()
                 text = "\n".join([_(_WORKING), *map(_line, self._steps[-_STEPS_SHOWN:])])
-                await update_message(self._slack.client, channel, self._ts, text, stop_button)
+                if not await self._show_as_a_plan(self._ts, text, stop_button):
+                    await update_message(self._slack.client, channel, self._ts, text, stop_button)
                 await asyncio.sleep(tuning.between_updates)
+
+    async def _show_as_a_plan(self, ts: str, text: str, stop_button: Block) -> bool:
+        """False where the workspace refuses that block."""
+        if self._registry.has_plans:
+            blocks, client = [plan_block(self._steps[-_STEPS_SHOWN:]), stop_button], self._slack.client
+            try:
+                update = partial(client.chat_update, channel=self._target.channel, ts=ts, text=text, blocks=blocks)
+                await with_retries(update, patience=tuning.passing_post_patience)
+            except SlackRefusedError as refusal:
+                self._registry.has_plans = "block" not in refusal.code
+        return self._registry.has_plans
+
+
+def plan_block(steps: Sequence[Step]) -> Block:
+    """Its titles are plain text, so nothing in a call's arguments becomes a link."""
+    tasks = [
+        {"task_id": str(step.n), "title": _title(step), "status": "complete" if step.outcome == "ok" else "error"}
+        for step in steps
+    ]
+    going_on = {"task_id": "next", "title": "…", "status": "in_progress"}
+    return {"type": "plan", "title": _(_WORKING).partition(" ")[2], "tasks": [*tasks, going_on]}
+
+
+def _title(step: Step) -> str:
+    return (
+        _("checking the {agent} agent's reply").format(agent=step.agent) if step.tool == REPLY else call_text(step, 70)
+    )
 
 
 async def remove_progress(slack: SlackContext, key: str, target: Target, patience: float) -> bool:

@@ -112,10 +112,11 @@ class Workspace:
             zone = ZoneInfo(user.get("tz") or "")
         except (ZoneInfoNotFoundError, ValueError):
             zone = self._app.settings.timezone
-        return Member(
-            Asker(id=user_id, name=name, timezone=zone.key, email=email, locale=user.get("locale")),
-            self._is_admin(user),
+        is_admin = self._is_admin(user)
+        asker = Asker(
+            id=user_id, name=name, timezone=zone.key, email=email, locale=user.get("locale"), is_admin=is_admin
         )
+        return Member(asker, is_admin)
 
     def in_language_of(self, user_id: str, otherwise: str | None = None) -> AbstractContextManager[None]:
         """For words to someone outside a run. Their own is known once Slack has been asked about them."""

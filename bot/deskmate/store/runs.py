@@ -84,6 +84,11 @@ class RunStore:
             key = {"day": record.started_at.astimezone(UTC).date(), "domain": record.domain, "status": record.status}
             connection.execute(self._add_to_total, key | {n: sign * v for n, v in zip(_TOTALS, amounts, strict=True)})
 
+    def asker_of(self, run_id: str) -> str | None:
+        """Also of a personal report, which `get` never gives."""
+        with Session(self._engine) as session:
+            return session.exec(select(RunRow.user_id).where(RunRow.id == run_id)).first()
+
     def get(self, run_id: str) -> RunRecord | None:
         with Session(self._engine) as session:
             record = session.exec(_REVIEWABLE.where(RunRow.id == run_id)).first()

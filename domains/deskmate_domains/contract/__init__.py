@@ -7,6 +7,7 @@ from deskmate_domains.contract.messages import Decider, File, Message, Messenger
 from deskmate_domains.contract.roles import Composition, Roles
 from deskmate_domains.contract.run import (
     COMMA_SEPARATED,
+    NAMED_CHANNELS,
     TERMINAL,
     Asker,
     Call,
@@ -33,6 +34,7 @@ from deskmate_tools.people.person import Person
 
 __all__ = [
     "COMMA_SEPARATED",
+    "NAMED_CHANNELS",
     "TERMINAL",
     "Asker",
     "Call",

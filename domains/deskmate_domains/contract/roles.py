@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NoReturn, Protocol
 
 from pydantic_ai import Agent
 
-from deskmate_domains.contract.run import Facts
+from deskmate_domains.contract.run import Facts, Written
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,18 @@ class Roles(Protocol):
 
     async def choose(self, question: str, options: Mapping[str, str]) -> str | None:
         """The option that the model picks, of names with their meanings. It costs money, but no step."""
+
+    async def read(self, instructions: str, text: str) -> str:
+        """The model's short answer, for code to parse and check. It costs money, but no step."""
+
+    def ask(self, question: str) -> NoReturn:
+        """Ends the run with this question to the asker."""
+
+    def reuse(self, written: Written) -> None:
+        """Makes an earlier text of the thread this run's reply, as it was checked then."""
+
+    def leave_undone(self, words: str) -> None:
+        """Tells the asker that this part of their message was not done."""
 
     async def research(self, part: str, agent: Agent[None, str], prompt: str) -> Facts:
         """The agent has the domain's tools and lists facts, one a line. Those with no source are dropped."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Protocol, TypeVar, cast
 
@@ -31,6 +31,20 @@ MemberIds = Annotated[list[Annotated[str, Field(pattern=r"^[UW][A-Z0-9]+$")]], C
 
 _CHANNEL_ID = r"^[CG][A-Z0-9]+$"
 ChannelId = Annotated[str, Field(pattern=_CHANNEL_ID)]
+
+
+def _from_pairs(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    pairs = [item.partition("=") for item in value.split(",") if item.strip()]
+    if not all(name.strip() and equals for name, equals, _id in pairs):
+        raise ValueError("write each channel as its name and its ID, such as announcements=C0123ABCD")
+    return {name.strip(): channel.strip() for name, _equals, channel in pairs}
+
+
+NAMED_CHANNELS = BeforeValidator(_from_pairs)
+"""Lets a variable hold channels' IDs by name."""
+
 Expects = Literal["reply", "decision", "nothing"]
 """What should come back from a message. With nothing, it is posted as Markdown, in a channel that the asker is in."""
 
@@ -44,6 +58,8 @@ class Asker(BaseModel):
     id: str
     name: str
     timezone: str = "UTC"
+    is_admin: bool = False
+    """Of the workspace. So is whoever uses the terminal."""
     groups: frozenset[str] = frozenset()
     """Which of the user groups that restrict a source they belong to. Empty unless the run is private."""
     email: str | None = None
@@ -105,6 +121,10 @@ class Proposal(BaseModel):
     """The member ID of a colleague whose matter it is. Like the asker, they cannot decide it."""
     button: str = ""
     """What the asker's button says, such as "Request leave". By default it is Send, or Confirm outside Slack."""
+    at: datetime | None = None
+    """For a message that expects nothing back: when to post it, in the asker's time zone."""
+    is_a_post: bool = False
+    """Its text is Markdown, and is shown as it will look."""
     editable: bool = False
     """Whether the asker may change the text before it is sent."""
     choices: list[Choice] = []
@@ -181,6 +201,8 @@ class ToolResult(BaseModel):
     computed: Computed | None = None
     names: list[str] = []
     """Those that any sentence may use without citing them, such as the company's own."""
+    choices: list[Choice] = []
+    """Of an act: buttons under what it says."""
     data: dict[str, Any] = {}
     """JSON for the domain's own use. Neither the model nor the log sees it."""
 
@@ -285,6 +307,10 @@ class Run(Protocol):
     @property
     def private(self) -> bool:
         """True only in a one-to-one DM or the terminal. Elsewhere, tools must leave private data out."""
+
+    @property
+    def now(self) -> datetime:
+        """When the message was sent."""
 
     @property
     def today(self) -> date:

@@ -10,7 +10,7 @@ from deskmate_domains.hr.agent import AGENT, write_note
 from deskmate_domains.hr.examples import EXAMPLES, ROUTING_EXAMPLES
 from deskmate_domains.hr.forms import DAYS_FORM, LEAVE_FORM
 from deskmate_domains.hr.options import HrOptions
-from deskmate_domains.hr.people_team import ask_hr
+from deskmate_domains.hr.people_team import TEAM_FORM, ask_hr
 from deskmate_domains.hr.storage import STORAGE
 from deskmate_tools.language import N_
 
@@ -29,7 +29,7 @@ DOMAIN = Domain(
     on_decision=managers.on_decision,
     decider=managers.decider,
     remind_after=lambda _options: timedelta(days=2),
-    forms={"leave": LEAVE_FORM, "days": DAYS_FORM, **calendar.FORMS},
+    forms={"leave": LEAVE_FORM, "days": DAYS_FORM, "team": TEAM_FORM, **calendar.FORMS},
     terminal_commands=people_commands.build,
     health_checks={"People": directory.check_directory},
     options=HrOptions,

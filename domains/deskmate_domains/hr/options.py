@@ -2,16 +2,36 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, Field, HttpUrl, SecretStr, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    SecretStr,
+    ValidationInfo,
+    field_validator,
+)
 
-from deskmate_domains.contract import ChannelId
+from deskmate_domains.contract import NAMED_CHANNELS, ChannelId
+from deskmate_tools.countries import country_code
 from deskmate_tools.people.leave import installed_hr_systems
 
 _Names = Annotated[list[str], BeforeValidator(lambda v: [s.strip() for s in v.split(",")] if isinstance(v, str) else v)]
 
 
+def _country(name: str) -> str:
+    if not (code := country_code(name)):
+        raise ValueError("no country is known by that name")
+    return code
+
+
 class HrOptions(BaseModel):
     people_channel: ChannelId | None = None
+    people_channels: Annotated[dict[Annotated[str, AfterValidator(_country)], ChannelId], NAMED_CHANNELS] = {}
+    """By the asker's country. Any other country's questions go to `people_channel`."""
+    teams: Annotated[dict[Annotated[str, Field(min_length=1, max_length=75)], ChannelId], NAMED_CHANNELS] = {}
+    """Other teams that an asker can choose, such as payroll."""
 
     hr_system: str | None = None
     """An entry point's name, such as bamboohr."""

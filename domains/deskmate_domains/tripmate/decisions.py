@@ -64,7 +64,7 @@ def decider(resources: Resources, approval_id: str) -> Decider | None:
     if not (trip := Trips(resources.database).sent_as(approval_id)):
         return None
     request = _standing_request(trip, approval_id)
-    people, channel = People(resources.database), resources.options.approvers_channel or ""
+    people, channel = People(resources.database, sample=resources.sample), resources.options.approvers_channel or ""
     email = people.email_of(trip.traveller_id)
     entry = people.entry(email)
     if email and request.manager_email and not entry:

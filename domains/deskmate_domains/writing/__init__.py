@@ -3,7 +3,7 @@
 from deskmate_domains.common.tools import search_documents
 from deskmate_domains.contract import Domain
 from deskmate_domains.writing import agent
-from deskmate_domains.writing.acts import post_text
+from deskmate_domains.writing.acts import cancel_post, home, post_text
 from deskmate_domains.writing.examples import EXAMPLES
 from deskmate_domains.writing.tools import WritingOptions, fetch_page
 from deskmate_tools.language import N_, _
@@ -13,9 +13,10 @@ DOMAIN = Domain(
     description=N_("Drafting announcements, posts and other texts"),
     examples=EXAMPLES,
     agent=agent.RESEARCHER,
-    tools=[search_documents, fetch_page, post_text],
+    tools=[search_documents, fetch_page, post_text, cancel_post],
     limits={"steps": 16},
     pipeline=agent.write,
     not_found=lambda _run: _("I found no facts to write from. Tell me the main points, and I'll draft it."),
+    home=home,
     options=WritingOptions,
 )

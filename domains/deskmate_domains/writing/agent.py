@@ -6,7 +6,8 @@ from pydantic_ai import Agent
 
 from deskmate_domains.common.tools import search_documents
 from deskmate_domains.contract import Facts, Roles, Run, Written
-from deskmate_domains.writing.acts import last_text, mentioned_channel, propose_post
+from deskmate_domains.writing.acts import cancel_post
+from deskmate_domains.writing.wishes import propose_post, read_wish
 
 RESEARCHER = Agent(
     name="researcher",
@@ -42,6 +43,9 @@ fact, figure, date, name or link beyond those given. Reply in exactly this form:
 Suggestion: one specific improvement, in a sentence
 Improved text:
 the whole text, improved
+
+If the request also asks for more than a text, such as to post or email it, end with a line `CANNOT: ` and its exact \
+words for that.
 """,
 )
 
@@ -51,25 +55,21 @@ _TASK = re.compile(rf"^.{{0,60}}?\b({_KINDS})s? (about|on|announcing|explaining)
 _LABEL = r"(?im)(?:^[ \t#*_\d.)]*|(?<=[.!?] )[*_]*){}[ \t*_]*(?::[*_]*|$)"
 _IMPROVED = re.compile(_LABEL.format("improved (?:text|version)"))
 _AFTER_A_SUGGESTION = re.compile(_LABEL.format(r"(?:improved|revised|edited|final)(?: \w+)?"))
-_WISHES = {
-    "new": "another text, on another subject or for another occasion",
-    "edit": "a change to the last text, such as its length, tone, language or form, or a fact that the message states",
-    "research": "an addition to the last text, with facts that must first be looked up",
-    "post": "to post or send the last text as it stands",
-}
-_SHOWN_LENGTH = 600
 
 
 async def write(run: Run, roles: Roles) -> None:
-    last = last_text(run)
-    channel, wishes = mentioned_channel(run), dict(_WISHES)
-    if channel:
-        wishes |= {"post": f"{_WISHES['post']}, in #{channel}", "elsewhere": f"to post it, but not in #{channel}"}
-    wish = await roles.choose(_with_the_last_text(run, last), wishes) if last else "new"
-    if wish in ("post", "elsewhere"):
-        await propose_post(run, roles, channel if wish == "post" else "")
-        return
-    last = None if wish == "new" else last
+    wish = await read_wish(run, roles)
+    if wish.kind in ("post", "elsewhere", "later"):
+        await propose_post(run, roles, wish)
+    elif wish.kind == "cancel":
+        await run.call(cancel_post.name)
+    elif wish.kind == "restore" and wish.text:
+        roles.reuse(wish.text)
+    else:
+        await _compose(run, roles, wish.kind, None if wish.kind == "new" else wish.text)
+
+
+async def _compose(run: Run, roles: Roles, wish: str | None, last: Written | None) -> None:
     facts = Facts() if wish == "edit" else await _research(run, roles)
     if not facts.lines:
         # With no readable choice, the researcher has had its turn, and now the editor has.
@@ -103,12 +103,6 @@ async def _edit(run: Run, roles: Roles, facts: Facts, draft: str, to_mend: str =
     edit = await roles.compose("edit", EDITOR, prompt + to_mend, facts, improved_text)
     if edit.problems:
         await roles.compose("edit", EDITOR, prompt + _to_mend(edit.problems), facts, improved_text)
-
-
-def _with_the_last_text(run: Run, last: Written) -> str:
-    reply = run.history[-1]
-    since = "" if reply.written else f"The assistant's last reply: {reply.reply[:_SHOWN_LENGTH]}\n\n"
-    return f"The last text:\n{last.text[:_SHOWN_LENGTH]}\n\n{since}The message: {run.goal}"
 
 
 def _brief(run: Run, facts: Facts) -> str:

@@ -3,22 +3,22 @@
 import asyncio
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator
+from pydantic import AfterValidator, BaseModel
 
-from deskmate_domains.contract import COMMA_SEPARATED, ChannelId, Run, ToolError, ToolResult, tool
+from deskmate_domains.contract import (
+    COMMA_SEPARATED,
+    NAMED_CHANNELS,
+    ChannelId,
+    MemberIds,
+    Run,
+    ToolError,
+    ToolResult,
+    tool,
+)
 from deskmate_tools.handbook import Index, Passage, fitting
 from deskmate_tools.handbook.readers import read_content
 from deskmate_tools.handbook.splitting import split
 from deskmate_tools.pages import Page, allowed_place, fetch
-
-
-def _from_pairs(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    pairs = [item.partition("=") for item in value.split(",") if item.strip()]
-    if not all(name.strip() and equals for name, equals, _id in pairs):
-        raise ValueError("write each channel as its name and its ID, such as announcements=C0123ABCD")
-    return {name: channel.strip() for name, _equals, channel in pairs}
 
 
 def _channel_name(name: str) -> str:
@@ -27,10 +27,10 @@ def _channel_name(name: str) -> str:
 
 class WritingOptions(BaseModel):
     fetch_hosts: Annotated[list[Annotated[str, AfterValidator(allowed_place)]], COMMA_SEPARATED] = []
-    post_channels: Annotated[
-        dict[Annotated[str, AfterValidator(_channel_name)], ChannelId], BeforeValidator(_from_pairs)
-    ] = {}
+    post_channels: Annotated[dict[Annotated[str, AfterValidator(_channel_name)], ChannelId], NAMED_CHANNELS] = {}
     """Where a finished text may be posted: each channel's ID, by its name."""
+    posters: MemberIds = []
+    """Those who may post a text, beside admins."""
 
 
 _RESULT_LENGTH = 4000

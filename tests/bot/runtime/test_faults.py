@@ -71,7 +71,7 @@ async def test_a_change_of_domain_that_keeps_crashing_gets_a_failure_reply(bot, 
         await people.answered(thread)
         monkeypatch.setattr("deskmate.runtime.queue.tries", lambda *_: (4, 0))
         monkeypatch.setattr("deskmate.runtime.queue.Suspects.resume", AsyncMock(return_value=False))
-        await people.press(people.last(thread), "Ask travel instead")
+        await people.press(people.last(thread), "Wrong topic? Ask travel instead")
         answers = await people.answered(thread, 2)
         assert [record.status for record in app.runs.newest()] == ["failed", "quoted"]
     assert ["went wrong" in text for text in answers] == [False, True]

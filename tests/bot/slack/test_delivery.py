@@ -45,7 +45,7 @@ async def test_a_long_answer_arrives_whole_and_in_order_on_request(bot, people, 
     names = [f"{a}{b}" for a in "abcde" for b in "abcdefghijklm"]
     reply = " ".join(f"Book annual leave early ({n}) with the [leave form]({url}) [1]." for n in names)
     assert len(reply) > 6000
-    configure(limits__max_tokens=8000)
+    configure(limits__max_tokens=8000, show_footer="true")
     model.script(reply)
     async with bot(sample=False):
         thread = await people.say(f"{AT_BOT} {LEAVE}")
@@ -117,7 +117,7 @@ async def test_a_passing_fault_neither_loses_nor_doubles_anything(bot, people, s
 
 
 async def test_rejected_blocks_fall_back_to_text(bot, people, slack):
-    slack.faults["chat.postMessage"] = [None, "invalid_blocks"]
+    slack.faults["chat.postMessage"] = [None, "invalid_blocks", "invalid_blocks"]
     async with bot():
         await people.say(f"{AT_BOT} {LEAVE}")
     assert "14 working days" in slack.messages[0]["text"]

@@ -38,9 +38,7 @@ async def test_a_sum_goes_through_calculate_and_names_its_sources(mention, model
     assert "20 working days" in answer
     assert "Sample company" in answer
     assert "Childcare leave* (leave.md): “Parents of a child under 7 can take up to 6 working days" in answer
-    assert re.fullmatch(
-        r"3 steps · \$0\.00\d\d · [\d.]+ s · thread has 57 steps and \$0\.99\d\d left", answer.split("\n")[-1]
-    )
+    assert re.search(r"3 steps · \$0\.00\d\d · [\d.]+ s · thread has 57 steps and \$0\.99\d\d left", log)
     assert ["files" in message for message in slack.messages] == [False, True]
     for expected in (
         f"Goal:    {SUM}",

@@ -1,12 +1,22 @@
+import json
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
 import pytest
 from pydantic import ValidationError
 
+from deskmate.tuning import tuning
 from deskmate_domains.writing.tools import WritingOptions
 from tests.scripts import ANNOUNCE, DRAFT, EDIT, EDITED, RESEARCH
 from tests.standins.model import Reply
-from tests.standins.people import AT_BOT
+from tests.standins.people import AT_BOT, until, words
 
 CHANNELS = "announcements=CTEAM, #All-Staff-2027=CASK"
+
+
+@pytest.fixture(autouse=True)
+def ann_may_post(configure):
+    configure(posters="UANN")
 
 
 @pytest.mark.parametrize(
@@ -91,3 +101,91 @@ async def test_a_text_that_no_judge_read_is_an_unchecked_draft_and_cannot_be_pos
     assert "Unchecked draft" in draft.answer
     assert "18 weeks" in draft.answer
     assert "never checked" in (await ask("Post it in #announcements", thread="t", domain="writing")).answer
+
+
+async def test_a_member_who_is_no_poster_cannot_post(ask, model, configure):
+    configure(post_channels=CHANNELS)
+    model.script(RESEARCH, DRAFT, EDIT, "post")
+    await ask(ANNOUNCE, thread="t", user="UBOB")
+    record = await ask("Post it to #announcements", thread="t", domain="writing", user="UBOB")
+    assert record.approval is None
+    assert "Only admins" in record.answer
+
+
+@pytest.mark.parametrize("gap", ["See [link].", "Ask **[name of contact]**."])
+async def test_a_text_with_a_gap_is_not_posted(ask, model, configure, gap):
+    configure(post_channels=CHANNELS)
+    model.script(RESEARCH, DRAFT, f"{EDIT} {gap}", "post")
+    await ask(ANNOUNCE, thread="t")
+    record = await ask("Post it to #announcements", thread="t", domain="writing")
+    assert record.approval is None
+    assert "still has a gap" in record.answer
+
+
+async def test_an_earlier_version_comes_back_or_is_posted(ask, model, configure):
+    configure(post_channels=CHANNELS)
+    model.script(RESEARCH, DRAFT, EDIT, *["edit", "Improved text:\nA warm welcome to all."] * 6)
+    for message in (ANNOUNCE, *["Shorter"] * 6):
+        await ask(message, thread="t", domain="writing")
+    model.script("earlier", "v1", "post", "earlier", "v1", "restore")
+    record = await ask("Post the first version to #announcements", thread="t", domain="writing")
+    assert record.approval.proposal.text == EDITED
+    assert (await ask("Go back to the first one", thread="t", domain="writing")).written.text == EDITED
+
+
+async def test_what_a_writer_cannot_do_is_named(ask, model):
+    model.script(RESEARCH, DRAFT, f"{EDIT}\nCANNOT: email it to the board")
+    record = await ask(f"{ANNOUNCE}, and email it to the board", domain="writing")
+    assert record.written.text == EDITED
+    assert "I have not done this part: “email it to the board”" in record.answer
+
+
+@pytest.mark.parametrize("when", ["unclear", "2001-01-01T09:00", "Monday"])
+async def test_a_time_that_is_open_or_past_gets_a_question(ask, model, configure, when):
+    configure(post_channels=CHANNELS)
+    model.script(RESEARCH, DRAFT, EDIT, "later", json.dumps({"when": when}), "c1")
+    await ask(ANNOUNCE, thread="t")
+    record = await ask("Post it to #announcements later", thread="t", domain="writing")
+    assert record.approval is None
+    assert "should I post it?" in record.answer
+
+
+@pytest.mark.parametrize(("late", "ending"), [(0, "posted"), (0, "cancelled"), (13, "too late")])
+async def test_a_scheduled_post_goes_once_after_a_restart(
+    bot, people, slack, model, configure, monkeypatch, late, ending
+):
+    configure(post_channels=CHANNELS)
+    monkeypatch.setattr(tuning, "scheduled_posts", 0.05)
+    slack.channels["CTEAM"]["members"], slack.users["UANN"]["tz"] = ["UANN"], "Asia/Tokyo"
+    nine = (datetime.now(ZoneInfo("Asia/Tokyo")) + timedelta(3)).replace(hour=9, minute=0, second=0, microsecond=0)
+    model.route_to = "writing"
+    terms = {"when": f"{nine:%Y-%m-%dT%H:%M}", "rest": "pin it"}
+    model.script(RESEARCH, DRAFT, EDIT, "later", json.dumps(terms), "c1")
+
+    def posted():
+        return [message for message in slack.messages if message["channel"] == "CTEAM"]
+
+    async with bot() as app:
+        thread = await people.say(ANNOUNCE, channel="DUANN")
+        await people.answered(thread)
+        await people.say("Post it to #announcements on that day at 9am, and pin it", channel="DUANN", thread=thread)
+        await people.answered(thread, 2)
+        preview = people.last(thread)
+        assert "```" not in preview["text"]
+        assert "09:00 (JST)" in preview["text"]
+        assert "“pin it”" in preview["text"]
+        await people.click(preview, "Schedule")
+        await bot.idle()
+        [row] = app.referrals.scheduled()
+        assert (row.due_at, posted()) == (nine, [])
+        assert "Your scheduled posts" in words(await people.home("UANN"))
+        if ending == "cancelled":
+            await people.press(people.last(thread), "Cancel the post")
+            await people.answered(thread, 4)
+            await people.click(people.last(thread), "Confirm")
+    app.referrals.change(row.id, due_at=datetime.now(UTC) - timedelta(hours=late))
+    async with bot() as app:
+        await until(lambda: not app.referrals.scheduled())
+        await bot.idle()
+    assert len(posted()) == (ending == "posted")
+    assert ("out of date" in people.texts(thread)[-1]) == (ending == "too late")

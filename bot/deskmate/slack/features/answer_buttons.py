@@ -12,7 +12,15 @@ from deskmate.slack.api import SlackRefusedError
 from deskmate.slack.context import SlackContext
 from deskmate.slack.delivery import shown_and_rest, step_log
 from deskmate.slack.outbound import blocks
-from deskmate.slack.outbound.controls import KEEP_PRIVATE, SHOW_REST, SHOW_STEPS, THUMBS_DOWN, THUMBS_UP, offers
+from deskmate.slack.outbound.controls import (
+    FEEDBACK,
+    KEEP_PRIVATE,
+    SHOW_REST,
+    SHOW_STEPS,
+    THUMBS_DOWN,
+    THUMBS_UP,
+    offers,
+)
 from deskmate.slack.outbound.mrkdwn import SECTION_LENGTH
 from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.payloads import Click
@@ -86,12 +94,15 @@ class Feedback:
     def __init__(self, slack: SlackContext) -> None:
         self._slack = slack
         self._store = Annotations(slack.app.engine)
-        slack.actions.on(THUMBS_UP, THUMBS_DOWN, do=self._on_thumb, load=slack.its_run, allow=anyone)
+        slack.actions.on(FEEDBACK, THUMBS_UP, THUMBS_DOWN, do=self._on_thumb, load=slack.its_run, allow=anyone)
         slack.actions.on(COMMENT, do=partial(self._show_form, good=True), load=slack.its_run, allow=anyone)
         slack.actions.on(COMMENT_FORM, do=self._on_form, load=lambda a: slack.run(json.loads(a.value)[0]), allow=anyone)
 
     async def _on_thumb(self, action: Action, record: RunRecord) -> None:
-        good, tell = action.id == THUMBS_UP, partial(self._slack.actions.tell, action.click)
+        good, tell = (
+            THUMBS_UP in (action.id, action.value.partition(":")[2]),
+            partial(self._slack.actions.tell, action.click),
+        )
         await retry_in_thread(self._store.rate, record.run_id, action.user, good)
         if good:
             await tell(

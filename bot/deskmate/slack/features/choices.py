@@ -19,6 +19,7 @@ from deskmate.slack.payloads import SlackMessage, SlashCommand
 from deskmate.slack.turns import Turns
 from deskmate.store.approvals import EDITED, Resolution
 from deskmate.store.transactions import retry_in_thread
+from deskmate_domains.contract import Asker
 from deskmate_tools.language import _, speaking
 
 
@@ -98,7 +99,9 @@ class Choices:
     async def _resume(self, item: ApprovalVerdict, journal: Journal) -> None:
         slack, approvals = self._slack, self._slack.app.approvals
         access = await slack.access(item.user, item.target.channel)
-        verdict = item.verdict if item.verdict != "approved" or await self._is_staff(item.user) else "cancelled"
+        asker = await self._as_they_are_now(item.user) if item.verdict == "approved" else None
+        verdict = item.verdict if item.verdict != "approved" or asker else "cancelled"
+        access.is_admin = asker.is_admin if asker else None
         if request := await decide(approvals, item.approval, item.user, verdict, item.claimant, access, journal):
             await self._turns.take(item.approval, item.target, request, journal)
         row, record = await retry_in_thread(approvals.find, item.approval), await slack.run(item.run_id)
@@ -108,12 +111,12 @@ class Choices:
             text = f"{item.message_text}\n\n*{outcome}*".strip()
             await slack.posts.update(item.message_channel or item.target.channel, item.message_ts, text)
 
-    async def _is_staff(self, user_id: str) -> bool:
+    async def _as_they_are_now(self, user_id: str) -> Asker | None:
         """Asked again on the click: they may have left since."""
         try:
-            return await self._slack.workspace.colleague(user_id, patience=OUTAGE_SECONDS) is not None
+            return await self._slack.workspace.colleague(user_id, patience=OUTAGE_SECONDS)
         except SlackRefusedError:
-            return False
+            return None
 
     async def _give_up(self, item: ApprovalVerdict) -> None:
         await self._turns.give_up(item.approval, item.target, item.run_id, item.user)

@@ -63,7 +63,7 @@ class Forms:
         )
         self._forms = {
             f"{command.name} {word}": (domain.name, form)
-            for domain in slack.app.domains.values()
+            for domain in slack.app.installed.values()
             for command in domain.commands
             for word, form in command.forms.items()
         }

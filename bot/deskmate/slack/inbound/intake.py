@@ -23,7 +23,7 @@ from deskmate.slack.manifest import GROUP_EVENTS
 from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.payloads import SlackMessage, SlashCommand, bounded, is_from_a_person, mentions, plain_text
 from deskmate.slack.progress import ProgressRegistry
-from deskmate.slack.referrals.talk import Talk
+from deskmate.slack.referrals import SlackReferrals
 from deskmate.slack.threads import Threads
 from deskmate.store.revisions import USER_GROUPS, WITHDRAWN, last_change, note_change
 from deskmate_domains.contract import Command
@@ -66,7 +66,7 @@ class Flooded(BaseModel):
 
 
 class Intake:
-    def __init__(self, slack: SlackContext, registry: ProgressRegistry, referrals: Talk) -> None:
+    def __init__(self, slack: SlackContext, registry: ProgressRegistry, referrals: SlackReferrals) -> None:
         self._slack = slack
         self._forms = Forms(slack)
         self._referrals = referrals
@@ -94,7 +94,7 @@ class Intake:
         )
         bolt.event("message")(self.on_message)
         bolt.event("app_mention")(self.on_message)
-        for domain in self._app.domains.values():
+        for domain in self._app.installed.values():
             for command in domain.commands:
                 bolt.command(f"/{command.name}")(self._command_listener(domain.name, command))
         for name, listener in self._slack.on_event.items():
@@ -163,6 +163,8 @@ class Intake:
 
     async def _accept(self, message: SlackMessage, mentioned: set[str]) -> SlackMessage | None:
         """The message, if it is for the bot."""
+        if await self._referrals.confidential.takes(message):
+            return None
         if message.revision and not await self._changes.wants_edit(message):
             return None
         if message.revision and not message.mentions_the_bot:
@@ -170,7 +172,9 @@ class Intake:
             return message.model_copy(update={"uninvited": unasked})
         if message.by_an_app and not (message.in_dm or message.mentions_the_bot):
             return None
-        if not message.mentions_the_bot and await self._referrals.takes(message):
+        if not message.mentions_the_bot and await self._referrals.talk.takes(message):
+            return None
+        if await self._referrals.talk.offers_to_send_files(message) and not message.text:
             return None
         if message.in_dm:
             return message
@@ -193,6 +197,9 @@ class Intake:
 
         async def on_command(ack: AsyncAck, body: dict[str, Any]) -> None:
             text = bounded(plain_text(body.get("text") or "", self._bot_user))
+            if domain not in self._app.domains:  # The app's manifest may still have its command.
+                await ack(_("That is switched off here."))
+                return
             if text.lower() in command.forms:
                 await ack(await self._forms.open(f"{command.name} {text.lower()}", body))
                 return

@@ -11,8 +11,9 @@ from deskmate_tools.text import shorten
 Block = dict[str, Any]
 
 DIVIDER: Block = {"type": "divider"}
+FILES: Block = {"type": "file_input", "max_files": 5}
 _MOST_IN_A_VIEW = 100
-_MOST_RADIO_BUTTONS = 10
+_MOST_RADIO_BUTTONS, _MOST_BEHIND_DOTS = 10, 5
 
 
 def plain(text: str) -> Block:
@@ -50,6 +51,18 @@ def buttons(labels: dict[str, str], value: str) -> Block:
     return row([first | {"style": "primary"}, *others])
 
 
+def menu(action: str, labels: Mapping[str, str], placeholder: str) -> Block:
+    """Behind three dots, while the choices fit there."""
+    element = {"type": "overflow", "action_id": action, "options": options(labels)}
+    fits = len(labels) <= _MOST_BEHIND_DOTS
+    return element if fits else element | {"type": "static_select", "placeholder": plain(placeholder)}
+
+
+def table(rows: Sequence[Sequence[str]]) -> Block:
+    cells = [[{"type": "raw_text", "text": cell or " "} for cell in row] for row in rows]
+    return {"type": "table", "rows": cells, "column_settings": [{"is_wrapped": True} for _cell in rows[0]]}
+
+
 def options(labels: Mapping[str, str]) -> list[Block]:
     return [{"text": plain(shorten(label, 75)), "value": value} for value, label in labels.items()]
 
@@ -82,9 +95,10 @@ def form(title: str, blocks: Sequence[Block], submit: str, callback: str, metada
 
 
 def submitted(body: dict[str, Any]) -> dict[str, str]:
-    """A form's values, by field."""
+    """A form's values, by field. That of a field of files is their IDs, between spaces."""
     inputs = {name: block.get(name, {}) for name, block in body["view"]["state"]["values"].items()}
-    return {name: (one.get("selected_option") or one).get("value") or "" for name, one in inputs.items()}
+    files = {name: " ".join(file["id"] for file in one.get("files") or []) for name, one in inputs.items()}
+    return {name: (one.get("selected_option") or one).get("value") or files[name] for name, one in inputs.items()}
 
 
 BOX_LENGTH = 3000

@@ -14,6 +14,7 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethro
 _BARE_URL = re.compile(r"(https?://(?:[^\s<>()\"“”]|\([^\s<>()]*\))+(?<![.,;:!?'’]))")
 _MARKS = {"strong": "*", "em": "_", "s": "~"}
 _WIDEST_TABLE = 72
+_MOST_ROWS, _MOST_COLUMNS = 100, 20
 _LONGEST_LINK = 2000
 
 
@@ -34,6 +35,20 @@ def code_block(text: str) -> str:
 
 def to_mrkdwn(markdown: str) -> str:
     return "\n\n".join(_blocks(SyntaxTreeNode(_PARSER.parse(markdown))))
+
+
+def first_table(markdown: str) -> tuple[str, list[list[str]]] | None:
+    """Its mrkdwn and its cells, if Slack's table block can hold it. A message may have only one."""
+    node = next((node for node in SyntaxTreeNode(_PARSER.parse(markdown)).walk() if node.type == "table"), None)
+    if not node or any(child.type == "link" for child in node.walk()):
+        return None
+    cells, text = (
+        [[_plain(cell) for cell in row.children] for part in node.children for row in part.children],
+        _table(node),
+    )
+    if node.parent and node.parent.type == "blockquote" and FENCE not in text:
+        text = re.sub("^", "> ", text, flags=re.MULTILINE)
+    return (text, cells) if 1 < len(cells) <= _MOST_ROWS and len(cells[0]) <= _MOST_COLUMNS else None
 
 
 def _blocks(parent: SyntaxTreeNode) -> Iterator[str]:

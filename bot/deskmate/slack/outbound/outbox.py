@@ -49,6 +49,28 @@ class Target:
         return f"{self.channel}:{self.thread_ts}"
 
 
+@dataclass(frozen=True)
+class Extras:
+    """The newer blocks of a message. Where Slack refuses them, it is sent again with plain ones."""
+
+    table: tuple[str, Block] | None = None
+    """A part of the mrkdwn, and the block that reads better."""
+    feedback: tuple[Block, Block] | None = None
+    """With its plain form."""
+
+
+def _layouts(mrkdwn: str, footer: str, actions: Block | None, extras: Extras) -> list[list[Block] | None]:
+    """The best first. The last is the text alone."""
+    thumbs, simple_thumbs = extras.feedback or (None, None)
+    body, below = sections(mrkdwn), small_print(footer) if footer else None
+    simple = [*body, *filter(None, [actions, simple_thumbs, below])]
+    if extras.table and extras.table[0] in mrkdwn:
+        before, _table, after = (part.strip() for part in mrkdwn.partition(extras.table[0]))
+        body = [*(sections(before) if before else []), extras.table[1], *(sections(after) if after else [])]
+    best = [*body, *filter(None, [actions, thumbs, below])]
+    return [simple, None] if best == simple else [best, simple, None]
+
+
 def preview(mrkdwn: str) -> str:
     """A message's `text`, which holds less than its blocks can."""
     return split(mrkdwn)[0] if len(mrkdwn) > 3500 else mrkdwn
@@ -74,11 +96,14 @@ class Outbox:
         actions: Block | None = None,
         log_of: str | None = None,
         check: Check | None = None,
+        extras: Extras | None = None,
     ) -> None:
         *chunks, last = split(mrkdwn)
         for number, chunk in enumerate(chunks, 1):
             await self.post(f"{key}:{number}", target, chunk, log_of=log_of, check=check)
-        await self.post(f"{key}:{len(chunks) + 1}", target, last, footer, actions, log_of=log_of, check=check)
+        await self.post(
+            f"{key}:{len(chunks) + 1}", target, last, footer, actions, log_of=log_of, check=check, extras=extras
+        )
 
     async def post(
         self,
@@ -91,6 +116,7 @@ class Outbox:
         patience: float = OUTAGE_SECONDS,
         log_of: str | None = None,
         check: Check | None = None,
+        extras: Extras | None = None,
     ) -> str:
         """Posts one message, and returns its timestamp."""
 
@@ -108,15 +134,17 @@ class Outbox:
             )
             return str(response["ts"])
 
-        blocks = [*sections(mrkdwn), *filter(None, [actions, small_print(footer) if footer else None])]
+        *layouts, bare = _layouts(mrkdwn, footer, actions, extras or Extras())
         once = partial(self._once, key, target, partial(_marked, key), patience, log_of, line=target.channel)
         self._posting += Counter([target.channel] if patience else [])
         try:
-            return await once(partial(send, blocks))
-        except SlackRefusedError as refusal:
-            if "blocks" not in refusal.code:
-                raise
-            return await once(partial(send, None))
+            for blocks in layouts:
+                try:
+                    return await once(partial(send, blocks))
+                except SlackRefusedError as refusal:
+                    if "block" not in refusal.code:
+                        raise
+            return await once(partial(send, bare))
         finally:
             self._posting -= Counter([target.channel] if patience else [])
 
@@ -126,7 +154,7 @@ class Outbox:
         target: Target,
         name: str,
         title: str,
-        content: str,
+        content: str | bytes,
         log_of: str | None = None,
         check: Check | None = None,
     ) -> None:

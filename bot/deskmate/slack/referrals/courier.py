@@ -1,10 +1,10 @@
 """Posts a referral's card and its messages, each once. Every method may be called again after a crash."""
 
 import logging
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Any
+from datetime import UTC, datetime, timedelta
 
 from slack_sdk.web.async_client import AsyncWebClient
 from sqlmodel import col
@@ -13,7 +13,7 @@ from deskmate.app import App
 from deskmate.record import RunRecord
 from deskmate.runs.referrals import Sender
 from deskmate.slack.actions import Action, RefusedActionError
-from deskmate.slack.api import OUTAGE_SECONDS, SlackRefusedError, with_retries
+from deskmate.slack.api import OUTAGE_SECONDS, SlackRefusedError, download, message_at
 from deskmate.slack.context import staff_only_target
 from deskmate.slack.outbound.blocks import Block, small_print
 from deskmate.slack.outbound.mrkdwn import escape, to_mrkdwn
@@ -28,7 +28,8 @@ from deskmate_tools.referrals import ReferralMessageRow, ReferralRow
 
 log = logging.getLogger(__name__)
 GONE = N_("I no longer have that request.")
-_NOT_A_MEMBER, _NO_RECIPIENT = "asker_not_in_channel", "recipient_not_found"
+_NOT_A_MEMBER, _NO_RECIPIENT, _TOO_LATE = "asker_not_in_channel", "recipient_not_found", "too_late"
+_STILL_TIMELY = timedelta(hours=12)
 
 
 @dataclass(frozen=True)
@@ -104,9 +105,13 @@ class Courier(Sender):
         if not (found := await self.find(id=referral_id)) or found.row.ts or found.row.state == "closed":
             return
         row, run = found.row, found.run
+        if row.due_at and row.due_at > datetime.now(UTC):
+            return
         try:
-            if not row.channel:
-                await self._address(found)
+            if row.due_at and not row.channel and datetime.now(UTC) > row.due_at + _STILL_TIMELY:
+                raise SlackRefusedError(_TOO_LATE)
+            if not row.channel and not await self._address(found):
+                return
             key, target = f"{row.id}:referral" + (f":{row.reassigned}" if row.reassigned else ""), Target(row.channel)
             with self.in_the_teams_language():
                 below, actions = cards.footer(row, run.user_name), cards.team_buttons(row)
@@ -127,8 +132,8 @@ class Courier(Sender):
                 text = text.format(person=escape(row.recipient_email), channel=f"<#{row.channel}>")
                 await self.tell_asker(found, f"{row.id}:rerouted", text)
 
-    async def _address(self, found: Referral) -> None:
-        """Settles where it goes, so that every later try goes there too. A fault in Slack is waited out."""
+    async def _address(self, found: Referral) -> bool:
+        """Settles where it goes, so that every later try goes there too. False if it has been withdrawn meanwhile."""
         row, workspace = found.row, self._workspace
         if (
             row.expects == "nothing"
@@ -147,7 +152,7 @@ class Courier(Sender):
         elif row.draft:
             row.text = (escape if row.expects == "decision" else to_mrkdwn)(row.draft)
         settled = {"recipient": row.recipient, "channel": row.channel, "text": row.text, "draft": ""}
-        await retry_in_thread(self._store.change, row.id, col(ReferralRow.state) != "closed", **settled)
+        return await retry_in_thread(self._store.change, row.id, col(ReferralRow.state) != "closed", **settled)
 
     async def _undelivered(self, found: Referral, code: str) -> None:
         row = found.row
@@ -176,19 +181,28 @@ class Courier(Sender):
         """Earlier releases did not keep that of a request for a decision, so it is read from Slack."""
         if row.text:
             return row.text
-        sections = (block for block in (await self.read(row, row.ts)).get("blocks", []) if block["type"] == "section")
+        card = await message_at(self._client, row.channel, row.ts, row.ts)
+        sections = (block for block in card.get("blocks", []) if block["type"] == "section")
         return "\n".join(block["text"]["text"] for block in sections) or escape(row.subject)
 
-    async def read(self, row: ReferralRow, ts: str) -> dict[str, Any]:
-        """A message of the card's thread. Empty if it is gone, or Slack will not show it."""
-        with suppress(SlackRefusedError):
-            page = await with_retries(
-                lambda: self._client.conversations_replies(
-                    channel=row.channel, ts=row.ts, oldest=ts, latest=ts, inclusive=True
-                )
-            )
-            return next((message for message in page["messages"] if message["ts"] == ts), {})
-        return {}
+    async def pass_files(self, key: str, file_ids: Sequence[str], target: Target) -> list[str]:
+        """Copies them there. Returns a line of mrkdwn on each."""
+        lines = []
+        for file_id in file_ids:
+            try:
+                name, data = await download(self._client, file_id)
+                await self._outbox.upload(f"{key}:file:{file_id}", target, name, name, data)
+            except (ToolError, SlackRefusedError) as error:
+                lines.append(_("A file was not passed on: {reason}").format(reason=escape(str(error))))
+            else:
+                lines.append(_("Passed on the file {name}.").format(name=escape(name)))
+        return lines
+
+    async def files_place(self, found: Referral) -> Target:
+        """For the asker. A letter is theirs alone, so it never goes to a channel."""
+        if found.run.in_dm:
+            return Target(found.run.channel, found.run.slack_thread)
+        return Target(await self._workspace.direct_channel(found.run.user))
 
     async def pass_on(self, message: ReferralMessageRow) -> None:
         if not await self.write_back(message):
@@ -246,6 +260,8 @@ class Courier(Sender):
 def _why_undelivered(code: str) -> str:
     if code == _NOT_A_MEMBER:
         return _("Nothing was sent: you and I must both be members of that channel.")
+    if code == _TOO_LATE:
+        return _("I was not running at its time, and it may be out of date by now. Ask me to post it again.")
     if code == _NO_RECIPIENT:
         return _("Nothing was sent: I could not find the recipient in Slack.")
     return _("Slack refused the message ({code}). An admin can invite me to the channel.").format(code=code)

@@ -153,10 +153,10 @@ class Deciding:
         await self._slack.posts.queue(found.lane, decided)
 
     async def _for_the_asker(self, found: Referral, decision: TeamDecision, verdict: str) -> Message:
-        domains, name = self._slack.app.domains, found.run.domain
+        domains, name = self._slack.app.installed, found.run.domain
         with speaking(found.run.language):
             if (domain := domains.get(name)) and domain.on_decision:
-                return await domain.on_decision(domains.resources[name], decision)
+                return await domain.on_decision(self._slack.app.resources[name], decision)
             return Message(
                 text=f"**{literal(_(verdict).format(name=decision.by_name))}**\n\n{literal(decision.reason)}"
             )

@@ -19,7 +19,7 @@ from deskmate.slack.outbound.mrkdwn import escape
 from deskmate.slack.outbound.outbox import Target
 from deskmate.slack.referrals.cards import message_link
 from deskmate.slack.referrals.courier import Courier, Referral
-from deskmate.store.transactions import retry_in_thread
+from deskmate.store.transactions import DATABASE_ERRORS, retry_in_thread
 from deskmate.tuning import tuning
 from deskmate_domains.contract import Decider, ToolError
 from deskmate_tools.language import _, speaking
@@ -81,7 +81,7 @@ class Upkeep(Sender):
         with off_the_clock():
             while monotonic() < deadline:  # Another replica may be posting it, so there is no event to wait for.
                 row = await retry_in_thread(self._store.find, id=referral_id)
-                if not row or row.ts or row.state == "closed":
+                if not row or row.ts or row.due_at or row.state == "closed":
                     break
                 await asyncio.sleep(0.05)
         await self._courier.promise(referral_id)
@@ -92,6 +92,12 @@ class Upkeep(Sender):
     async def queue(self, item: ReferralToPost | ReferralToCheck | HandOffReminder | WrittenBack) -> None:
         """All that moves one card takes its turn."""
         await self._slack.posts.queue(f"referral:{item.referral}", item)
+
+    async def post_what_is_due(self) -> None:
+        with suppress(*DATABASE_ERRORS):  # The next look finds it.
+            for row in await asyncio.to_thread(self._store.scheduled, col(ReferralRow.due_at) <= datetime.now(UTC)):
+                if not await self._slack.queue.is_busy(f"referral:{row.id}"):
+                    await self.queue(ReferralToPost(referral=row.id))
 
     async def look_at_all(self) -> None:
         for row in await retry_in_thread(self._store.unfinished):
@@ -107,7 +113,7 @@ class Upkeep(Sender):
         row, run, app, workspace = found.row, found.run, self._slack.app, self._slack.workspace
         if (whose := row.about or (run.user if run.slack_thread else "")) and await workspace.has_left(whose, patience):
             raise ToolError(_("That request no longer stands: the person whom it is for has left."))
-        domain = app.domains.get(run.domain)
+        domain = app.installed.get(run.domain)
         today = await retry_in_thread(domain.decider, app.resources[run.domain], row.id) if domain else None
         if not row.is_with_one_person:
             return None
@@ -193,7 +199,7 @@ class Upkeep(Sender):
         calendar = calendars.of(colleague, app.people.find(row.recipient)) if colleague else calendars.of_the_company()
         if row.expects == "reply":
             return bool(app.settings.handoff_reminder_days) and reminder_time(since, app.settings, calendar) <= now
-        domain = app.domains.get(domain_name or "")
+        domain = app.installed.get(domain_name or "")
         wait = domain.remind_after(app.resources[domain.name].options) if domain and domain.remind_after else None
         return wait is not None and now - since >= wait and not (colleague and _is_off(calendar, now, app.settings))
 

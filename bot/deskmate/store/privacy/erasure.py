@@ -106,7 +106,7 @@ def _erase_runs(session: Session, user_id: str, threads: set[str], report: Erase
     saved = session.exec(select(NoteRow.text).where(NoteRow.kind == "saved", col(NoteRow.run_id).in_(theirs)))
     report.kept += [f'The handbook source "{name}". `deskmate handbook remove` removes it.' for name in set(saved)]
     if sent := session.exec(
-        select(func.count()).where(col(ReferralRow.run_id).in_(theirs), ReferralRow.ts != "")
+        select(func.count()).where(col(ReferralRow.run_id).in_(theirs), ReferralRow.ts != "", ReferralRow.team != "")
     ).one():
         report.kept.append(f"{count(sent, 'message')} that they had the bot send to a team's channel.")
     doomed = [*(row.id for row in own), *(run_id for run_id, words in replays if words in questions)]

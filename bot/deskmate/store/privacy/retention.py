@@ -26,6 +26,7 @@ from deskmate.store.tables import (
 )
 from deskmate.tuning import tuning
 from deskmate_domains.contract import Domain
+from deskmate_tools.referrals import CONFIDENCE, ReferralRow
 
 _BATCH = 500
 
@@ -34,9 +35,14 @@ def apply_retention(engine: Engine, days: int, domains: Iterable[Domain] = ()) -
     """Removes what is older than `days`, and returns how many runs were removed."""
     now, removed = datetime.now(UTC), 0
     cutoff = now - timedelta(days=days)
+    # A post that is still to come, and a confidential line that is still in use, hang on their runs.
+    is_used = (col(ReferralRow.expects) == CONFIDENCE) & (col(ReferralRow.changed_at) >= cutoff)
+    is_to_come = col(ReferralRow.due_at).is_not(None) & (col(ReferralRow.state) == "open")
+    needed = select(ReferralRow.run_id).where(is_used | is_to_come)
+    due = select(RunRow.id).where(RunRow.started_at < cutoff, col(RunRow.id).not_in(needed)).limit(_BATCH)
     while True:
         with Session(engine) as session, session.begin():
-            if not (old := session.exec(select(RunRow.id).where(RunRow.started_at < cutoff).limit(_BATCH)).all()):
+            if not (old := session.exec(due).all()):
                 break
             delete_runs(session, old)
             removed += len(old)

@@ -141,8 +141,8 @@ async def test_the_asker_stops_a_run_and_keeps_its_work_and_then_tries_another_d
         assert (record.stop_reason, "Weather in Lisbon" in answer) == ("user", True)
         assert record.cost_usd * 1e6 >= model.billed_micros
 
-        assert "Ask travel instead" not in controls(people.last(thread))
-        await people.press(people.last(thread), "Ask hr instead", times=2)
+        assert "Wrong topic? Ask travel instead" not in controls(people.last(thread))
+        await people.press(people.last(thread), "Wrong topic? Ask hr instead", times=2)
         await people.answered(thread, 2)
         moved, _ = app.runs.newest()
     assert (moved.domain, moved.routing.by, moved.handed_from, moved.goal) == ("hr", "handoff", record.run_id, LISBON)

@@ -122,7 +122,7 @@ async def test_the_teams_talk_is_private_until_it_is_sent_and_an_editor_confirms
         question = await send(people, thread)
         here, before = {"channel": "CTEAM", "thread": question["ts"], "user": "UBOB"}, people.texts(thread)
         await people.say("Not her again.", **here)
-        photo = slack.share("dog.png", b"") | {"mimetype": "image/png"}
+        photo = slack.share("dog.png", b"a dog") | {"mimetype": "image/png"}
         await people.say("Ann, ask <@UADMIN> or read <https://x.example/a_b|this>. <!here>", files=[photo], **here)
         await bot.idle()
         assert people.texts(thread) == before
@@ -130,7 +130,11 @@ async def test_the_teams_talk_is_private_until_it_is_sent_and_an_editor_confirms
         await people.press(whisper(slack), "Send to asker", user="UBOB", times=2)
         await bot.idle()
         [relayed] = [message for message in slack.thread(thread) if "replied" in message["text"]]
-        assert all(part in relayed["text"] for part in ("Ada Admin", "<https://x.example/a_b>", "A file came with"))
+        assert all(
+            part in relayed["text"]
+            for part in ("Ada Admin", "<https://x.example/a_b>", "Files go to our direct messages")
+        )
+        assert [m["channel"] for m in slack.messages if "dog.png" in str(m.get("files"))] == ["DUANN"]
         assert ("UADMIN" in relayed["text"], pings(relayed)) == (False, set())
         assert not [message for message in slack.messages if "her again" in message["text"]]
 

@@ -25,7 +25,7 @@ async def test_a_follow_up_is_searched_with_the_question_before_it(bot, people, 
         record = next(app.runs.newest())
 
     assert "in proportion" in answers[1]
-    assert "thread has 56 steps" in answers[1]
+    assert record.thread_steps_left == 56
     assert (record.routing.by, record.steps[0].args) == ("thread", {"query": f"{LEAVE}\n{FOLLOW_UP}"})
     history = [message["content"] for message in model.requests[1]["messages"] if message["role"] != "system"][:2]
     assert history == [LEAVE, "Full-time employees get 14 working days of annual leave."]
@@ -97,11 +97,11 @@ async def test_a_new_dm_is_a_new_thread_that_borrows_recent_context(bot, people)
         first = await people.say(LEAVE, channel="DUANN")
         await people.answered(first)
         second = await people.say(FOLLOW_UP, channel="DUANN")
-        [answer] = await people.answered(second)
+        await people.answered(second)
         assert LEAVE in next(app.runs.newest()).steps[0].args["query"]
         await people.answered(await people.say("and for part-time leave?", channel="DUBOB", user="UBOB"))
         assert LEAVE not in next(app.runs.newest()).steps[0].args["query"]
-    assert "thread has 59 steps" in answer
+    assert "thread has 59 steps" in people.logs(second)[0]
 
 
 async def test_an_opted_in_channel_hears_only_checked_answers(bot, people, slack, model, configure):
