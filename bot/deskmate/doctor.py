@@ -67,27 +67,44 @@ async def diagnose(settings: Settings) -> AsyncIterator[Diagnosis]:
             await asyncio.to_thread(require_sound, app.engine, thorough=True)
             where = app.engine.url.render_as_string()
             yield Diagnosis("Database", "ok", f"{where}, tables up to date")
-            yield (
-                Diagnosis("Model", "failed", unusable_model)
-                if unusable_model
-                else await _run("Model", partial(_model, app, app.provider))
-            )
-            if app.provider and app.provider.fallback:
-                yield await _run("Fallback", partial(_model, app, app.provider.fallback))
-            if app.judge:
-                yield await _run("Judge", partial(_judge, app, app.judge))
-            yield await _run("Embeddings", partial(_embeddings, app))
-            yield await _run("Handbook", partial(_handbook, app))
-            yield await _run("Sources", partial(check_sources, app))
-            for name, domain in app.domains.items():
-                channels |= channel_settings(app.resources[name].options)
-                for part, check in domain.health_checks.items():
-                    yield await _run(part, partial(check, app.resources[name]))
-                for server, listed in settings.domain(name).mcp.items():
-                    yield await _run("MCP", partial(_mcp_server, server, listed))
+            channels = _channels(app)
+            async for diagnosis in _parts(app, unusable_model):
+                yield diagnosis
     except SetupError as error:
         yield Diagnosis("Database" if "database" in str(error).lower() else "Settings", "failed", str(error))
     yield await _run("Slack", partial(_slack, settings, channels))
+
+
+async def diagnose_running(app: App) -> AsyncIterator[Diagnosis]:
+    """For the review pages, which prove that the database works."""
+    async for diagnosis in _parts(app, None):
+        yield diagnosis
+    yield await _run("Slack", partial(_slack, app.settings, _channels(app)))
+
+
+async def _parts(app: App, unusable_model: str | None) -> AsyncIterator[Diagnosis]:
+    yield (
+        Diagnosis("Model", "failed", unusable_model)
+        if unusable_model
+        else await _run("Model", partial(_model, app, app.provider))
+    )
+    if app.provider and app.provider.fallback:
+        yield await _run("Fallback", partial(_model, app, app.provider.fallback))
+    if app.judge:
+        yield await _run("Judge", partial(_judge, app, app.judge))
+    yield await _run("Embeddings", partial(_embeddings, app))
+    yield await _run("Handbook", partial(_handbook, app))
+    yield await _run("Sources", partial(check_sources, app))
+    for name, domain in app.domains.items():
+        for part, check in domain.health_checks.items():
+            yield await _run(part, partial(check, app.resources[name]))
+        for server, listed in app.settings.domain(name).mcp.items():
+            yield await _run("MCP", partial(_mcp_server, server, listed))
+
+
+def _channels(app: App) -> dict[str, str]:
+    owners = [app.settings, *(app.resources[name].options for name in app.domains)]
+    return {name: channel for owner in owners for name, channel in channel_settings(owner).items()}
 
 
 async def _run(part: str, check: Callable[[], Awaitable[str]]) -> Diagnosis:
@@ -145,7 +162,7 @@ async def _embeddings(app: App) -> str:
 
 
 async def _handbook(app: App) -> str:
-    if not (documents := await asyncio.to_thread(app.handbook.document_count)):
+    if app.sample or not (documents := await asyncio.to_thread(app.handbook.document_count)):
         raise NotSetUpError("it is empty. Add yours with `deskmate handbook add PATH`")
     index = await asyncio.to_thread(app.handbook.index)
     listing = await asyncio.to_thread(Sources(app.engine).listing)

@@ -5,6 +5,8 @@ import socket
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import uvicorn
@@ -13,9 +15,12 @@ from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from deskmate.app import App
+from deskmate.doctor import diagnose_running
 from deskmate.errors import SetupError
+from deskmate.ops.logs import redact
 from deskmate.ops.metrics import Metrics
 from deskmate.ops.tracing import exporting_traces
+from deskmate.review.checklist import Finding
 from deskmate.review.figures import month_spend
 from deskmate.review.names import SlackNames
 from deskmate.review.tasks import Tasks
@@ -48,7 +53,10 @@ async def serving(app: App, identity: Identity) -> AsyncIterator[str]:
         jobs, tasks = Jobs(app, queue), Tasks(app, queue)
         async with connect_slack(app, identity, queue, jobs, metrics, web) as slack:
             add_probes(web, app, slack, queue, metrics)
-            web.mount("/review", review_site(app, slack.corrections, WorkspaceNames(app.settings), tasks))
+            web.mount(
+                "/review",
+                review_site(app, slack.corrections, WorkspaceNames(app.settings), tasks, partial(_findings, app)),
+            )
             async with _listening(app, web, listening) as address:
                 with jobs.scheduled():
                     yield address
@@ -59,7 +67,7 @@ async def serving_review(app: App) -> AsyncIterator[str]:
     """The review pages alone. Slack is only asked for names, if there is a token."""
     web, queue = FastAPI(openapi_url=None), WorkQueue(app.engine, tasks_only=True)
     names = WorkspaceNames(app.settings) if app.settings.slack_bot_token else SlackNames()
-    web.mount("/review", review_site(app, SlackGateway(), names, Tasks(app, queue)))
+    web.mount("/review", review_site(app, SlackGateway(), names, Tasks(app, queue), partial(_findings, app)))
     with _bind(app) as listening:
         async with queue.running(), _listening(app, web, listening) as address:
             yield address
@@ -76,6 +84,10 @@ async def _listening(app: App, web: FastAPI, listening: socket.socket) -> AsyncI
         following.cancel()
         listener.should_exit = True
         await task
+
+
+async def _findings(app: App) -> list[Finding]:
+    return [asdict(one) | {"text": redact(one.text)} async for one in diagnose_running(app)]
 
 
 async def _follow_settings(app: App) -> None:

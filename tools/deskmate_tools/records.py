@@ -18,7 +18,7 @@ from deskmate_tools.text import fold, shorten
 T = TypeVar("T")
 
 MAX_BYTES = 20_000_000
-_HEADER_SEARCH = 20
+HEADER_SEARCH = 20
 _MOST_BAD_ROWS = 50
 _BLANK = ("-", "--", "–", "—", "n/a", "#n/a", "none", "null", "0000-00-00")
 
@@ -163,7 +163,7 @@ class Imported(Generic[T]):
 def read_tables(file: Path, layout: Layout, day_first: bool | None = None, recall: Recall = no_answers) -> list[Table]:
     """One for each sheet that has a header. Without `day_first`, a table's own dates may tell."""
     sheets = _sheets(file)
-    headings = {_plain(cell) for sheet in sheets for row in sheet.rows[:_HEADER_SEARCH] for cell in row.cells}
+    headings = {_plain(cell) for sheet in sheets for row in sheet.rows[:HEADER_SEARCH] for cell in row.cells}
     for heading in recall("").columns.values():
         if heading and _plain(heading) not in headings:
             raise ToolError(f'it has no column "{shorten(heading, 60)}"')
@@ -200,7 +200,7 @@ def _sheets(file: Path) -> list[Sheet]:
 
 
 def _table(sheet: Sheet, layout: Layout, day_first: bool | None, recall: Recall) -> Table | None:
-    for position, header in enumerate(sheet.rows[:_HEADER_SEARCH]):
+    for position, header in enumerate(sheet.rows[:HEADER_SEARCH]):
         fingerprint = sha256(repr([layout.name, *sorted(filter(None, map(_plain, header.cells)))]).encode()).hexdigest()
         answers = recall(fingerprint)
         found = _positions(header, layout, answers.columns)

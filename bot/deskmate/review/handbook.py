@@ -10,12 +10,15 @@ from sqlmodel import Session, col, select
 
 from deskmate.ids import derived_id, new_id
 from deskmate.review.actions import NotFoundError, RefusedError, Review, StaleFormError, require_country, require_text
+from deskmate.review.tasks import ConnectSource
 from deskmate.store.review_tables import SavedAnswerRow
 from deskmate.store.saved_answers import SavedAnswers
+from deskmate_domains.contract import TERMINAL
 from deskmate_tools.countries import country_name
 from deskmate_tools.errors import ToolError
 from deskmate_tools.handbook import Changes, Passage, Sources, Tags, settling
 from deskmate_tools.handbook.catalogue import read_passages
+from deskmate_tools.handbook.connectors import load_connector
 from deskmate_tools.handbook.corpus import DocumentKey
 from deskmate_tools.handbook.files import require_size
 from deskmate_tools.handbook.listing import Listing, Lookalikes
@@ -25,6 +28,7 @@ from deskmate_tools.text import count, shorten
 
 SAMPLE = ""
 """The source's name for the sample company's documents, which are not stored."""
+_LONGEST_ADDRESS = 1000
 _CHANGED = "{} has changed since that page was shown, so nothing was done. Look at it again."
 _OF_AN_ANSWER = {
     "question": "question",
@@ -183,6 +187,16 @@ class HandbookReview:
             settling.set_audience(self._app.engine, name, group, country)
         now = source.model_copy(update={"user_group": group, "country": country, "needs_audience": False})
         self._changed("changed who may read", name, group, f"from {audience_of(source)} to {audience_of(now)}")
+
+    def connection(self, kind: str, address: str, readers: str, country: str) -> ConnectSource:
+        """The work to queue, if they may connect this."""
+        self._review.require_editor()
+        editor, address = self._review.reviewer.id, require_text(address, _LONGEST_ADDRESS)
+        with _refusals():
+            if load_connector(kind).risks_a_secret(address, self._app.settings.for_connectors()) and editor != TERMINAL:
+                raise RefusedError("That is not the service's own address, so only the operator can connect it.")
+        group = self.chosen_group(readers)
+        return ConnectSource(kind=kind, address=address, group=group, country=require_country(country), editor=editor)
 
     def chosen_group(self, readers: str) -> str | None:
         """None for all staff."""

@@ -1,4 +1,4 @@
-"""Is the bot helping? The figures of the overview, what needs attention, and what is left to set up."""
+"""Is the bot helping? The figures of the overview, and what needs attention."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -12,13 +12,10 @@ from deskmate.record import EVAL
 from deskmate.registry import NO_DOMAIN
 from deskmate.review.actions import Review
 from deskmate.review.annotations import NOT_REFUSED
-from deskmate.review.cases import Cases
-from deskmate.review.evaluations import Proving
 from deskmate.review.figures import WARNING_SHARE, daily_totals, month_spend
 from deskmate.review.handbook import HandbookReview
 from deskmate.review.waiting import Replies, replies, unanswered_referrals
 from deskmate.review.wording import duration
-from deskmate.settings import channel_settings
 from deskmate.store.charges import months_with_charges
 from deskmate.store.questions import daily_questions, tally
 from deskmate.store.review_tables import FeedbackRow, NoteRow
@@ -49,9 +46,8 @@ class Figures:
 @dataclass(frozen=True)
 class Task:
     text: str
-    page: str = ""
+    page: str
     """Where it is done, below the site's root."""
-    done: bool = False
 
 
 def start_of(days: int) -> datetime:
@@ -105,22 +101,6 @@ def answers_to_look_at(review: Review) -> str:
     own = (col(RunRow.domain) + "").in_(review.reviewer.domains), ~col(RunRow.withheld), ~col(RunRow.handled)
     looks = _count_runs(review, col(RunRow.needs_look) == True, *own, most=_MOST_COUNTED)  # noqa: E712 (SQL)
     return f"{count(looks, 'answer')}{' or more' * (looks == _MOST_COUNTED)} to look at" if looks else ""
-
-
-def checklist(review: Review, *, in_slack: bool) -> list[Task]:
-    app = review.app
-    tried = _count_runs(review, col(RunRow.channel) == EVAL, most=1)
-    has_channel = any(channel_settings(resources.options) for resources in app.resources.values())
-    return [
-        Task("Add your handbook", "handbook", not app.sample and app.handbook.document_count() > 0),
-        Task("Set a model in DESKMATE_MODEL. Without one, the bot can only quote", done=bool(app.provider)),
-        Task("Try a question", "try", bool(tried)),
-        Task(
-            "Write a few tests, and run them", "test-set", bool(Cases(review).all() and Proving(review).evaluations())
-        ),
-        Task("Set a channel where questions and requests go to a person", done=has_channel),
-        Task("Connect Slack, and start `deskmate serve`", done=in_slack),
-    ]
 
 
 def _with_a_refused_correction(review: Review) -> list[str]:

@@ -2,14 +2,14 @@
 
 import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from sqlalchemy import Engine
 
-from deskmate_domains.contract import Terminal, ToolError
+from deskmate_domains.contract import Setting, Terminal, ToolError
 from deskmate_tools.imports import LargeRemoval, Preview, Question, UnknownStatus
 
 FileArgument = Annotated[Path, typer.Argument(help="A CSV or Excel file with a header row.")]
@@ -18,6 +18,16 @@ Columns = Annotated[
     list[str] | None,
     typer.Option(metavar="FIELD=HEADING", help="Which column holds a field. It is remembered for such files."),
 ]
+DATES = Setting(
+    "dates",
+    "How to read 03/04/2030",
+    choices={"": "As the file shows", "day-first": "Day first", "month-first": "Month first"},
+)
+"""The same as `DayFirst`, in the browser."""
+
+
+def day_first(said: Mapping[str, str]) -> bool | None:
+    return said[DATES.key] == "day-first" if said[DATES.key] else None
 
 
 def run_import(

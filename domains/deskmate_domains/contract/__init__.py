@@ -28,6 +28,7 @@ from deskmate_domains.contract.run import (
     ToolResult,
     Written,
 )
+from deskmate_domains.contract.setup import Import, Setting
 from deskmate_domains.contract.tool import Tool, tool
 from deskmate_tools.errors import ToolError
 from deskmate_tools.people.person import Person
@@ -53,6 +54,7 @@ __all__ = [
     "Form",
     "FormField",
     "HomeSection",
+    "Import",
     "Intent",
     "Job",
     "MemberIds",
@@ -68,6 +70,7 @@ __all__ = [
     "Resources",
     "Roles",
     "Run",
+    "Setting",
     "Storage",
     "Submission",
     "TeamDecision",

@@ -16,6 +16,7 @@ from deskmate_domains.contract.form import Form
 from deskmate_domains.contract.messages import Decider, File, Message, TeamDecision
 from deskmate_domains.contract.roles import Roles
 from deskmate_domains.contract.run import Asker, Choice, Resources, Run
+from deskmate_domains.contract.setup import Import, Setting
 from deskmate_domains.contract.tool import Tool
 from deskmate_tools.handbook import Passage
 from deskmate_tools.language import _
@@ -126,6 +127,9 @@ class Operation:
 
     options: type[BaseModel] = NoOptions
     """Settings of its own. Each field is read from `DESKMATE_<FIELD>` or the domain's table in the file."""
+    settings: Sequence[Setting] = ()
+    """Those of its options that an admin may change in the browser, while the bot runs."""
+    imports: Sequence[Import] = ()
     hosts: Callable[[Any], Iterable[str]] = lambda _options: ()
     """Given the options, the base URLs that its tools may reach."""
     storage: Storage = field(default_factory=Storage)

@@ -11,6 +11,7 @@ from deskmate_domains.hr.examples import EXAMPLES, ROUTING_EXAMPLES
 from deskmate_domains.hr.forms import DAYS_FORM, LEAVE_FORM
 from deskmate_domains.hr.options import HrOptions
 from deskmate_domains.hr.people_team import TEAM_FORM, ask_hr
+from deskmate_domains.hr.setup import IMPORT, SETTINGS
 from deskmate_domains.hr.storage import STORAGE
 from deskmate_tools.language import N_
 
@@ -33,6 +34,8 @@ DOMAIN = Domain(
     terminal_commands=people_commands.build,
     health_checks={"People": directory.check_directory},
     options=HrOptions,
+    settings=SETTINGS,
+    imports=[IMPORT],
     opening=plan.search_the_question,
     plan=plan.plan,
     review=skips_local_rules,

@@ -10,6 +10,7 @@ from deskmate_domains.tripmate.approval import request_trip_approval
 from deskmate_domains.tripmate.ending import confirm_trip, mark_booked, withdraw_trip
 from deskmate_domains.tripmate.examples import EXAMPLES
 from deskmate_domains.tripmate.planning import add_cost, choose_option, plan_trip
+from deskmate_domains.tripmate.setup import IMPORTS, SETTINGS
 from deskmate_domains.tripmate.status import my_trips, show_trip
 from deskmate_domains.tripmate.storage import RETENTION, STORAGE
 from deskmate_domains.tripmate.tools import get_flights, get_hotels, get_weather, lookup_traveller
@@ -63,6 +64,8 @@ DOMAIN = Domain(
     remind_after=lambda options: timedelta(hours=options.trip_reminder_hours),
     not_found=plan.not_found,
     options=providers.TravelOptions,
+    settings=SETTINGS,
+    imports=IMPORTS,
     hosts=providers.TravelOptions.hosts,
     has_data=providers.has_data,
     health_checks={

@@ -1,7 +1,7 @@
 """Writing: a researcher, a writer and an editor, in sequence."""
 
 from deskmate_domains.common.tools import search_documents
-from deskmate_domains.contract import Domain
+from deskmate_domains.contract import Domain, Setting
 from deskmate_domains.writing import agent
 from deskmate_domains.writing.acts import cancel_post, home, post_text
 from deskmate_domains.writing.examples import EXAMPLES
@@ -19,4 +19,12 @@ DOMAIN = Domain(
     not_found=lambda _run: _("I found no facts to write from. Tell me the main points, and I'll draft it."),
     home=home,
     options=WritingOptions,
+    settings=[
+        Setting(
+            "post_channels",
+            "Where a finished text may be posted",
+            columns=[Setting("", "Name that staff use"), Setting("", "Channel", "channel")],
+        ),
+        Setting("posters", "Who may post there, beside admins", "people"),
+    ],
 )

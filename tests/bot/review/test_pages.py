@@ -33,7 +33,7 @@ async def test_nothing_shows_or_changes_without_a_link_and_a_form_token(pages, m
         assert [(await browser.get(link)).status_code for _ in range(2)] == [200, 200], "a double click"
         async with type(browser)(browser.address) as stranger:
             assert (await stranger.get(link)).status_code == 401
-        needs_a_name = {"/handbook/document", "/test-set/a1", "/test-runs"}
+        needs_a_name = {"/handbook/document", "/handbook/connecting", "/test-set/a1", "/test-runs"}
         assert {path for path in paths("GET") if (await browser.get(path)).status_code != 200} == needs_a_name
         forged = [await browser.post(path, data={"text": "x", "token": "é"}) for path in paths("POST")]
         assert {response.status_code for response in forged} == {403}

@@ -51,7 +51,7 @@ def answer(engine: Engine, name: str, shown: Sequence[DecisionRow], *, accept: b
     """On held changes, waiting pages, or documents that were taken out."""
     with _editing(engine, name) as (session, source):
         if accept and source.needs_audience:
-            raise ToolError(f"An admin must first say who may read {name}.")
+            raise ToolError(f"First say who may read {name}.")
         _answer(session, source, shown, accept)
 
 

@@ -72,11 +72,15 @@ def keep_for_preview(engine: Engine, preview: PreviewRow) -> None:
         session.merge(preview)
 
 
-def take_previewed(engine: Engine, preview_id: str) -> PreviewRow | None:
-    """Only once, however often its form is sent."""
+def previewed(engine: Engine, preview_id: str) -> PreviewRow | None:
     forget_old_previews(engine)
     with Session(engine) as session:
-        row = session.get(PreviewRow, preview_id)
+        return session.get(PreviewRow, preview_id)
+
+
+def take_previewed(engine: Engine, preview_id: str) -> PreviewRow | None:
+    """Only once, however often its form is sent."""
+    row = previewed(engine, preview_id)
     with Session(engine) as session, session.begin():
         return row if session.exec(delete(PreviewRow).where(col(PreviewRow.id) == preview_id)).rowcount else None
 

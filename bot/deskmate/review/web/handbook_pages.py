@@ -18,6 +18,7 @@ from deskmate.store.review_tables import SavedAnswerRow
 from deskmate.store.saved_answers import WouldReplaceError
 from deskmate.tuning import tuning
 from deskmate_domains.contract import TERMINAL
+from deskmate_tools.handbook.connectors import connector_kinds
 from deskmate_tools.handbook.files import MAX_ZIP_BYTES
 from deskmate_tools.handbook.listing import describe
 from deskmate_tools.handbook.settling import Keep
@@ -28,6 +29,12 @@ router = APIRouter(prefix="/handbook")
 _DAYS = 30
 _TOP = 8
 _PAGE = 200
+_KINDS = {
+    "web": "A website",
+    "confluence": "A Confluence Cloud space",
+    "notion": "A Notion page",
+    "drive": "A Drive folder",
+}
 
 
 @router.get("")
@@ -112,6 +119,37 @@ def _after_upload(session: ReviewSession, uploaded: Upload) -> Response:
     if uploaded.preview_id:
         return session.page("replace.html", changes=changes, preview=uploaded.preview_id)
     return session.go_to(source_path(changes.source.name), changes.summary())
+
+
+@router.post("/connect")
+async def connect(session: SignedIn, form: Posted) -> Response:
+    session.review.require_editor()
+    book, typed = (
+        HandbookReview(session.review),
+        {name: form[name] for name in ("kind", "address", "readers", "country")},
+    )
+    try:
+        task = await asyncio.to_thread(book.connection, **typed)
+    except RefusedError as refusal:
+        return await asyncio.to_thread(handbook_page, session, form, refusal)
+    await session.tasks.connect(task, once := new_id())
+    return session.go_to(f"handbook/connecting?{urlencode(typed | {'address': task.address, 'task': once})}")
+
+
+@router.get("/connecting")
+async def connecting(request: Request, session: SignedIn) -> Response:
+    """Its address holds what was typed, so that a failure which comes late still keeps the form."""
+    typed = Fields(request.query_params.multi_items())
+    under_way = await asyncio.to_thread(session.tasks.is_connecting, typed["address"])
+    ended = await session.tasks.connected(session.review.reviewer.id, typed["task"], tuning.console_post_patience)
+    if ended and ended.name:
+        return session.go_to(source_path(ended.name), ended.said)
+    if not ended and under_way:
+        return session.page("connecting.html", address=typed["address"])
+    refusal = RefusedError(
+        ended.said if ended else "It was interrupted. If the source is not listed, connect it again."
+    )
+    return await asyncio.to_thread(handbook_page, session, typed, refusal)
 
 
 @router.post("/sync")
@@ -236,6 +274,7 @@ def handbook_page(session: ReviewSession, typed: Fields, refusal: RefusedError |
         typed=typed,
         sample=session.app.sample,
         sample_can_end=session.app.sample_can_end,
+        kinds={kind: _KINDS.get(kind, kind) for kind in connector_kinds()},
         all_groups=session.groups.labels,
         is_operator=session.review.reviewer.id == TERMINAL,
         lookalikes=book.lookalikes(),

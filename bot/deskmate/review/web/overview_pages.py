@@ -16,6 +16,7 @@ from deskmate.review.unanswered import unanswered
 from deskmate.review.waiting import MOST_LISTED, waiting
 from deskmate.review.web.charts import charts
 from deskmate.review.web.session import Fields, Posted, ReviewSession, SignedIn
+from deskmate.review.web.setup_pages import checklist_of
 from deskmate.store.charges import correct_charges, months_with_charges, unconfirmed_charges
 from deskmate.store.questions import daily_questions, tally
 
@@ -30,6 +31,7 @@ def summary(session: SignedIn, days: str = "30") -> Response:
     app, review, days = session.app, session.review, days if days in _RANGES[:3] else "30"
     since = overview.start_of(int(days))
     topics = cited_sections(review, HandbookReview(review).documents(), since)
+    checklist = checklist_of(session) if review.reviewer.is_admin else None
     return session.page(
         "overview.html",
         days=days,
@@ -38,7 +40,9 @@ def summary(session: SignedIn, days: str = "30") -> Response:
         figures=overview.figures(review, since),
         spend=month_spend(app),
         attention=overview.attention(review, datetime.now(app.settings.timezone).date()),
-        checklist=overview.checklist(review, in_slack=session.gateway.connected),
+        checklist=checklist.items() if checklist else [],
+        skipped=checklist.skipped() if checklist else set(),
+        check=checklist and checklist.latest_check(),
         topics=topics.most_common(_TOP),
         gaps=unanswered(app, review.views)[:_TOP],
     )

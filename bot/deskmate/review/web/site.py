@@ -11,15 +11,23 @@ from starlette.exceptions import HTTPException
 from deskmate.app import App
 from deskmate.review.access import SESSION_LIFE, SignIn, form_token
 from deskmate.review.actions import RefusedError
+from deskmate.review.checklist import Doctor
 from deskmate.review.names import SlackNames
 from deskmate.review.tasks import Tasks
 from deskmate.review.trials import Trials
-from deskmate.review.web import handbook_pages, overview_pages, register_pages, run_pages, testing_pages
+from deskmate.review.web import handbook_pages, overview_pages, register_pages, run_pages, setup_pages, testing_pages
 from deskmate.review.web.rendering import render, root
 from deskmate.review.web.sent_forms import AlreadySentError, remember_where_it_led
 from deskmate.review.web.session import COOKIE, SlackGateway, read_form
 
-ROUTERS = overview_pages.router, run_pages.router, handbook_pages.router, register_pages.router, testing_pages.router
+ROUTERS = (
+    overview_pages.router,
+    run_pages.router,
+    handbook_pages.router,
+    register_pages.router,
+    testing_pages.router,
+    setup_pages.router,
+)
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; "
     "img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
@@ -29,10 +37,10 @@ _HEADERS = {
 }
 
 
-def review_site(app: App, gateway: SlackGateway, names: SlackNames, tasks: Tasks) -> FastAPI:
+def review_site(app: App, gateway: SlackGateway, names: SlackNames, tasks: Tasks, doctor: Doctor) -> FastAPI:
     site = FastAPI(openapi_url=None)
     site.state.app, site.state.gateway, site.state.tasks, site.state.trials = app, gateway, tasks, Trials()
-    site.state.names = names
+    site.state.names, site.state.doctor = names, doctor
     site.middleware("http")(remember_where_it_led)
     for router in ROUTERS:
         site.include_router(router)

@@ -71,6 +71,11 @@ class Connector(ABC):
     def __init__(self, address: str, http: httpx.AsyncClient, settings: ConnectorSettings) -> None:
         """Raises `BadInputError` for a wrong address or a missing setting."""
 
+    @classmethod
+    def risks_a_secret(cls, address: str, settings: ConnectorSettings) -> bool:
+        """Whether connecting it would send a secret to a host that only the address vouches for."""
+        return False
+
     @abstractmethod
     async def open(self) -> Root:
         """Proves that the service still admits us. It is called before a listing, and again before any deletion."""
@@ -82,6 +87,10 @@ class Connector(ABC):
     async def is_closed(self, item_id: str, memo: Mapping[str, Any]) -> bool:
         """Whether an item that is no longer listed was restricted rather than deleted. Its removal is never held."""
         return False
+
+
+def connector_kinds() -> list[str]:
+    return sorted(entry_points(group="deskmate.connectors").names)
 
 
 def load_connector(kind: str) -> type[Connector]:

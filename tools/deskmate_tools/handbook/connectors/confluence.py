@@ -57,6 +57,10 @@ class Confluence(Connector):
         self._pages: dict[str, Any] = {}
         self._own_readers: dict[str, Readers] = {}
 
+    @classmethod
+    def risks_a_secret(cls, address: str, settings: ConnectorSettings) -> bool:
+        return not (settings.confluence_api_url or web_address(address).host.endswith(".atlassian.net"))
+
     async def open(self) -> Root:
         spaces = await self._get("/api/v2/spaces", {"keys": self._key}, missing=DENIED)
         if not spaces or not spaces["results"]:
