@@ -98,5 +98,6 @@ def _replaced(table: Any, path: Sequence[str], value: object) -> Any:
     if not (field := type(table).model_fields.get(name)) and not isinstance(table, DomainSettings):
         raise SetupError(f"There is no setting {name}.")
     if field and not rest:
-        value = TypeAdapter(Annotated[field.annotation, field]).validate_python(value)
+        kind: Any = Annotated[field.annotation, field]
+        value = TypeAdapter(kind).validate_python(value)
     return table.model_copy(update={name: value})

@@ -1,5 +1,6 @@
 """The pages in headless Chromium. With SCREENSHOTS set to a folder, each one is saved there."""
 
+import asyncio
 import os
 import shutil
 from pathlib import Path
@@ -8,13 +9,13 @@ import pytest
 from playwright.async_api import async_playwright, expect
 from sqlmodel import Session
 
-from deskmate.review.access import SignIn
 from deskmate.review.annotations import Annotations
-from deskmate.review.unanswered import save_answer
+from deskmate.settings import load_settings
+from deskmate.store.database import open_database
+from deskmate.store.runs import RunStore
 from deskmate_tools.referrals import ReferralRow
 from tests.history import busy_months, past_run
-from tests.scripts import LEAVE_ANSWER
-from tests.standins.model import call
+from tests.processes import kill, run
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 # Any name that Chromium looks up for itself fails, so it reaches nothing but the pages.
@@ -23,12 +24,12 @@ OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-pro
 FOCUSED = "(e => e === document.body ? '' : `=${e.innerText || e.name || ''}=`)(document.activeElement)"
 DOGS = "Can I bring my dog to the office?"
 LOOKS = [("light", 1280), ("dark", 360), ("dark", 1280), ("light", 360)]
-PATHS = {name: name for name in ("overview", "charts", "unanswered", "waiting", "handbook", "test-set", "audit")} | {
-    "runs": "",
-    "source": "handbook/source?name=leave.md",
-    "document": "handbook/document?source=leave.md&path=leave.md",
-    "answer": "handbook/answer",
-    "case": "test-set/gap",
+PAGES = "overview charts unanswered waiting handbook test-set audit imports check handbook/answer runs/long records/travel"
+SETTINGS = "contacts company channels budgets hr travel writing"
+PATHS = {path.replace("/", "-"): path for path in [*PAGES.split(), *(f"settings/{one}" for one in SETTINGS.split())]} | {
+    "questions": "",
+    "source": "handbook/source?name=dogs.md",
+    "document": "handbook/document?source=dogs.md&path=dogs.md",
 }
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")
@@ -56,7 +57,7 @@ async def fill(page, name, text):
 
 async def run_tests(page, site):
     await page.goto(f"{site}/test-set")
-    await press(page, "Run 1 case")
+    await press(page, "Run 1 test")
     await expect(page.locator("[data-live]")).to_have_count(0, timeout=30_000)  # The script reloads the page.
 
 
@@ -66,67 +67,97 @@ def a_model(request):
     return "NOT_FOUND"
 
 
-@pytest.mark.slow
-async def test_a_fix_is_proved_by_keyboard_and_every_page_fits_both_widths_and_schemes(pages, ask, model, tmp_path):
-    flights = call("getFlights", origin="London", destination="Lisbon")
-    model.script(LEAVE_ANSWER, flights, flights, then="A return from London is £142.")
-    run = await ask(
-        "How much leave do I get, and what would a week in Lisbon cost?", thread="CGEN:1700000001.000100", private=False
-    )
+@pytest.fixture
+async def page(model, slack_tokens):
+    """Signed in to `deskmate review --serve`, on an empty data folder. It must complain of nothing."""
     model.script(then=a_model)
-    gap = past_run("gap", goal=DOGS, status="not_found", channel="DUBOB", user="UBOB")
-    long = past_run("long", user_name="W" * 80, goal="Is there a bike shed?", status="not_found")
+    server, complaints, requests = run("review", "--serve"), [], []
+    try:
+        async with async_playwright() as playwright:
+            browser = await playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
+            page, link = await browser.new_page(), (await asyncio.to_thread(server.stdout.readline)).strip()
+            page.site = link.partition("/sign-in")[0]
+            page.on("console", lambda message: complaints.append(message.text))
+            page.on("pageerror", complaints.append)
+            page.on("request", lambda request: requests.append(request.url))
+            await page.goto(link)
+            yield page
+            await browser.close()
+    finally:
+        kill(server)
+    assert complaints == []
+    assert all(url.startswith(page.site) for url in requests)
+
+
+async def look_at(page, name):
+    """It fits each width, and has a dark scheme."""
+    backgrounds, folder = set(), os.environ.get("SCREENSHOTS")
+    await page.evaluate("document.querySelectorAll('.group details').forEach(one => one.open = true)")
+    for scheme, width in LOOKS if folder else LOOKS[:2]:
+        await page.emulate_media(color_scheme=scheme)
+        await page.set_viewport_size({"width": width, "height": 900})
+        assert await page.evaluate("document.documentElement.scrollWidth") <= width, name
+        backgrounds.add(await page.evaluate("getComputedStyle(document.body).backgroundColor"))
+        if folder:
+            await page.screenshot(path=Path(folder) / f"{name}-{scheme}-{width}.png", full_page=name != "questions")
+    assert len(backgrounds) == 2
+
+
+def add_a_month_of_use():
+    long = past_run("long", user_name="W" * 80, goal="Is there a bike shed? " * 200, status="not_found")
+    gaps = [past_run(f"gap{n}", gaps=[gap]) for n, gap in enumerate(["Can I bring a cat?", "Are cats allowed in?"])]
+    with open_database(load_settings()) as engine:
+        for record in (long, *gaps, *busy_months(120, days=30)):
+            RunStore(engine).save(record)
+        Annotations(engine).rate("long", "UANN", False, "I wanted prices too")
+        with Session(engine) as session, session.begin():
+            session.add(ReferralRow(id="1", run_id="long", channel="CTEAM", ts="1.1", expects="reply", subject="A shed"))
+
+
+@pytest.mark.slow
+async def test_an_owner_sets_up_and_proves_an_answer_by_keyboard_and_every_page_fits(page, tmp_path):
+    site = page.site
     (tmp_path / "dogs.md").write_text("# Dogs\n\nDogs are welcome on Fridays.")
-    async with pages(gap, long, *busy_months(120, days=30)) as (app, client), async_playwright() as playwright:
-        Annotations(app.engine).rate(run.run_id, "UANN", False, "I wanted hotel prices too")
-        with Session(app.engine) as session, session.begin():
-            session.add(
-                ReferralRow(id="1", run_id="long", channel="CTEAM", ts="1.1", expects="reply", subject=long.goal)
-            )
-        await client.sign_in(app)
-        await client.upload("leave.md", "# Leave\n\n## Annual\n\nYou get 14 working days.")
-        save_answer(app, "Is there a canteen?", "Yes, on the ground floor.", "W" * 80)
-        browser = await playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
-        page, complaints, requests, site = await browser.new_page(), [], [], f"{client.address}/review"
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", complaints.append)
-        page.on("request", lambda request: requests.append(request.url))
-        await page.goto(SignIn(app.engine).link(client.address, "terminal", ["SMANAGERS"]))
+    (tmp_path / "staff.csv").write_text("Postfach,Name,Country,Shoe size\nann@example.com,Ann Archer,Spain,38\n")
+    await look_at(page, "new")
+    await press(page, "Choose where questions go")
+    await page.get_by_label("The People team's channel").fill("#team")
+    await press(page, "=Save=")
+    await expect(page.get_by_role("status")).to_contain_text("Saved 1 change,")
+    await page.goto(f"{site}/test-set")
+    await fill(page, "=question=", DOGS)
+    await fill(page, "=expected=", "on Fridays")
+    await press(page, "Add test")
+    await run_tests(page, site)
 
-        await page.goto(f"{site}/")
-        await fill(page, "=q=", "dog office")
-        await press(page, "Apply")
-        await press(page, DOGS)
-        await tab_to(page, "Add to test set")
-        await page.keyboard.press("Enter")
-        await fill(page, "=text", "on Fridays")
-        await press(page, "Save test")
-        await run_tests(page, site)
-        await page.goto(f"{site}/handbook")
-        await page.set_input_files("[name=file]", tmp_path / "dogs.md")
-        await press(page, "=Upload=")
-        await expect(page.get_by_role("status")).to_contain_text("1 added")
-        await page.goto(f"{site}/try")
-        await page.locator("[name=question]").fill(DOGS)
-        await press(page, "=Ask=")
-        await expect(page.locator(".verdicts")).to_contain_text("supported Dogs are welcome")
-        addresses = {"try": page.url}
-        await run_tests(page, site)
-        await expect(page.locator("main")).to_contain_text("1 better, 0 worse")
+    await page.goto(f"{site}/handbook")
+    await page.set_input_files("[name=file]", tmp_path / "dogs.md")
+    await press(page, "=Upload=")
+    await expect(page.get_by_role("status")).to_contain_text("1 added")
+    await page.goto(f"{site}/try")
+    await page.locator("[name=question]").fill(DOGS)
+    await press(page, "=Ask=")
+    await expect(page.locator(".verdicts")).to_contain_text("supported Dogs are welcome")
+    await look_at(page, "try")
+    await run_tests(page, site)
+    await expect(page.locator("main")).to_contain_text("1 better, 0 worse")
+    await look_at(page, "compare")
 
-        addresses |= {"compare": page.url} | {name: f"{site}/{path}" for name, path in PATHS.items()}
-        addresses["thread"] = f"{site}/runs/{run.run_id}"
-        backgrounds, folder = set(), os.environ.get("SCREENSHOTS")
-        for name, address in addresses.items():
-            await page.goto(address)
-            await page.evaluate("document.querySelectorAll('.group details').forEach(one => one.open = true)")
-            for scheme, width in LOOKS if folder else LOOKS[:2]:
-                await page.emulate_media(color_scheme=scheme)
-                await page.set_viewport_size({"width": width, "height": 900})
-                assert await page.evaluate("document.documentElement.scrollWidth") <= width, name
-                backgrounds.add(await page.evaluate("getComputedStyle(document.body).backgroundColor"))
-                if folder:
-                    await page.screenshot(path=Path(folder) / f"{name}-{scheme}-{width}.png", full_page=name != "runs")
-        await browser.close()
-    assert (len(backgrounds), complaints) == (2, [])
-    assert all(url.startswith(client.address) for url in requests)
+    await page.goto(f"{site}/imports")
+    await page.set_input_files("#people [name=file]", tmp_path / "staff.csv")
+    await press(page, "Preview people")
+    await page.get_by_label("Read Postfach as").select_option("email=Postfach")
+    await press(page, "Preview again")
+    await look_at(page, "import")
+    await page.get_by_role("button", name="Import", exact=True).dblclick()
+    await expect(page.get_by_role("status")).to_contain_text("Imported 1 employee")
+    await page.goto(f"{site}/check")
+    await press(page, "Check now")
+
+    await asyncio.to_thread(add_a_month_of_use)
+    for name, path in PATHS.items():
+        await page.goto(f"{site}/{path}")
+        await look_at(page, name)
+        if name.startswith("settings"):
+            await page.get_by_role("button", name="Save").click()
+            await expect(page.get_by_role("status")).to_contain_text("Nothing was changed")

@@ -16,7 +16,6 @@ from deskmate.tuning import tuning
 from deskmate_tools.sql import upsert
 
 _REMEMBERED = timedelta(minutes=5)
-_DIGEST = col(SentFormRow.digest)
 
 
 class AlreadySentError(Exception):
@@ -56,9 +55,9 @@ def _claim(engine: Engine, digest: str) -> bool:
     new = upsert(engine, SentFormRow).values(digest=digest, created_at=now).on_conflict_do_nothing()
     with Session(engine) as session, session.begin():
         session.exec(delete(SentFormRow).where(col(SentFormRow.created_at) < now - _REMEMBERED))
-        if session.connection().execute(new.returning(_DIGEST)).first():
+        if session.connection().execute(new.returning(col(SentFormRow.digest))).first():
             return True
-        if led_to := session.exec(select(SentFormRow.led_to).where(digest == _DIGEST)).first():
+        if led_to := session.exec(select(SentFormRow.led_to).where(col(SentFormRow.digest) == digest)).first():
             raise AlreadySentError(led_to)
     return False
 
@@ -66,4 +65,4 @@ def _claim(engine: Engine, digest: str) -> bool:
 def _finish(engine: Engine, digest: str, led_to: str | None) -> None:
     change = update(SentFormRow).values(led_to=led_to) if led_to else delete(SentFormRow)
     with engine.begin() as connection:
-        connection.execute(change.where(digest == _DIGEST))
+        connection.execute(change.where(col(SentFormRow.digest) == digest))
