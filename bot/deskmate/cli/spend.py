@@ -32,9 +32,9 @@ def show(month: MonthFlag = None, as_json: JsonFlag = False) -> None:
     from deskmate.store.stored_settings import settings_in_force
 
     settings = load_settings()
-    day = _day(settings, month)
     with open_database(settings) as engine:
-        spend = Spend.read(Ledger(engine), day, micros(settings_in_force(settings, engine).limits.workspace_cost))
+        day = _day(settings := settings_in_force(settings, engine), month)
+        spend = Spend.read(Ledger(engine), day, micros(settings.limits.workspace_cost))
         charges = unconfirmed_charges(engine, month_scope(day))
     if as_json:
         amounts = {
@@ -73,6 +73,7 @@ def correct(
     from deskmate.store.charges import correct_charges, unconfirmed_charges
     from deskmate.store.database import open_database
     from deskmate.store.ledger import month_scope
+    from deskmate.store.stored_settings import settings_in_force
     from deskmate_domains.contract import TERMINAL
     from deskmate_tools.text import count
 
@@ -83,8 +84,8 @@ def correct(
     except ValidationError:
         raise SetupError("--billed must be an amount in US dollars, such as 0 or 1.25.") from None
     settings = load_settings()
-    scope = month_scope(_day(settings, month))
     with open_database(settings) as engine:
+        scope = month_scope(_day(settings_in_force(settings, engine), month))
         chosen = ids or [charge.id for charge in unconfirmed_charges(engine, scope)]
         charges = correct_charges(engine, scope, chosen, amount, TERMINAL)
     before = sum(charge.micros for charge in charges)

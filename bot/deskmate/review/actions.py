@@ -161,7 +161,9 @@ class Review:
         lines = self._store.trail(limit, before)
         for line in lines:
             for name in closed:
-                line.action = re.sub(rf" {re.escape(shorten(name, 120))}(: .*)?$", " a restricted source", line.action)
+                line.action = re.sub(
+                    rf" {re.escape(shorten(name, 120))}(([:/]| and ).*)?$", " a restricted source", line.action
+                )
         return lines
 
     @property

@@ -207,8 +207,9 @@ class Listing:
             return own if run is RunRow else own + ""
 
         equal = {"domain": filters.domain, "status": filters.status, "stop_reason": filters.stop_reason}
-        equal["answered"] = filters.answered
         wanted = [column(name) == value for name, value in equal.items() if value]
+        if filters.answered:  # A question that the bot asked back has no answer either.
+            wanted.append(column("answered").in_({filters.answered, *["asked_back"] * (filters.answered == "none")}))
         if search:
             wanted.append(search.matches(column("id")))
         if not (search and search.ids):

@@ -84,6 +84,8 @@ def _company(app: App) -> list[Setting]:
             to_do="Say where the company is",
         ),
         Setting("offices", "Offices", hint="A day off is written like 2031-12-24 Christmas Eve.", columns=offices),
+        Setting("timezone", "Time zone", hint="Such as Europe/Dublin. A budget's day and month begin there."),
+        Setting("allow_guests", "Slack's guests count as staff", "yes_no"),
         Setting("language", "The language of buttons and fixed messages", choices=_LANGUAGES),
     ]
 
@@ -97,7 +99,8 @@ def _channels(app: App) -> list[Setting]:
     return [
         Setting("review_channel", "Where the weekly digest goes", "channel", "If empty, to each admin."),
         Setting("channels", "Channels with rules of their own", columns=columns),
-        Setting("step_log", "How the bot worked out an answer is", choices=_STEP_LOG),
+        Setting("relay_all_replies", "Every reply under a question to a team goes to its asker", "yes_no"),
+        Setting("step_log", "The log of how an answer was found", choices=_STEP_LOG),
         Setting("show_footer", "Every answer ends with its cost", "yes_no"),
     ]
 

@@ -146,7 +146,7 @@ def _alike(first: str, second: str, embedder: Embedder | None) -> bool:
     words, others = set(keywords(first)), set(keywords(second))
     if not embedder:
         return first == second or len(words & others) > _SAME_WORDS * len(words | others)
-    in_one_frame = len(words & others) >= _SAME_WORDS * max(len(words), len(others))
+    in_one_frame = len(words & others) >= max(2, _SAME_WORDS * max(len(words), len(others)))
     similarity = float(_vector(embedder, first) @ _vector(embedder, second))
     return similarity >= (_SAME_MEANING_IN_ONE_FRAME if in_one_frame else _SAME_MEANING)
 

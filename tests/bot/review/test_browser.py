@@ -24,9 +24,13 @@ OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-pro
 FOCUSED = "(e => e === document.body ? '' : `=${e.innerText || e.name || ''}=`)(document.activeElement)"
 DOGS = "Can I bring my dog to the office?"
 LOOKS = [("light", 1280), ("dark", 360), ("dark", 1280), ("light", 360)]
-PAGES = "overview charts unanswered waiting handbook test-set audit imports check handbook/answer runs/long records/travel"
+PAGES = (
+    "overview charts unanswered waiting handbook test-set audit imports check handbook/answer runs/long records/travel"
+)
 SETTINGS = "contacts company channels budgets hr travel writing"
-PATHS = {path.replace("/", "-"): path for path in [*PAGES.split(), *(f"settings/{one}" for one in SETTINGS.split())]} | {
+PATHS = {
+    path.replace("/", "-"): path for path in [*PAGES.split(), *(f"settings/{one}" for one in SETTINGS.split())]
+} | {
     "questions": "",
     "source": "handbook/source?name=dogs.md",
     "document": "handbook/document?source=dogs.md&path=dogs.md",
@@ -111,7 +115,9 @@ def add_a_month_of_use():
             RunStore(engine).save(record)
         Annotations(engine).rate("long", "UANN", False, "I wanted prices too")
         with Session(engine) as session, session.begin():
-            session.add(ReferralRow(id="1", run_id="long", channel="CTEAM", ts="1.1", expects="reply", subject="A shed"))
+            session.add(
+                ReferralRow(id="1", run_id="long", channel="CTEAM", ts="1.1", expects="reply", subject="A shed")
+            )
 
 
 @pytest.mark.slow

@@ -74,11 +74,16 @@ async def test_offices_rules_and_subjects_survive_a_restart(pages, deskmate):
         await save(browser, "travel", {f"{RULES}.nightly_caps:0": "London", f"{RULES}.nightly_caps:1": "£180"})
         assert 'value="180 GBP"' in (await browser.get("/settings/travel")).text
         await save(browser, "budgets", {"limits.workspace_cost": "50"})
-        await save(browser, "company", {"enabled_domains": ["hr", "writing"], "country": "Ireland"} | offices)
+        await save(
+            browser,
+            "company",
+            {"enabled_domains": ["hr", "writing"], "country": "Ireland", "timezone": "Europe/Dublin"} | offices,
+        )
         assert (await browser.get("/settings/travel")).status_code == 404
         assert app.router.route("Plan my trip to Lisbon").domain != "travel"
     async with open_app(load_settings(), sample=False) as app:
         assert list(app.domains) == ["hr", "writing"]
+        assert app.settings.timezone.key == "Europe/Dublin"
         assert app.settings.company.offices["Munich HQ"].region == "DE-BY"
     assert (await asyncio.to_thread(deskmate, "spend", "show", "--json")).json["budget_usd"] == 50
 
@@ -89,6 +94,7 @@ async def test_a_wrong_value_saves_nothing_and_keeps_the_form(pages, model):
         for section, changes, why in [
             ("company", {"country": "Narnia", "language": "de"}, "No country or region is called"),
             ("company", {"offices:0": "HQ", "offices:1": "IE", "offices:2": "soon"}, "Start each line with a day"),
+            ("company", {"timezone": "Mars/Base"}, "invalid timezone"),
             ("budgets", {"limits.cost": "0.0001"}, "one call to"),
             ("budgets", {"limits.cost": "lots"}, "valid decimal"),
             ("hr", {"domains.hr.teams:0": "Payroll", "domains.hr.teams:1": ""}, "A row lacks its channel"),
