@@ -1,6 +1,7 @@
 """What `doctor` tells an operator on the first day."""
 
 import pytest
+from slack_sdk.models.blocks import Block
 
 from tests.scripts import LEAVE_ANSWER
 from tests.standins.model import KEY, Reply, call
@@ -65,3 +66,30 @@ def test_the_built_in_questions_need_a_model(deskmate):
     assert lines(deskmate("doctor", "--questions", "--json"), "Question") == [
         ("failed", "There is no model to ask. Set DESKMATE_MODEL.")
     ]
+
+
+def test_each_kind_of_slack_message_is_posted_to_the_operator_alone(deskmate, slack, slack_tokens):
+    done = deskmate("doctor", "--post-to", "uadmin", "--json")
+    assert {state for state, _ in lines(done, "Message")} == {"ok"}
+    assert {message["channel"] for message in slack.messages} == {"DUADMIN"}
+    blocks = [block for message in slack.messages for block in message.get("blocks") or []]
+    assert {block["type"] for block in blocks} >= {"section", "actions", "context_actions", "table", "plan"}
+    assert any(message.get("files") for message in slack.messages)
+    for block in blocks:
+        Block.parse(block).validate_json()
+
+
+def test_a_message_that_slack_refuses_or_takes_only_in_its_plain_form_is_named(deskmate, slack, slack_tokens):
+    slack.faults["chat.update"] = ["invalid_blocks"]
+    slack.faults["chat.postEphemeral"] = ["restricted_action"]
+    done = deskmate("doctor", "--post-to", "UADMIN", "--json")
+    assert [line for line in lines(done, "Message") if line[0] != "ok"] == [
+        ("note", "Slack took a run's progress only in its plain form (invalid_blocks)"),
+        ("failed", "Slack refused a message that only you see (restricted_action)"),
+    ]
+
+
+@pytest.mark.parametrize("member", ["CGEN", "UANN,UBOB"])
+def test_samples_go_to_one_member_only(deskmate, slack, slack_tokens, member):
+    assert "member ID" in deskmate("doctor", "--post-to", member).err
+    assert not slack.messages

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from deskmate.cli.console import GroupsFlag, complain, required_text, say
+from deskmate.cli.console import GroupsFlag, complain, member_id, say
 from deskmate.errors import SetupError
 
 database = typer.Typer(help="Move the database.", no_args_is_help=True)
@@ -58,10 +58,7 @@ def erase(
     from deskmate.store.privacy.erasure import erase_person
     from deskmate_domains.contract import TERMINAL
 
-    typed = required_text(user).strip("<@>").partition("|")[0]
-    user = TERMINAL if typed.lower() == TERMINAL else typed.upper()
-    if user != TERMINAL and not (user.isalnum() and user[0] in "UW"):
-        raise SetupError("Give the member ID, such as U0123ABCD, from the person's Slack profile.")
+    user = TERMINAL if user.strip().lower() == TERMINAL else member_id(user)
     if sys.stdin.isatty() and not yes:
         typer.confirm(f"Erase {user}? This cannot be undone.", abort=True, err=True)
     settings = load_settings()

@@ -79,6 +79,14 @@ def required_text(argument: str) -> str:
     return argument.strip().encode(errors="replace").decode()
 
 
+def member_id(argument: str) -> str:
+    """Also as Slack writes a mention."""
+    member = required_text(argument).strip("<@>").partition("|")[0].upper()
+    if not (member.isalnum() and member[0] in "UW"):
+        raise SetupError("Give the member ID, such as U0123ABCD, from the person's Slack profile.")
+    return member
+
+
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     """It appears at the first report, so work that turns out to be done already shows nothing."""

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from deskmate.cli.console import JsonFlag, complain, say, say_json, start_logging
+from deskmate.cli.console import JsonFlag, complain, member_id, say, say_json, start_logging
 from deskmate.errors import SetupError
 from deskmate.ops.logs import JsonFormatter, TextFormatter, redact
 
@@ -86,16 +86,22 @@ def doctor(
     questions: Annotated[
         bool, typer.Option("--questions", help="Also put one built-in question of each domain to the model.")
     ] = False,
+    post_to: Annotated[
+        str | None, typer.Option(metavar="MEMBER_ID", help="Also post each kind of Slack message to this person's DM.")
+    ] = None,
 ) -> None:
     """Check the database, the model, the handbook, the providers and Slack. It calls each model."""
     from deskmate.doctor import Diagnosis, diagnose
-    from deskmate.rehearsal import ask_examples
+    from deskmate.rehearsal import ask_examples, post_samples
     from deskmate.settings import load_settings
+
+    member = None if post_to is None else member_id(post_to)
 
     async def examine() -> list[Diagnosis]:
         settings, found = load_settings(), []
         checks = [diagnose(settings)]
         checks += [ask_examples(settings)] if questions else []
+        checks += [post_samples(settings, member)] if member else []
         for check in checks:
             async for diagnosis in check:
                 found.append(diagnosis)
