@@ -182,6 +182,8 @@ def read_records(tables: Sequence[Table], read: Callable[[Record], T]) -> Import
         for row in table.rows:
             place = f"Row {row.number}" + (f" of {table.sheet}" if len(tables) > 1 else "")
             try:
+                if row.is_cut:
+                    raise ToolError("the file ends in the middle of this row, so it may have been cut off")
                 if headings[0] and any(cell and not above for cell, above in zip(row.cells, headings, strict=True)):
                     raise ToolError("a value has no column above it; a separator inside a value needs quotes")
                 imported.items.append(read(Record(table, row, place)))

@@ -3,15 +3,16 @@
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from deskmate_tools.errors import ToolError
 from deskmate_tools.text import decode
 
 MAX_ROWS = 100_000
 MAX_CELLS = 50 * MAX_ROWS
+_ROWS_THAT_SHOW_A_WIDTH = 5
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 
 
@@ -24,6 +25,8 @@ class Row:
     """The positions of its bold cells."""
     merged: Mapping[int, int] = field(default_factory=dict)
     """For each position that lies in a merged area, a number that the area's other cells share."""
+    is_cut: bool = False
+    """The file ends in the middle of it."""
 
     @property
     def filled(self) -> int:
@@ -69,14 +72,30 @@ def require_size(rows: int, columns: int) -> None:
 
 def _csv(text: str) -> Sheet:
     if declared := re.match(r"sep=(.)\r?\n", text):
-        return _sheet(_split(text[declared.end() :], declared[1]))
+        return _separated(text[declared.end() :], declared[1])
 
     def regularity(separator: str) -> tuple[int, int]:
         """How many rows agree on a number of columns. A title or a decimal comma then misleads nobody."""
         widths = Counter(len(cells) for cells in _split(text[:20_000], separator) if len(cells) > 1)
         return max(((rows, width) for width, rows in widths.items()), default=(0, 0))
 
-    return _sheet(_split(text, max("\t;,|", key=regularity)))
+    return _separated(text, max("\t;,|", key=regularity))
+
+
+def _separated(text: str, separator: str) -> Sheet:
+    """A program writes every row at full width and ends its lines, so a short, open last line was cut off."""
+    widths: deque[int] = deque(maxlen=_ROWS_THAT_SHOW_A_WIDTH + 1)
+
+    def measured() -> Iterator[list[str]]:
+        for cells in _split(text, separator):
+            widths.append(len(cells))
+            yield cells
+
+    sheet, is_open = _sheet(measured()), text[-1:] not in "\r\n" and text.rpartition("\n")[2].strip()
+    *before, last = widths or [0]
+    if is_open and sheet.rows and len(before) == _ROWS_THAT_SHOW_A_WIDTH and len(set(before)) == 1 and last < before[0]:
+        sheet.rows[-1] = replace(sheet.rows[-1], is_cut=True)
+    return sheet
 
 
 def _split(text: str, separator: str) -> Iterator[list[str]]:

@@ -176,6 +176,9 @@ def unused_sums(run: DomainRun, answer: str) -> list[Call]:
 
 def _evidence(run: DomainRun) -> Evidence:
     done = [call for call in run.calls_that("act") if call.outcome == "ok"]
+    # Why an errand was refused comes from the asker's records, so a reply may explain it.
+    refusals = [call for call in run.calls if call.outcome == "error" and not call.fault and call.tool in run.tools]
+    done += [call.model_copy(update={"outcome": "ok"}) for call in refusals if run.tools[call.tool].personal]
     names = (name for call in run.calls for name in call.result.names)
     written = (
         f"{one.author} wrote: {one.text}" for referral in run.turn.context.referrals for one in referral.messages

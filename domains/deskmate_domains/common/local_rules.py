@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from babel import Locale
@@ -27,11 +28,17 @@ _ASK = (
     "The asker's country is not known, and some countries have rules of their own, which come first. If those may "
     "cover this question, a general page is no answer: reply just ASK_COUNTRY. {outline}"
 )
+_OTHERS = "If the question is about someone in {countries}, search again with that `country`: its rules come first."
 _ASKED_ALREADY = "Some countries have rules of their own, which come first. Say so if they may cover this. {outline}"
 
 
 def with_local_rules(result: ToolResult, run: Run, index: Index, reader: Reader, query: str) -> ToolResult:
     """A search's result, with the best passages of the reader's country, or word of those that it could not reach."""
+    if run.has_model and reader.country and not run.passages:
+        others = {one.passages[0].country for one in index.local_documents(replace(reader, country=None))}
+        if names := sorted(country_name(code) for code in others if code and code != reader.country):
+            text = " ".join(filter(None, [result.text, _OTHERS.format(countries=", ".join(names))]))
+            result = result.model_copy(update={"text": text})
     if not (documents := index.local_documents(reader)):
         return result
     foreign = [one for one in documents if not is_in(query, one.language, index.languages)]
@@ -51,7 +58,7 @@ def with_local_rules(result: ToolResult, run: Run, index: Index, reader: Reader,
         note = (_ASKED_ALREADY if was_asked_their_country(run) else _ASK).format(outline=_outline(documents))
     passages = list(dict.fromkeys(passages))
     more = {
-        "text": " ".join(filter(None, [result.text if not passages else "", note])),
+        "text": " ".join(filter(None, [result.text if result.passages or not passages else "", note])),
         "passages": passages,
         "prevailing": [passage for passage in passages if passage.country],
         "mentions": [one.passages[0] for one in (named if run.has_model else documents)],

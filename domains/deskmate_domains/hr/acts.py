@@ -57,9 +57,12 @@ async def _propose_withdrawal(run: Run, start_date: date | None = None) -> Propo
     request = await request_to_change(own, start_date, run.today)
     is_pending = request.status == "pending"
     text = _("Withdraw this request: {request}") if is_pending else _("Cancel this approved leave: {request}")
+    whole = _("That is the whole request. To keep some of its days, ask me to change it instead.")
     return Proposal(
         where=own.system.name,
-        text=text.format(request=wording.leave(request)),
+        text="\n".join(
+            [text.format(request=wording.leave(request)), *([whole] if request.start < request.end else [])]
+        ),
         button=_("Withdraw") if is_pending else _("Cancel the leave"),
         data={"employee_id": own.employee_id, "request": request.model_dump(mode="json")},
     )

@@ -10,6 +10,7 @@ from deskmate_domains.hr.attempts import Attempts, State, made_by, may_still_arr
 from deskmate_domains.hr.records import OwnRecords, hr_system
 from deskmate_domains.hr.storage import LeaveAttemptRow
 from deskmate_tools.language import _, speaking
+from deskmate_tools.people.directory import Directory
 from deskmate_tools.people.leave import LeaveRequest, NewRequest
 from deskmate_tools.text import literal
 
@@ -69,7 +70,7 @@ async def _follow(resources: Resources, own: OwnRecords) -> None:
 
 async def _tell_if_decided(resources: Resources, own: OwnRecords, row: LeaveAttemptRow, request: LeaveRequest) -> None:
     if request.status != "pending":
-        await _tell(resources, row, "decided", wording.now_shown(own.system.name, request))
+        await _tell(resources, row, "decided", wording.decided(own.system.name, request, row.request))
         await take_back_the_card(resources, row, own.system.name, request)
         await asyncio.to_thread(Attempts(resources.database).mark, row.approval_id, "settled")
 
@@ -92,7 +93,8 @@ async def _tell(resources: Resources, row: LeaveAttemptRow, news: str, text: str
 
 async def take_back_the_card(resources: Resources, row: LeaveAttemptRow, system: str, request: LeaveRequest) -> None:
     """The manager's, if there is one."""
-    text = " ".join(filter(None, [row.email and f"{row.email} ·", wording.now_shown(system, request)]))
+    entry = await asyncio.to_thread(Directory(resources.database).find, row.email) if row.email else None
+    text = " · ".join(filter(None, [(entry.name if entry else None) or row.email, wording.now_shown(system, request)]))
     await resources.messenger.withdraw(row.approval_id, literal(text))
 
 

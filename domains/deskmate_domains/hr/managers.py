@@ -21,7 +21,7 @@ from deskmate_domains.contract import (
 from deskmate_domains.hr import wording
 from deskmate_domains.hr.attempts import Attempts
 from deskmate_domains.hr.records import OwnRecords, has_balances, hr_system, is_sample, own_entry
-from deskmate_domains.hr.team import absence_line, absences_of, reports_of
+from deskmate_domains.hr.team import absence_line, absences_between, absences_of, reports_of
 from deskmate_domains.hr.tools import balance_lines, standing_requests
 from deskmate_tools.language import N_, _
 from deskmate_tools.people.directory import Directory
@@ -52,6 +52,11 @@ async def refer_to_the_manager(run: Run, own: OwnRecords, request: LeaveRequest,
     subject = wording.leave(request)
     lines = [
         _("{name} requests leave: {request}").format(name=run.asker.name, request=subject),
+        _("It replaces this, which is given up even if the new request is declined: {request}.").format(
+            request=wording.with_status(LeaveRequest.model_validate(replaced))
+        )
+        if (replaced := run.proposal.data.get("replaced"))
+        else "",
         _("Note: {note}").format(note=note) if note else "",
         *await _background(run, own, entry, request),
         _("{system} records your decision under Deskmate's own user, with your name in its note.").format(
@@ -72,7 +77,8 @@ async def _background(run: Run, own: OwnRecords, entry: Employee, request: Leave
     team = [one for one in await reports_of(run.resources, entry.manager_email or "") if one.email != entry.email]
     try:
         balances = await balance_lines(own, await standing_requests(own, run.today), run.today)
-        away = await absences_of(own.system, team, await own.system.absences(request.start, request.end))
+        listed = await absences_of(own.system, team, await own.system.absences(request.start, request.end))
+        away = await asyncio.to_thread(absences_between, run.resources, listed, request.start, request.end)
     except ToolError:
         return [_("I could not look up the balance, or who else is out.")]
     others = wording.at_most(_MOST_ABSENCES, list(map(absence_line, away))) or [_("Nobody")]
@@ -113,7 +119,7 @@ async def on_decision(resources: Resources, decision: TeamDecision) -> Message:
             await asyncio.to_thread(attempts.mark, row.approval_id, "settled")
     finally:
         await asyncio.to_thread(attempts.release, row.approval_id)
-    return Message(text=f"{literal(said)}\n\n{literal(wording.now_shown(system.name, request))}")
+    return Message(text=f"{literal(said)}\n\n{literal(wording.decided(system.name, request, row.request))}")
 
 
 async def _decide(

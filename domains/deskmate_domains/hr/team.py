@@ -6,6 +6,7 @@ from datetime import date, timedelta
 
 from deskmate_domains.contract import Resources, Run, ToolError, ToolResult, tool
 from deskmate_domains.hr import wording
+from deskmate_domains.hr.attempts import Attempts
 from deskmate_domains.hr.records import (
     OwnRecords,
     has_balances,
@@ -22,7 +23,7 @@ from deskmate_tools.language import _
 from deskmate_tools.people import sample
 from deskmate_tools.people.directory import Directory
 from deskmate_tools.people.employee import Employee, name_key, name_words, spell_day
-from deskmate_tools.people.leave import Absence, HrSystem
+from deskmate_tools.people.leave import Absence, HrSystem, LeaveRequest
 from deskmate_tools.text import content_words, shorten
 
 _MOST_ABSENCES, _MOST_REPORTS, _MOST_NAMESAKES = 60, 30, 8
@@ -48,6 +49,18 @@ async def absences_of(system: HrSystem, team: Sequence[Employee], absences: Sequ
     return [one for one in away if (one.employee_id in ids if one.employee_id else name_key(one.name) in names)]
 
 
+def absences_between(resources: Resources, listed: Sequence[Absence], start: date, end: date) -> list[Absence]:
+    """An HR system lists separate days as one period. Of a request that was sent from here, the days are known."""
+    attempts, found = Attempts(resources.database), []
+    for one in listed:
+        rows = attempts.of(one.employee_id) if one.employee_id and one.start < one.end else []
+        sent = (LeaveRequest.model_validate(row.found) for row in rows if row.found)
+        days = next((request.days for request in sent if (request.start, request.end) == (one.start, one.end)), [])
+        parts = (part for part in wording.spells(one.start, one.end, days) if part[0] <= end and start <= part[1])
+        found += [one.model_copy(update={"start": first, "end": last}) for first, last in parts]
+    return found
+
+
 def absence_line(absence: Absence) -> str:
     name = _("Company holiday, {name}").format(name=absence.name) if absence.is_holiday else absence.name
     return f"{shorten(name, 80)}: {wording.period(absence.start, absence.end)}"
@@ -63,7 +76,8 @@ async def who_is_out(
     if not timedelta(0) <= end - start <= _LONGEST_PERIOD:
         raise BadInputError(_("I can show up to three months at a time. Which dates do you mean?"))
     own = await own_records(run.resources, run.asker)  # Only staff may see it.
-    absences, heading = await own.system.absences(start, end), _("Who is out, {period}:")
+    listed, heading = await own.system.absences(start, end), _("Who is out, {period}:")
+    absences = await asyncio.to_thread(absences_between, run.resources, listed, start, end)
     if team_only:
         heading, team = await _team(run)
         absences = await absences_of(own.system, team, absences)

@@ -143,3 +143,14 @@ def test_the_end_of_a_leave_year_makes_nobody_a_leaver(import_people, stored):
 def test_an_employee_number_that_a_spreadsheet_changed_still_links_the_manager(import_people, stored):
     import_people("Employee ID,Email,Manager\n1.0,ann@example.com,Bob (002)\n2.0,bob@example.com,\n")
     assert stored()["ann"]["manager_email"] == "bob@example.com"
+
+
+def test_a_row_that_was_cut_off_changes_nobody(deskmate, stored, tmp_path):
+    rows = ["Email,Name,Country", *(f"p{n}@example.com,Person {n},Germany" for n in range(30))]
+    (tmp_path / "all.csv").write_text("\n".join(rows))
+    (tmp_path / "cut.csv").write_text("\n".join([*rows[:28], "p27@example.com,Pers"]))
+    assert deskmate("people", "import", "all.csv").code == 0
+    done = deskmate("people", "import", "cut.csv", "--replace")
+    assert "cut off" in done.err
+    assert done.code != 0
+    assert (len(stored()), stored()["p27"]["name"]) == (30, "Person 27")

@@ -138,7 +138,7 @@ async def test_sickness_is_logged_and_the_manager_is_told_on_a_click(bot, slack,
     async with bot(sample=False):
         await people.say("I'm off sick, tell my manager", channel="DUANN")
         await people.press(await in_dm(slack, "Type: Sick"), "Request leave")
-        proposal = await in_dm(slack, "I am unwell")
+        proposal = await in_dm(slack, "```\nI am unwell")
         assert not any(one["channel"] == "DUBOB" for one in slack.messages)
         await people.press(proposal, "Send")
         await in_dm(slack, "I told your manager")
@@ -151,3 +151,19 @@ async def test_sickness_is_logged_and_the_manager_is_told_on_a_click(bot, slack,
 async def test_without_a_model_sickness_gets_a_button_for_each_step(ask_as, company):
     choices = (await ask_as("ann", "I'm off sick, please tell my manager")).choices
     assert [one.label for one in choices] == ["Request leave", "Tell my manager"]
+
+
+async def test_separate_days_are_never_shown_as_one_absence(bot, people, slack, company, model, ask_as):
+    dates = {"start_date": str(MONDAY), "end_date": str(day(14)), "only_dates": [str(MONDAY), str(day(14))]}
+    between = {"start_date": str(day(8)), "end_date": str(day(8))}
+    model.script(
+        call("request_leave", type="Vacation", **dates), "DONE", call("who_is_out", **between), then="NOT_FOUND"
+    )
+    slack.users["UANN"]["profile"] = {"email": "ann@example.com"}
+    async with bot(sample=False):
+        thread = await people.say("Book two Mondays off", channel="DUANN")
+        await people.answered(thread)
+        await people.click(people.last(thread), "Request leave")
+    assert "; Monday" in people.texts(thread)[-1]
+    company.leave[-1]["status"]["status"] = "approved"
+    assert (await ask_as("bob", "Who is out that day?")).steps[1].result.endswith("- Nobody")

@@ -189,3 +189,8 @@ async def test_the_agent_is_told_which_is_newer(add, ask, model):
     model.script("NOT_FOUND")
     await ask("How much may a meal with a client cost?", domain="hr")
     assert "(older than the similar document “Meals v2.md”)" in model.requests[0].text
+
+
+def test_two_countries_folders_hold_no_versions_of_each_other(add, sources):
+    add({"hb/Germany/Hospitality.md": policy(40), "hb/Spain/Hospitality.md": policy(60)}, "hb")
+    assert not any(passage.remarks for passage in StoredHandbook(sources.engine, None).index().passages)

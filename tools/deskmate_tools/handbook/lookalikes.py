@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import combinations, pairwise
 from pathlib import PurePosixPath
 
+from deskmate_tools.countries import country_code
 from deskmate_tools.handbook.readers.notion import without_ids
 from deskmate_tools.handbook.tables import SourceRow
 
@@ -117,12 +118,19 @@ def find_pairs(versions: list[Version]) -> Iterator[Pair]:
 def _look_alike(one: Version, other: Version) -> bool:
     if one.page_id and one.page_id == other.page_id:
         return True
+    if _countries_in(one) != _countries_in(other):
+        return False
     same_title, same_name = one.plain_title == other.plain_title, one.plain_names[-1] == other.plain_names[-1]
     # Notion's pages that share a title are numbered like copies.
     is_renamed = one.names != other.names and one.plain_names == other.plain_names and not one.page_id
     if one.source is other.source and not is_renamed:
         return same_title and _shared(one, other) >= _ALIKE
     return _shared(one, other) >= (_REWRITTEN if same_title and same_name else _REVISED)
+
+
+def _countries_in(version: Version) -> set[str | None]:
+    """Those that its folders are named after."""
+    return {country_code(folder) for folder in version.names[:-1] if len(folder) > 3 or folder.isupper()} - {None}
 
 
 def _shared(one: Version, other: Version) -> float:

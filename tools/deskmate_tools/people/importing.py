@@ -76,8 +76,9 @@ def preview_people(
     directory = Directory(engine)
     known = directory.everyone()
     staff = read_directory(file, conventions, recalling(engine, answers), known)
-    # A bad row may be someone who still works here.
-    whole = replace and not staff.bad_rows
+    # A bad row may be someone who still works here. After a cut, any removal needs a yes.
+    is_cut = any(row.is_cut for table in staff.tables for row in table.rows[-1:])
+    whole = replace and len(staff.bad_rows) == is_cut
     update = partial(directory.update, staff.items, staff.leavers, replace=whole, kinds=staff.kinds)
     changes = update(trial=True)
     summary = list(_summary(staff))
@@ -86,7 +87,7 @@ def preview_people(
     if changes.absent:
         how = "Fix the bad rows, and --replace will remove the rest." if replace else "--replace removes them."
         summary.append(f"Kept {count(changes.absent, 'employee')} whom this file did not give. {how}")
-    is_large = changes.removed > max(_FEW_REMOVED, len(known) / 10)
+    is_large = changes.removed > (0 if is_cut else max(_FEW_REMOVED, len(known) / 10))
     good, bad = count(len(staff.items), "employee"), count(len(staff.bad_rows), "bad row")
     is_empty = not staff.items and (replace or not staff.leavers)
     return Preview(

@@ -25,6 +25,7 @@ from deskmate.store.transactions import retry_in_thread
 from deskmate_domains.contract import Asker, ToolError
 from deskmate_tools.language import N_, _, speaking
 from deskmate_tools.referrals import ReferralMessageRow, ReferralRow
+from deskmate_tools.text import literal
 
 log = logging.getLogger(__name__)
 GONE = N_("I no longer have that request.")
@@ -161,6 +162,9 @@ class Courier(Sender):
             await self.post_card(row.id)
             return
         await retry_in_thread(self._store.end, row.id, "undelivered", text=code, draft="")
+        if row.team and code not in (_NOT_A_MEMBER, _TOO_LATE):
+            news = f"Slack refused my message to the channel {row.team} ({literal(code)}). Check that I am a member."
+            await self._app.messenger.tell_admins(f"refused:{row.team}:{datetime.now(UTC):%Y-%m-%d}", news)
         if (now := await self.find(id=row.id)) and now.row.promised and now.row.outcome == "undelivered":
             with speaking(found.run.language):
                 text = _("What I said that I had sent did not arrive. {reason}").format(reason=_why_undelivered(code))
