@@ -69,6 +69,8 @@ async def run(options):
             "search for a word in no run": "/?q=zebra",
             "search for a phrase in no run": '/?q="leave annual"',
             "list of threads, filtered": "/?show=threads&status=stopped",
+            "search of threads": "/?show=threads&q=leave",
+            "list by person": "/?person=okafor",
             "overview": "/overview",
             "thread": f"/runs/{500:016x}",
             "charts": "/charts?days=90",

@@ -114,6 +114,7 @@ def add_a_month_of_use():
         for record in (long, *gaps, *busy_months(120, days=30)):
             RunStore(engine).save(record)
         Annotations(engine).rate("long", "UANN", False, "I wanted prices too")
+        Annotations(engine).add_note("long", ("UBOB", "Bob Baker"), "There is one.", "correction", note_id="fix")
         with Session(engine) as session, session.begin():
             session.add(
                 ReferralRow(id="1", run_id="long", channel="CTEAM", ts="1.1", expects="reply", subject="A shed")
@@ -161,6 +162,11 @@ async def test_an_owner_sets_up_and_proves_an_answer_by_keyboard_and_every_page_
     await press(page, "Check now")
 
     await asyncio.to_thread(add_a_month_of_use)
+    await page.goto(f"{site}/runs/long")
+    await expect(page.locator(".delivery")).to_have_text("not posted yet")
+    with open_database(load_settings()) as engine:
+        Annotations(engine).set_delivery("fix", "posted")
+    await expect(page.locator(".delivery")).to_have_text("posted")
     for name, path in PATHS.items():
         await page.goto(f"{site}/{path}")
         await look_at(page, name)

@@ -6,7 +6,7 @@ from sqlmodel import Session, update
 from deskmate.review.annotations import Annotations
 from deskmate.runtime.copying import copy_database
 from deskmate.runtime.history import forget_person
-from deskmate.settings import Settings
+from deskmate.settings import Settings, load_settings
 from deskmate.store.database import open_database
 from deskmate.store.privacy.erasure import erase_person
 from deskmate.store.runs import RunStore
@@ -72,11 +72,11 @@ async def test_a_thread_is_listed_when_any_of_its_runs_matches(pages):
 async def test_search_works_in_a_copied_database(pages, postgres, tmp_path):
     with open_database(Settings(home=tmp_path / "old", database_url=None)) as old:
         RunStore(old).save(past_run("old", goal="Is the café free?"))
-        async with pages() as (app, browser):
-            copy_database(old, app.engine)
-            app.runs.save(past_run("new", goal="Where is the cafe?"))
-            await browser.sign_in(app)
-            assert await browser.ids(q="cafe") == ["new", "old"]
+        with open_database(load_settings()) as new:
+            copy_database(old, new)
+    async with pages(past_run("new", goal="Where is the cafe?")) as (app, browser):
+        await browser.sign_in(app)
+        assert await browser.ids(q="cafe") == ["new", "old"]
 
 
 async def test_the_index_forgets_what_is_made_private_or_erased(pages):
