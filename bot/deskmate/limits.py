@@ -31,21 +31,35 @@ class Limits(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     steps: PositiveInt = 8
+    """The most steps in a run. For travel, writing and a run that delegates, the default is 16."""
     cost: Dollars = Decimal("0.25")
+    """The most US dollars for a run."""
     time: Seconds = 120
+    """The most seconds for a run's model and tool calls. Waiting in a queue or through an outage does not count."""
     thread_steps: PositiveInt = 60
+    """The most steps in all runs of a thread."""
     thread_cost: Dollars = Decimal(1)
+    """The most US dollars for a thread."""
     user_cost: Dollars = Decimal(5)
+    """The most US dollars for one person in a day."""
     workspace_cost: Dollars = Decimal(200)
+    """The most US dollars in a calendar month."""
     fuel: NonNegativeInt | None = None
+    """The most work in a run. A model call is 100, a tool call 1, and a call that is not run 0."""
     quota: dict[str, NonNegativeInt] = {}
-    """Most calls by tool name, or of `model`."""
+    """The most calls in a run, by tool name or of `model`."""
     loop: PositiveInt = 3
-    """The repeated call that stops the run: by default the third."""
+    """The repeated call that stops the run. Earlier repeats are not run, and the model is told so."""
     model_timeout: Seconds = 60
+    """Seconds for one model call."""
     tool_timeout: Seconds = 20
+    """Seconds for one tool call."""
     max_tokens: PositiveInt = 8192
-    """Of one reply, with its thinking. Unless it is set, `Provider.max_tokens` lowers it for a dear or local model."""
+    """The longest reply, thinking included.
+
+    Unless it is set, a local model gets 2,048, and a dear one gets what a third of the run's budget buys, but at least
+    2,048.
+    """
 
     def overridden_by(self, *layers: "Limits") -> "Limits":
         """Only what a layer sets counts, and later layers win."""

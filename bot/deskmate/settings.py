@@ -58,7 +58,9 @@ class Price(_Section):
     """US dollars for a million tokens."""
 
     input: Dollars
+    """For input, in US dollars for a million tokens."""
     output: Dollars
+    """For output, thinking included."""
     cached: Dollars | None = None
     """For input that the provider read from its prompt cache. By default the same as `input`."""
 
@@ -71,9 +73,13 @@ class Price(_Section):
 
 class ChannelSettings(_Section):
     domain: str | None = None
+    """Pins the channel to this domain."""
     answer_unmentioned: bool = False
+    """Whether top-level questions that do not mention the bot are answered. This needs a model."""
     step_log: StepLogMode | None = None
+    """Overrides the workspace's `step_log`."""
     limits: Limits = Limits()
+    """Overrides the domain's limits."""
 
 
 class DomainSettings(BaseModel):
@@ -82,11 +88,17 @@ class DomainSettings(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     contact: str | None = None
+    """Replaces the general contact."""
     house_rules: str = ""
+    """Added to the agent's instructions."""
     reviewers: Annotated[MemberIds, NoDecode] = []
+    """The member IDs of those who review its runs, beside admins."""
     admins_review: bool = True
+    """Whether the workspace's admins review its runs."""
     mcp: dict[str, McpServerSettings] = {}
+    """The MCP servers whose tools it gets, by name."""
     limits: Limits = Limits()
+    """Overrides the general limits."""
 
 
 class Settings(BaseSettings, SyncSettings):
@@ -95,63 +107,109 @@ class Settings(BaseSettings, SyncSettings):
     )
 
     home: Path = Path("~/.deskmate")
+    """The data folder."""
     database_url: SecretStr | None = None
+    """`postgresql://…` or `sqlite:///…`. By default, SQLite in the data folder."""
     database_connections: int = Field(default=12, ge=10)
-    """The most that one process opens to PostgreSQL."""
+    """The most connections that one process opens to PostgreSQL. At least 10."""
     model: str | None = None
+    """`provider:model`. Without one, Deskmate runs in direct mode."""
     price: Price | None = None
+    """The model's price. It is required when genai-prices does not list the model."""
     fallback_model: str | None = None
+    """Takes over when the model's provider fails."""
     fallback_price: Price | None = None
+    """The fallback model's price."""
     judge_model: str | None = None
-    """By default the agent's model. With "off", code alone checks figures and sources."""
+    """The model that judges replies, by default the agent's. With `off`, code alone checks figures and sources."""
     judge_price: Price | None = None
+    """The judge's price."""
     judge_max_tokens: PositiveInt = 4096
+    """The judge's longest reply, thinking included. When it changes, the exam is taken again."""
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    """A name that fastembed lists, or `none` for keywords only.
+
+    Or another Hugging Face repository or a folder, whose `onnx/model_quantized.onnx` is used with mean pooling. In a
+    folder, `onnx/model.onnx` will do.
+    """
     timezone: ZoneInfo = ZoneInfo("UTC")
+    """The company's time zone, where the budgets' days and months begin. The terminal uses it too."""
     language: Literal["en", "de", "es", "fr"] | None = None
-    """Of fixed messages and buttons. By default it follows each asker's Slack locale."""
+    """`en`, `de`, `es` or `fr`, for fixed messages and buttons. By default, each asker's Slack language."""
     contact: str = N_("the People team")
+    """Whom to ask when the bot has no answer."""
     sensitive_contact: str | None = None
+    """Whom a personal report is referred to. By default, the general contact."""
     confidential_contacts: Annotated[MemberIds, NoDecode] = []
-    """Those who take confidential reports."""
+    """The member IDs of those who take confidential reports."""
     enabled_domains: Annotated[list[str], COMMA_SEPARATED, NoDecode] = []
-    """By default, all that are installed."""
+    """The domains in use, such as `hr,writing`.
+
+    By default, all. One that is off keeps its data, and its waiting requests can still be decided.
+    """
     country: Annotated[str, StringConstraints(to_upper=True)] | None = None
+    """Whose public holidays count when a person's country is unknown, such as `DE` or `GB-ENG`.
+
+    People in the same country get this region's too.
+    """
     offices: dict[str, Office] = {}
-    """By the location that the directory gives."""
+    """The company's offices, by the location that the directory gives."""
     employer_holidays: Annotated[list[_CountryCode], COMMA_SEPARATED, NoDecode] = list(BY_EMPLOYER)
     """The countries where each employer chooses its holidays."""
     handbook_editors: Annotated[MemberIds, NoDecode] = []
+    """The member IDs of those who may change the handbook, beside admins."""
     operator_contact: str | None = None
+    """A way to reach you. It is sent to the weather service, whose terms ask for it."""
     limits: Limits = Limits()
+    """The general limits."""
     domains: dict[str, DomainSettings] = {}
+    """Each domain's settings, by its name."""
     channels: dict[Annotated[str, Field(pattern=r"^[CGcg][A-Za-z0-9]+$")], ChannelSettings] = {}
+    """Each channel's settings, by its ID."""
     allow_guests: bool = False
+    """Whether Slack guests count as staff."""
     messages_per_minute: PositiveInt = 30
+    """The most messages that one person may send in a minute."""
 
     join_seconds: float = Field(default=20, ge=0, le=300)
-    """A message that comes this soon after its sender's last, unanswered one is answered together with it."""
+    """A message that comes this soon after its sender's last, unanswered one is answered with it. 0 is never."""
     step_log: StepLogMode = "attached"
+    """`attached`, or `on_request` to put each step log behind a button."""
     show_footer: bool = False
-    """Whether every answer ends with its steps and cost. Otherwise only one that nears its thread's cap does."""
+    """Whether every answer ends with its steps and cost, and not only once a fifth of its thread's cap is left."""
     relay_all_replies: bool = False
+    """Whether every reply under a hand-off goes to the asker at once."""
     handoff_reminder_days: NonNegativeInt = 2
+    """Working days after the asker last wrote until a team is reminded, once, from 09:00. 0 is never."""
 
     review_dms: bool = False
+    """Whether reviewers can read the words of DMs."""
     show_dm_names: bool = False
+    """Whether reviewers who can read a DM also see who asked."""
     retention_days: int = Field(default=90, ge=1, le=36_500)
+    """How long runs are kept."""
     review_channel: ChannelId | None = None
+    """The ID of the channel for the weekly digest. By default it goes to admins' DMs."""
 
     log_format: Literal["text", "json"] = "text"
+    """`text`, or `json` for one object a line."""
     otlp_url: HttpUrl | None = None
+    """Where OpenTelemetry spans go. This needs the `otel` extra."""
 
     host: str = "127.0.0.1"
+    """The address that HTTP listens on."""
     port: int = Field(default=3000, ge=0, le=65_535)
+    """The port that HTTP listens on."""
     public_url: HttpUrl | None = None
+    """The bot's address from outside, for the console and HTTP mode."""
     slack_api_url: HttpUrl = HttpUrl("https://slack.com/api/")
+    """The address of Slack's API, for a proxy or a stand-in."""
     slack_bot_token: SecretStr | None = Field(default=None, validation_alias="slack_bot_token")
+    """The bot's token, `xoxb-…`."""
     slack_app_token: SecretStr | None = Field(default=None, validation_alias="slack_app_token")
+    """The app-level token for Socket Mode, `xapp-…`."""
     slack_signing_secret: SecretStr | None = Field(default=None, validation_alias="slack_signing_secret")
+    """For HTTP mode, in place of the app-level token."""
 
     @classmethod
     def settings_customise_sources(

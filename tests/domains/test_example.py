@@ -70,4 +70,4 @@ def test_ask_prompts_for_approval(desks, deskmate, model, monkeypatch, typed, bo
 
 
 def test_the_docs_show_the_example_as_it_is():
-    assert (EXAMPLE / "deskmate_desks.py").read_text() in (ROOT / "docs/domains.md").read_text()
+    assert (EXAMPLE / "deskmate_desks.py").read_text() in (ROOT / "docs/extending.md").read_text()

@@ -1,4 +1,9 @@
-"""The exact layer. It rejects an empty reply, and a citation, link or figure that certainly has no source."""
+"""The exact layer. It rejects an empty reply, and a citation, link or figure that certainly has no source.
+
+A figure is read as its locale writes it. Arithmetic on sourced figures is no invention: a total, a difference, the time
+between two dates, another unit, another currency at a rate that a tool showed, or a price rounded by up to a tenth. A
+small number with no unit, and a wrong unit in another language, are left to the judge.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,7 @@
-"""The exam that a model must pass before it judges. Its replies are model-written and model-labelled."""
+"""The exam that a model must pass before it judges. Its replies are model-written and model-labelled.
+
+A result is kept for each model, address, token limit and version of the exam. A network fault stores none.
+"""
 
 import asyncio
 import hashlib

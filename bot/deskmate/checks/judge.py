@@ -1,4 +1,8 @@
-"""The judge: what it is shown, and what code takes from its reply. No word of that reply is posted."""
+"""The judge: what it is shown, and what code takes from its reply. No word of that reply is posted.
+
+It sees the question with its thread, what is known of the asker, the reply's sentences and what they rest on. It never
+sees the agent's instructions or reasoning. It names a supporting sentence by number, and code cuts the quote.
+"""
 
 import json
 import re

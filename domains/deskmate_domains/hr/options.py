@@ -28,18 +28,22 @@ def _country(name: str) -> str:
 
 class HrOptions(BaseModel):
     people_channel: ChannelId | None = None
+    """The ID of the channel that gets hand-offs to the People team."""
     people_channels: Annotated[dict[Annotated[str, AfterValidator(_country)], ChannelId], NAMED_CHANNELS] = {}
-    """By the asker's country. Any other country's questions go to `people_channel`."""
+    """Such channels by the asker's country, as `Germany=C0456EFGH`. Other countries use `people_channel`."""
     teams: Annotated[dict[Annotated[str, Field(min_length=1, max_length=75)], ChannelId], NAMED_CHANNELS] = {}
-    """Other teams that an asker can choose, such as payroll."""
+    """Other teams that an asker can choose, as `Payroll=C0222MNOP`."""
 
     hr_system: str | None = None
-    """An entry point's name, such as bamboohr."""
+    """`bamboohr`, or the name of an installed package's entry point."""
     hr_system_url: HttpUrl | None = Field(default=None, validate_default=True)
+    """Its address, such as `https://COMPANY.bamboohr.com`."""
     hr_system_key: SecretStr | None = Field(default=None, validate_default=True)
+    """Its API key."""
     directory_sync_hours: float = Field(default=12, gt=0, le=8760)
+    """How often `serve` fetches the directory, at one call for each employee."""
     leave_without_approval: _Names = Field(default=[])
-    """The types that the HR system books at once. BambooHR does not say which they are."""
+    """The types of leave that the HR system books at once. BambooHR does not say which they are."""
     leave_approval_in_slack: bool = False
     """Whether managers decide in Slack. The HR system then records each decision as made by the key's own user."""
     leave_check_minutes: float = Field(default=2, gt=0, le=1440)

@@ -147,10 +147,10 @@ class _Commands:
 
     def profile(
         self,
-        name: Text = None,
-        home_city: Text = None,
-        country: Text = None,
-        interests: Text = None,
+        name: Annotated[Text, typer.Option(help="The traveller's name.")] = None,
+        home_city: Annotated[Text, typer.Option(help="Where their trips start.")] = None,
+        country: Annotated[Text, typer.Option(help="Where they live.")] = None,
+        interests: Annotated[Text, typer.Option(help="Such as 'jazz, food'.")] = None,
         budget: Annotated[Text, typer.Option(help="With its currency, such as '450 GBP'.")] = None,
         units: Annotated[Text, typer.Option(help="metric or imperial.")] = None,
         as_json: JsonFlag = False,

@@ -44,18 +44,31 @@ def _from_json(value: object) -> object:
 
 class TravelOptions(BaseModel):
     weather_url: HttpUrl | None = None
+    """For a proxy or a stand-in: what comes before the weather service's own path."""
     open_meteo_key: SecretStr | None = None
+    """Switches the forecast from MET Norway to Open-Meteo."""
     flights_url: HttpUrl = HttpUrl("https://serpapi.com")
+    """The address of SerpApi."""
     serpapi_key: SecretStr | None = None
+    """Adds live fares to those of the fare table."""
     flight_searches: NonNegativeInt = 200
+    """The most live searches in a calendar month (UTC)."""
     currency: Annotated[str, Field(pattern=r"^[A-Z]{3}$")] = "USD"
+    """The currency of live fares. If it is set, work trips are costed in it too."""
     rates_url: HttpUrl = HttpUrl("https://api.frankfurter.dev")
+    """The address of the exchange rates."""
     travel_coordinators: MemberIds = []
+    """The member IDs of those who may plan for a colleague. They never see the colleague's budget."""
     travel_rules: Annotated[TravelRules, BeforeValidator(_from_json)] = TravelRules()
+    """The company's rules. As a variable, they are one JSON object."""
     approvers_channel: ChannelId | None = None
+    """The ID of the channel where trips are approved. Setting it switches approval on."""
     trips_to_manager: bool = True
+    """Whether a request goes to the traveller's manager, when one is known, and not to that channel."""
     trip_reminder_hours: NonNegativeFloat = 48
+    """How long a request waits before its approver is reminded."""
     trip_retention_days: PositiveInt = 7 * 366
+    """How long work trips are kept after they end."""
 
     def hosts(self) -> list[str]:
         weather = [open_meteo.FORECAST_URL, open_meteo.ARCHIVE_URL] if self.open_meteo_key else [_MET_NORWAY]

@@ -27,10 +27,11 @@ def _channel_name(name: str) -> str:
 
 class WritingOptions(BaseModel):
     fetch_hosts: Annotated[list[Annotated[str, AfterValidator(allowed_place)]], COMMA_SEPARATED] = []
+    """The hosts whose pages the researcher may read, and any private networks that they resolve to."""
     post_channels: Annotated[dict[Annotated[str, AfterValidator(_channel_name)], ChannelId], NAMED_CHANNELS] = {}
-    """Where a finished text may be posted: each channel's ID, by its name."""
+    """Where a finished text may be posted, as `announcements=C0123ABCD`."""
     posters: MemberIds = []
-    """Those who may post a text, beside admins."""
+    """The member IDs of those who may post a text, beside admins."""
 
 
 _RESULT_LENGTH = 4000

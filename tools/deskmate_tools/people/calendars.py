@@ -28,7 +28,9 @@ class Office(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     region: str | None = None
+    """Whose public holidays it has, such as `GB-SCT`."""
     holidays: dict[date, str] = {}
+    """Its own days off: each name by its date. They replace all other holidays in the years that they cover."""
 
     @field_validator("region")
     @classmethod

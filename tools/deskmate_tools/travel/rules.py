@@ -75,16 +75,21 @@ class TravelRules(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     fare_caps: ByArea = {}
+    """The most for one ticket, by area."""
     cabins: dict[Cabin, NonNegativeFloat] = {}
-    """The hours of flying from which each is allowed. Once one is listed, none above the highest listed is."""
+    """The hours of flying from which each cabin is allowed. None above the highest listed one is allowed."""
     rail_class: Literal["standard", "first"] | None = None
-    """The highest that is allowed on a train."""
+    """The highest class that is allowed on a train: `standard` or `first`."""
     nightly_caps: ByArea = {}
+    """The most for a night in a hotel, by area."""
     daily_allowances: ByArea = {}
+    """The allowance for a day, by area."""
     part_day_allowances: ByArea = {}
     """In place of the daily one, on a trip's first, last or only day."""
     notice_days: NonNegativeInt | None = None
+    """How many days ahead a trip must be planned."""
     approval_above: Amount | None = None
+    """A trip needs approval when its total is above this amount, or when it is over policy."""
 
     @property
     def are_set(self) -> bool:
