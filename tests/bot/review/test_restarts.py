@@ -95,6 +95,7 @@ async def test_stopping_does_not_wait_for_a_test_run_or_end_it(console, engine, 
 
 async def test_what_was_spent_before_a_kill_counts_against_the_cap(console, engine, model, configure):
     configure(price__input=0, price__output=100, limits__max_tokens=1000)  # Each call reserves $0.10.
+    configure(limits__model_timeout=5)  # For so long, the next call waits for the money that the killed one holds.
     model.script(hung(), then="NOT_FOUND")
     async with console("review") as browser:
         await add_cases(browser)
