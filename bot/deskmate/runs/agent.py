@@ -47,6 +47,10 @@ _BEFORE_AN_ACT = "When you call a tool that needs approval, answer the rest of t
 _ALREADY_SEARCHED = (
     "If a passage answers this, reply in a sentence or two, each ending in its number in square brackets."
 )
+_AFTER_A_REPORT = (
+    "The asker has just told of a personal matter, which you are not shown. If this message goes on with that, or asks "
+    f"you to tell someone, call {PERSONAL_REPORT}, which offers them a confidential way."
+)
 _REPORT = ToolDefinition(
     name=PERSONAL_REPORT,
     description="Use it if the asker tells of real harassment, abuse or a threat to life, or wants someone told in "
@@ -159,6 +163,7 @@ class AgentLoop:
             run.house_rules: bool(run.house_rules),
         }
         about = [f"Today is {run.today:%A} {run.today}.", *(run.person.known if self._tools else [])]
+        about += [_AFTER_A_REPORT] if run.turn.context.near_a_report and not run.turn.request.not_a_report else []
         about += ["If your answer depends on such a fact, say which."] if self._tools and run.person.facts else []
         for_everyone = "\n".join(rule for rule, applies in rules.items() if applies)
         return [for_everyone, InstructionPart(" ".join(about), dynamic=True)]

@@ -80,6 +80,8 @@ class Context(BaseModel):
     """What the bot's last reply to this person asked of them."""
     after_a_report: bool = False
     """This person made a personal report in the thread, and no model has read a question of theirs since."""
+    near_a_report: bool = False
+    """They made one in this thread, or a short while before this DM. Its words are in no history."""
     referrals: list[OpenReferral] = []
     paused: RunRecord | None = None
     saved: SavedRun | None = None
@@ -107,7 +109,10 @@ def recall(app: App, request: Request) -> Context:
             earlier = [*(record for record in older if record.written), *earlier]
         _take_up_the_thread(app, request, earlier, context)
         if borrow:  # A report is answered in the DM, wherever it was made, and its asker may go on from there.
-            context.provenance |= Provenance(threads=runs.threads_of_reports(request.asker.id, *borrow[1:]))
+            reported_in = runs.threads_of_reports(request.asker.id, *borrow[1:])
+            context.provenance |= Provenance(threads=reported_in)
+            context.near_a_report = bool(reported_in)
+        context.near_a_report |= context.after_a_report
     if threads := {*([request.thread] if first else []), *context.provenance.threads, *request.provenance.threads}:
         context.is_personal = any(one.is_personal for one in conversations_of(app.engine, threads).values())
     if first or context.paused or context.provenance.threads:

@@ -116,7 +116,7 @@ async def propose_leave(run: Run, **arguments: Any) -> Proposal:
         if old
         else "",
         _balance_afterwards(request, balances, requests),
-        _("Your note: {note}").format(note=request.note) if request.note else "",
+        _("Your note: {note}").format(note=request.note) if wish.note else "",
         _approval(run, own, kind, entry),
         await asyncio.to_thread(_notice, run, request),
     ]

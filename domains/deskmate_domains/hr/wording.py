@@ -50,8 +50,8 @@ def now_shown(system: str, request: LeaveRequest) -> str:
     return _("{system} now shows: {request}.").format(system=system, request=with_status(request))
 
 
-def decided(system: str, request: LeaveRequest, sent: Mapping[str, object]) -> str:
-    is_left_with_none = request.status == "denied" and sent.get("replaces")
+def decided(system: str, request: LeaveRequest, sent: Mapping[str, object] | None) -> str:
+    is_left_with_none = request.status == "denied" and sent and sent.get("replaces")
     reminder = _("The leave that it replaced was given up, so ask me again if you want those days.")
     return " ".join([now_shown(system, request), *([reminder] if is_left_with_none else [])])
 

@@ -46,6 +46,10 @@ def render(run: Run, *, with_recalled: bool = False) -> Findings:
     listings = [
         one for report in fresh for one in report.listings if not _is_settled(one, found[found.index(report) + 1 :])
     ]
+    chosen = [journey.fare for journey in trip.latest.plan.journeys] if trip and not found[-1].recalled else []
+    offered = [one for one in listings if one.options[0].kind == "fare"]
+    if all(any(option.journey and option.journey.fare in chosen for option in one.options) for one in offered):
+        listings = [one for one in listings if one not in offered]  # Only all at once, or the numbers would shift.
     choosable = [one for report in found if not report.recalled for one in report.listings if one in listings]
     fares = [listing for listing in listings if listing.options[0].kind == "fare"]
     if is_comparison(options := [option for listing in fares for option in listing.options]):

@@ -47,7 +47,7 @@ async def choose_option(
     shown_in: SkipJsonSchema[str | None] = None,
 ) -> ToolResult:
     """Put numbered options into the trip, and get its total cost. Use it when the asker picks one. A return fare may
-    then list ways home, which the two times filter. Do not use it to choose for them."""
+    then list ways home, which the two times filter. Do not use it to choose unasked."""
     numbers: dict[Kind, int | None] = {"fare": fare, "flight_home": flight_home, "hotel": hotel}
     if option:
         numbers[await trips.last_listed(run)] = option

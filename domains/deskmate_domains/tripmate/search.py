@@ -71,7 +71,8 @@ async def of_journeys(run: Run, search: Search, kind: Kind, journeys: Sequence[J
         found += [] if journey.dates_assumed else marks.notice_marks(rules, journey.query.depart, run.today)
         option = search.option(kind, journey, await rates.priced(journey.price, who.currency), found)
         option.merits = merits.get(i, [])
-        option.budget = None if search.personal is False else await _against_budget(journey.price, who, rates)
+        if search.personal is not False:
+            option.budget = await _against_budget(journey.price * journey.travellers, who, rates)
         options.append(option)
     return await _kept(run, options)
 
@@ -144,7 +145,9 @@ async def fares(run: Run, search: Search, query: FlightQuery) -> Listing:
         *understood,
         failure or "",
         _("Prices are for one adult, and times are local."),
-        _("The trip's total will be for {n} travellers.").format(n=search.travellers) if search.travellers > 1 else "",
+        _("In the trip's total, it counts for {n} travellers.").format(n=search.travellers)
+        if search.travellers > 1
+        else "",
         _("Choose one to see the flights home and the final price.")
         if any(j.fare.home_token for j in journeys)
         else "",

@@ -6,6 +6,7 @@ import re
 import pytest
 from sqlalchemy import inspect, text
 
+from tests.standins.model import call
 from tests.standins.people import AT_BOT, controls, until, words
 
 REPORT = "My manager is harassing me"
@@ -99,3 +100,15 @@ async def test_with_no_contact_but_the_reporter_nothing_is_offered(bot, people, 
         await people.say(REPORT, channel="DUANN")
         [reply] = await until(lambda: posts(slack, "DUANN"))
     assert list(controls(reply)) == ["That's not what I meant"]
+
+
+@pytest.mark.parametrize("in_its_thread", [True, False])
+async def test_the_agent_knows_that_a_report_came_before_and_not_its_words(bot, people, slack, model, in_its_thread):
+    model.script(call("personal_report", kind="harassment"))
+    async with bot():
+        thread = await people.say(REPORT, channel="DUANN")
+        await bot.idle()
+        await people.say("Can you let HR know for me?", channel="DUANN", thread=thread if in_its_thread else None)
+    assert "confidential way" in model.requests[-1].text
+    assert REPORT not in model.requests[-1].text
+    assert "Pass it on in confidence" in controls(posts(slack, "DUANN")[1])

@@ -93,7 +93,7 @@ async def test_direct_mode_compares_and_the_second_one_is_the_second_place(ask):
 async def test_direct_mode_says_what_it_left_out(ask):
     text = f"Flights from London to Lisbon, then to Porto, for 3 people with a dog, {WHEN}"
     answer = (await ask(text, domain="travel")).answer
-    for expected in ("£142 return", "I left out Porto.", "total will be for 3 travellers", "to act on: dog."):
+    for expected in ("£142 return", "I left out Porto.", "it counts for 3 travellers", "to act on: dog."):
         assert expected in answer
 
 
