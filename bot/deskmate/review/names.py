@@ -52,6 +52,9 @@ class Roster:
     def label(self, key: str) -> str:
         return self.labels.get(key, key)
 
+    def suggest(self, typed: str, most: int = 20) -> list[str]:
+        return [label for label in self.labels.values() if _plain(typed) in _plain(label)][:most]
+
     def find(self, typed: str, in_use: frozenset[str] = frozenset()) -> str:
         """The ID. One that is `in_use` may stay, even if Slack no longer lists it."""
         if found := [key for key, label in self.labels.items() if _plain(typed) in (_plain(label), key.lower())]:

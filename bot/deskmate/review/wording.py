@@ -27,7 +27,8 @@ def limit_name(reason: str | None) -> str:
 def subject_name(domain: str) -> str:
     if domain == NO_DOMAIN:
         return "Other"
-    return domain.upper() if len(domain) <= len("hr") else domain.replace("_", " ").capitalize()
+    is_initials = len(domain) <= 2
+    return domain.upper() if is_initials else domain.replace("_", " ").capitalize()
 
 
 def shortfall(record: RunRecord) -> str:

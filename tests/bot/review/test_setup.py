@@ -54,6 +54,8 @@ async def test_people_and_channels_are_chosen_by_name_and_hold_at_once(bot, brow
         assert "beside admins from “nothing” to “Bob Baker”" in await admin.words("/audit")
         assert "Settings" not in await bob.words("/overview")
         assert (await bob.get("/settings/hr")).status_code == 403
+        assert (await admin.get("/colleagues?name=BAK")).json() == ["Bob Baker"]
+        assert (await bob.get("/colleagues?name=a")).status_code == 403
         assert "in no staff channel called" in words_of(
             await save(admin, "hr", {"domains.hr.people_channel": "#shared"})
         )

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 from deskmate.runs.request import Button, PlannedCall
 from deskmate_domains.contract import Asker, Exchange
+from deskmate_domains.hr.options import HrOptions
 from deskmate_domains.hr.people_team import ask_hr
 from tests.scripts import LEAVE
 
@@ -14,9 +15,15 @@ def said(question, reply="", status="answered", author="UANN", **details):
 
 
 async def proposed(message, history, intent="new"):
-    resources = SimpleNamespace(options=SimpleNamespace(people_channel="CTEAM"))
-    run = SimpleNamespace(asker=Asker(id="UANN", name="Ann"), history=history, intent=intent, resources=resources)
-    return await ask_hr.propose(run, message)
+    run = SimpleNamespace(
+        asker=Asker(id="UANN", name="Ann"),
+        person=SimpleNamespace(country=None),
+        private=False,
+        history=history,
+        intent=intent,
+        resources=SimpleNamespace(options=HrOptions(people_channel="CTEAM")),
+    )
+    return await ask_hr.propose(run, message, None)
 
 
 async def test_an_answer_to_the_bots_question_is_sent_with_what_led_to_it(ask, deskmate, tmp_path, configure):
@@ -36,7 +43,7 @@ async def test_an_answer_to_the_bots_question_is_sent_with_what_led_to_it(ask, d
     ).approval.proposal
     assert proposal.text == (
         f"Ann Archer asks:\n{LEAVE}\n\nDeskmate replied:\nThat depends on where you work. Which country are you in?\n\n"
-        "Ann Archer added:\nGermany\n\nDeskmate only quoted from: Leave"
+        "Ann Archer added:\nGermany\n\nDeskmate only quoted from: Leave\n\nCountry: Germany"
     )
     assert proposal.subject == f"{LEAVE}\nGermany"
 

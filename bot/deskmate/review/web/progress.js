@@ -1,4 +1,5 @@
-// The pages work without this. It shows that a slow form is under way, and keeps a part of a page up to date.
+// The pages work without this. It shows that a slow form is under way, keeps a part of a page up to date, and
+// suggests names.
 
 for (const form of document.querySelectorAll("form[data-busy]")) {
   const button = form.querySelector("button.primary");
@@ -36,3 +37,10 @@ async function watch(badge) {
 }
 
 for (const badge of document.querySelectorAll("[data-watch]")) setTimeout(watch, 1000, badge);
+
+document.addEventListener("input", async ({ target: field }) => {
+  if (!field.list?.dataset.suggest) return;
+  const typed = field.value;
+  const names = await (await fetch(`${field.list.dataset.suggest}?name=${encodeURIComponent(typed)}`)).json();
+  if (field.value === typed) field.list.replaceChildren(...names.map((name) => new Option(name)));
+});

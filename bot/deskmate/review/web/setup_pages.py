@@ -29,6 +29,13 @@ async def save_settings(section: str, session: SignedIn, form: Posted) -> Respon
     return await _settings_page(session, section, form)
 
 
+@router.get("/colleagues")
+async def suggest_colleagues(session: SignedIn, name: str = "") -> list[str]:
+    """A company's whole directory would make the pages of settings heavy."""
+    session.review.require_admin()
+    return people_roster(await session.names.people()).suggest(name)
+
+
 async def _settings_page(session: ReviewSession, name: str, form: Fields | None) -> Response:
     session.review.require_admin()
     if not (section := next((one for one in sections(session.app) if one.name == name), None)):
