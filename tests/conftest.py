@@ -1,6 +1,7 @@
 """Every test gets its own data folder and its own stand-ins, and can reach nothing else."""
 
 import asyncio
+import gc
 import json
 import logging
 import os
@@ -47,6 +48,12 @@ hypothesis_settings.load_profile("seeded")
 def pytest_addoption(parser):
     parser.addoption("--postgres", metavar="BIN", help="Use a PostgreSQL server, started from the programs in BIN.")
     parser.addoption("--strict-skips", action="store_true", help="Fail a test that is skipped unexpectedly.")
+
+
+def pytest_collection_finish():
+    """The libraries are loaded by now, and looking for garbage among them would take a tenth of the time."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
 
 
 EXPECTED_SKIPS = ("needs PostgreSQL", "it edits SQLite's file", "needs the real handbooks and recordings")

@@ -1,13 +1,14 @@
 """Plays random sequences of what people can do, and after each action searches every surface as every reader.
 
 Each text holds a marker of its own. `Company` keeps its own account of who may see each one, and shares no code with
-the product's rule. A new feature adds its actions to `Company`.
+the product's rule. A new feature adds its actions to `Company`. SEEDS="2 3" plays other sequences.
 """
 
 import asyncio
 import base64
 import itertools
 import json
+import os
 import random
 import re
 from contextlib import AsyncExitStack, suppress
@@ -357,7 +358,7 @@ async def company(request, bot, people, slack, model, deskmate, configure, tmp_p
     model.route_to = "hr"
     model.script(then=agent)
     async with bot(sample=False) as app, AsyncExitStack() as stack:
-        company = Company(request.param, bot, people, deskmate, configure, tmp_path)
+        company = Company(int(request.param), bot, people, deskmate, configure, tmp_path)
         for reader in READERS:
             company.browsers[reader] = await stack.enter_async_context(Browser(bot.address))
             await company.browsers[reader].sign_in(app, reader.id)
@@ -386,7 +387,7 @@ ACTIONS = {
 }
 
 
-@pytest.mark.parametrize("company", [1, *(pytest.param(n, marks=pytest.mark.slow) for n in (2, 3))], indirect=True)
+@pytest.mark.parametrize("company", os.environ.get("SEEDS", "1").split(), indirect=True)
 async def test_no_reader_ever_sees_what_they_may_not(company):
     for action in ("tell_their_manager", "look_at_their_team"):
         await company.play(action)

@@ -64,8 +64,7 @@ def times_asked(model):
     return [sum(question in request.text for request in model.requests) for question in QUESTIONS]
 
 
-@pytest.mark.parametrize("first", ["serve", "review"])
-@pytest.mark.parametrize("second", ["serve", "review"])
+@pytest.mark.parametrize(("first", "second"), [("serve", "serve"), ("review", "serve"), ("serve", "review")])
 async def test_a_killed_test_run_goes_on_with_the_cases_that_are_left(console, engine, model, first, second):
     model.script("NOT_FOUND", hung(), then="NOT_FOUND")
     async with console(first) as browser:

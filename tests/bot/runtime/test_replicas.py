@@ -68,7 +68,7 @@ async def test_replicas_start_together_share_the_work_and_survive_each_other(
 async def test_a_database_that_takes_no_writes_kills_no_replica(monkeypatch):
     monkeypatch.setattr(tuning, "replica_beat", 0.1)
     with open_database(load_settings()) as engine:
-        watcher, other, taken = Replica(engine), Replica(engine), []
+        watcher, other, taken = Replica(engine, tasks_only=False), Replica(engine, tasks_only=False), []
         monkeypatch.setattr(DBOS, "list_workflows", lambda **_: [SimpleNamespace(executor_id=other.id)])
         monkeypatch.setattr(DBOS, "recover_workflows", lambda dead: taken.extend(dead) or dead)
         await asyncio.gather(watcher.join(), other.join())
