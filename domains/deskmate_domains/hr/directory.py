@@ -18,10 +18,17 @@ from deskmate_tools.text import count, literal
 log = logging.getLogger(__name__)
 
 
-async def sync_directory(engine: Engine, system: HrSystem) -> Changes:
+async def sync_directory(engine: Engine, system: HrSystem, *, removal_confirmed: bool = False) -> Changes:
     if not (employees := await system.employees()):  # Likelier a lost permission than a company with no staff.
         raise ToolError(f"{system.name} lists no current employee with a work address.")
-    return await asyncio.to_thread(Directory(engine).sync, employees)
+    directory = Directory(engine)
+    size, changes = await asyncio.to_thread(lambda: (directory.size(), directory.sync(employees, trial=True)))
+    if changes.removes_many(size) and not removal_confirmed:
+        raise ToolError(
+            f"{system.name} no longer lists {changes.removed:,} of the directory's {size:,} people. "
+            "If they have left, run `deskmate people sync --yes`."
+        )
+    return await asyncio.to_thread(directory.sync, employees)
 
 
 async def _sync(resources: Resources) -> None:

@@ -20,6 +20,8 @@ from deskmate_tools.people.headings import PEOPLE
 from deskmate_tools.people.importing import Conventions, preview_people
 from deskmate_tools.records import Answers
 
+ConfirmsRemoval = Annotated[bool, typer.Option("--yes", help="Confirm the removal of many people.")]
+
 
 def build(terminal: Terminal) -> typer.Typer:
     own, commands = _Commands(terminal), typer.Typer()
@@ -48,7 +50,7 @@ class _Commands:
         current: Annotated[list[str] | None, typer.Option(metavar="STATUS", help="A status of current staff.")] = None,
         left: Annotated[list[str] | None, typer.Option(metavar="STATUS", help="A status of leavers.")] = None,
         replace: Annotated[bool, typer.Option("--replace", help="Remove everyone who is not in the file.")] = False,
-        yes: Annotated[bool, typer.Option("--yes", help="Confirm the removal of many people.")] = False,
+        yes: ConfirmsRemoval = False,
     ) -> None:
         """Columns: work email, then any of name, country, location, start date, contract, working pattern, manager
         and leave balances."""
@@ -66,14 +68,14 @@ class _Commands:
 
         run_import(self.terminal, file, preview, yes=yes, afterwards=gaps)
 
-    def sync(self) -> None:
+    def sync(self, yes: ConfirmsRemoval = False) -> None:
         """Fetch the directory from the HR system now. A serving bot does this on a schedule."""
 
         async def fetch(engine: Engine) -> Changes:
             async with httpx.AsyncClient() as http:
                 if not (system := configured_system(self.terminal.options(), http)):
                     raise ToolError("No HR system is set. Set DESKMATE_HR_SYSTEM, or use `people import`.")
-                return await sync_directory(engine, system)
+                return await sync_directory(engine, system, removal_confirmed=yes)
 
         with self.terminal.database() as engine:
             self.terminal.say(f"The directory: {asyncio.run(fetch(engine))}.")

@@ -3,6 +3,7 @@ from datetime import date
 from deskmate.settings import load_settings
 from deskmate.store.database import open_database
 from deskmate_tools.people.person import People
+from tests.standins.bamboohr import employee
 
 STAFF = "Email,Country,Working pattern\nann@example.com,France,Mon-Wed\nbob@example.com,Spain,\ndi@example.com,,\n"
 
@@ -43,6 +44,16 @@ def test_a_sync_keeps_what_only_the_file_knows_removes_leavers_and_survives_an_o
     bamboo.staff["8"]["status"], bamboo.faults["profile"] = "Inactive", [503] * 3
     assert (deskmate("people", "sync").code, len(stored(deskmate))) == (2, 3)
     assert (deskmate("people", "sync").code, list(stored(deskmate))) == (0, ["ann", "di"])
+
+
+def test_a_sync_removes_many_people_only_after_a_yes(deskmate, bamboo):
+    usual = dict(bamboo.staff)
+    bamboo.staff |= {str(n): employee("Temp", str(n), f"temp{n}@example.com") for n in range(100, 106)}
+    deskmate("people", "sync")
+    bamboo.staff = usual
+    assert "no longer lists 6 of the directory's 8 people" in deskmate("people", "sync").err
+    assert len(stored(deskmate)) == 8
+    assert "6 removed" in deskmate("people", "sync", "--yes").out
 
 
 def test_the_directory_comes_before_a_given_country_and_erasing_removes_both(deskmate, import_people):

@@ -153,7 +153,9 @@ class Listing:
             return Question(f"{kind}:{name}:{since}", text, f"deskmate handbook {command}")
 
         if source.needs_audience:
-            text = f"I cannot tell who may read {name}, so staff get no answers from it. An admin must say."
+            text = (
+                f"I cannot tell who may read {name}, so staff get no answers from it. An editor or an admin must say."
+            )
             grants = hashlib.sha256(repr(source.confirmed_grants).encode()).hexdigest()[:16]
             yield ask("audience", grants, text, f"readers {shlex.quote(name)}")
         elif pages := self.new_pages:
@@ -180,7 +182,7 @@ def describe(row: DecisionRow) -> str:
 
 def audience(source: SourceRow) -> str:
     if source.needs_audience:
-        return "For nobody, until an admin says who may read it."
+        return "For nobody, until an editor or an admin says who may read it."
     who = f"Only for the group {source.user_group}" if source.user_group else "For all staff"
     return f"{who} in {source.country}." if source.country else f"{who}."
 

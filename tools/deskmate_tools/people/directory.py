@@ -33,6 +33,10 @@ class Changes:
     taken_over: Sequence[str] = ()
     """The addresses that have passed to someone else."""
 
+    def removes_many(self, of: int) -> bool:
+        """So many that a mistake is likelier than a round of leavers."""
+        return self.removed > max(5, of / 10)
+
     def __str__(self) -> str:
         return f"{self.added:,} new, {self.changed:,} changed, {self.removed:,} removed"
 
@@ -95,11 +99,14 @@ class Directory:
                 session.commit()
             return changes
 
-    def sync(self, employees: Sequence[Employee]) -> Changes:
+    def sync(self, employees: Sequence[Employee], *, trial: bool = False) -> Changes:
         """Store an HR system's staff, and remove those whom it listed before and no longer does."""
-        with Session(self._engine) as session, session.begin():
+        with Session(self._engine, autoflush=False) as session:
             rows = {row.email: row for row in session.exec(select(EmployeeRow))}
-            return _store(session, rows, employees, {row.email for row in rows.values() if row.synced}, synced=True)
+            changes = _store(session, rows, employees, {row.email for row in rows.values() if row.synced}, synced=True)
+            if not trial:
+                session.commit()
+            return changes
 
     def remove(self, email: str) -> bool:
         return bool(self.update([], [email.strip().lower()]).removed)

@@ -26,7 +26,7 @@ from deskmate_tools.regions import parts_of, region_in
 from deskmate_tools.text import count
 from deskmate_tools.working_week import read_week
 
-_FEW_REMOVED, _MOST_NAMED = 5, 5
+_MOST_NAMED = 5
 _WORKLOAD = ("days_a_week", "weekly_hours", "fte", "workload", "time_type")
 _SUMMED_UP = {
     "country": "a country",
@@ -87,7 +87,7 @@ def preview_people(
     if changes.absent:
         how = "Fix the bad rows, and --replace will remove the rest." if replace else "--replace removes them."
         summary.append(f"Kept {count(changes.absent, 'employee')} whom this file did not give. {how}")
-    is_large = changes.removed > (0 if is_cut else max(_FEW_REMOVED, len(known) / 10))
+    is_large = changes.removed > 0 if is_cut else changes.removes_many(len(known))
     good, bad = count(len(staff.items), "employee"), count(len(staff.bad_rows), "bad row")
     is_empty = not staff.items and (replace or not staff.leavers)
     return Preview(
