@@ -1,6 +1,6 @@
 """What a domain can say outside a run's own reply: notices, and its answer to a team's decision."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -44,6 +44,7 @@ class Notice(BaseModel):
     to: str = ""
     """A member ID, or the approval whose message to a team it is about."""
     text: str
+    files: list[File] = []
 
 
 @dataclass
@@ -55,9 +56,9 @@ class Messenger:
     async def tell_admins(self, key: str, text: str) -> None:
         await self._post(Notice(key=key, kind="admins", text=text))
 
-    async def tell(self, key: str, member_id: str, text: str) -> None:
+    async def tell(self, key: str, member_id: str, text: str, files: Sequence[File] = ()) -> None:
         """In their DM."""
-        await self._post(Notice(key=key, kind="person", to=member_id, text=text))
+        await self._post(Notice(key=key, kind="person", to=member_id, text=text, files=list(files)))
 
     async def remind(self, approval_id: str, text: str) -> None:
         """Once, under the message that this approved act sent to a team."""

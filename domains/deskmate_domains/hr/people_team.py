@@ -122,7 +122,7 @@ def _turns(run: Run, message: str) -> list[tuple[str, str]]:
 
 def _was_a_handoff(exchange: Exchange, before: list[Exchange]) -> bool:
     """Such a run only repeats a question, so it begins no subject."""
-    looked_it_up = exchange.sources or exchange.status in ("not_found", "needs_input")
+    looked_it_up = exchange.sources or exchange.status == "not_found"
     return not looked_it_up and any(earlier.question == exchange.question for earlier in before)
 
 

@@ -49,7 +49,13 @@ DOMAIN = Domain(
         )
     ],
     terminal_commands=commands.build,
-    forms={"purpose": forms.PURPOSE, "reason": forms.REASON, "cost": forms.COST, "booking": forms.BOOKING},
+    forms={
+        "purpose": forms.PURPOSE,
+        "reason": forms.REASON,
+        "cost": forms.COST,
+        "booking": forms.BOOKING,
+        "booking_reason": forms.BOOKING_REASON,
+    },
     home=forms.home,
     register=finance.REGISTER,
     storage=STORAGE,

@@ -14,6 +14,7 @@ from deskmate_domains.tripmate.providers import LIVE_SEARCH_SECONDS
 from deskmate_tools.errors import BadInputError
 from deskmate_tools.language import _
 from deskmate_tools.people.person import People
+from deskmate_tools.travel.costs import Costing
 from deskmate_tools.travel.marks import verdict
 from deskmate_tools.travel.trips import Request, Trip, Trips
 
@@ -53,9 +54,13 @@ async def _propose(run: Run, summary: str | None, purpose: str | None, trip: int
     meant = meant.as_of(version.model_copy(update={"booking": meant.booking}), "planned")
     meant.summary, meant.purpose, meant.personal = summary or "", purpose or meant.purpose, False
     if meant.costing and meant.costing.is_over_policy and not summary:
-        question = _("{marks}. What is your reason? Your approver reads it.").format(marks=verdict(meant.costing.marks))
-        raise NeedsAnswerError(Question(text=question), [reason_form(meant, _("Give a reason"))])
+        raise needs_a_reason(meant.costing, reason_form(meant, _("Give a reason")))
     return await proposal_of(run, meant, await policy.for_the_approver(run, meant))
+
+
+def needs_a_reason(costing: Costing, form: Choice) -> NeedsAnswerError:
+    question = _("{marks}. What is your reason? Your approver reads it.").format(marks=verdict(costing.marks))
+    return NeedsAnswerError(Question(text=question), [form])
 
 
 def reason_form(trip: Trip, label: str) -> Choice:

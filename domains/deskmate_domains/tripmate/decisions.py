@@ -1,6 +1,7 @@
 """Who decides on a trip, and what their decision does."""
 
 import asyncio
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from deskmate_domains.contract import Decider, File, Message, Resources, TeamDecision, ToolError
@@ -22,6 +23,8 @@ async def record(resources: Resources, decision: TeamDecision) -> Message:
     what = ", ".join(filter(None, [trip_wording.title(trip), trip_wording.dates(trip), trip_wording.total(trip)]))
     parts = [f"{parts[0]} {literal(what)}", *reason]
     parts += [_("This is for the version that you sent, and not for your later changes.")] if trip.draft else []
+    files = calendar_of(trip, trip.requests[-1].sent_at) if decision.approved else []
+    await tell_the_traveller(resources, trip, "\n\n".join(parts[: 1 + len(reason)]), files)
     if not decision.approved:
         return Message(text="\n\n".join([*parts, _("You can change the trip and send it again.")]))
     if not trip.booking:
@@ -29,14 +32,20 @@ async def record(resources: Resources, decision: TeamDecision) -> Message:
         to_book = [_("Nothing is booked, and prices can change. Book it here:"), links]
         parts += to_book if links else [_("Nothing is booked.")]
         parts.append(_("Once you have booked, ask me for “my trips” and mark it as booked."))
-    return Message(text="\n\n".join(parts), files=calendar_of(trip, trip.requests[-1].sent_at))
+    return Message(text="\n\n".join(parts), files=files)
+
+
+async def tell_the_traveller(resources: Resources, trip: Trip, news: str, files: Sequence[File] = ()) -> None:
+    """If a coordinator planned the trip, the traveller is not in its thread."""
+    if trip.traveller_id != trip.user_id and not trip.trial:
+        text = "\n\n".join([_("A colleague has planned this trip for you."), news])
+        await resources.messenger.tell(f"trip:{trip.id}:{trip.revision}:{trip.status}", trip.traveller_id, text, files)
 
 
 def calendar_of(trip: Trip, now: datetime) -> list[File]:
     from deskmate_tools.travel.calendar_file import calendar_file  # Its library is slow to load.
 
-    uid = trip.requests[0].approval_id if trip.requests else f"{trip.traveller_id}-trip-{trip.id}"
-    content = calendar_file(trip.plan, uid, trip.revision, now)
+    content = calendar_file(trip.plan, trip.calendar_uid, trip.revision, now)
     return [File(name=f"trip-{trip.id}.ics", content=content)] if trip.plan.start else []
 
 

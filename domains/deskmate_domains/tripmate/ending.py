@@ -3,18 +3,23 @@
 import asyncio
 from datetime import UTC, datetime
 from decimal import Decimal
+from typing import Annotated
 
-from deskmate_domains.contract import Proposal, Run, ToolError, ToolResult, tool
+from pydantic import Field
+
+from deskmate_domains.contract import Choice, Proposal, Run, ToolError, ToolResult, tool
 from deskmate_domains.tripmate import approval, party, trip_wording, trips
-from deskmate_domains.tripmate.decisions import calendar_of
+from deskmate_domains.tripmate.decisions import calendar_of, tell_the_traveller
 from deskmate_domains.tripmate.planning import Amount, Currency, Number, as_stated
 from deskmate_domains.tripmate.providers import TravelProviders
 from deskmate_domains.tripmate.reports import Report
 from deskmate_tools.language import _
+from deskmate_tools.text import literal
 from deskmate_tools.travel.money import Money
 from deskmate_tools.travel.trips import GOING_AHEAD, Booking, Trip, Trips
 
 _WELL_ABOVE = Decimal("1.1")
+_Reason = Annotated[str, Field(max_length=1000, description="Only if they said why it is over policy")]
 
 
 def needs_approval(run: Run, trip: Trip) -> bool:
@@ -43,10 +48,12 @@ async def confirm_trip(run: Run, trip: Number | None = None) -> ToolResult:
         await trips.take_back(run.resources, before, _("{trip} has changed, so this request no longer stands."))
         remarks = [_("It is confirmed. Once you have booked, mark it as booked, with the real price.")]
     files = await asyncio.to_thread(calendar_of, latest, datetime.now(UTC))
+    if remarks:
+        await tell_the_traveller(run.resources, latest, literal(trip_wording.brief(latest)), files)
     return Report(trip=latest, remarks=remarks, files=files).result(private=run.private)
 
 
-async def _propose_booking(run: Run, amount: float, currency: str, trip: int | None) -> Proposal:
+async def _propose_booking(run: Run, amount: float, currency: str, trip: int | None, reason: str | None) -> Proposal:
     before = await trips.meant(run, trip)
     meant, paid = before.latest.model_copy(), as_stated(run, amount, currency)
     if meant.personal is None:
@@ -58,7 +65,11 @@ async def _propose_booking(run: Run, amount: float, currency: str, trip: int | N
         in_books=await rates.priced(paid, in_books),
     )
     if why := await _why_it_goes_to_the_approver(run, before, meant):
-        meant.summary = before.summary if not before.draft else ""
+        meant.summary = reason or (before.summary if not before.draft else "")
+        if meant.costing and meant.costing.is_over_policy and not meant.summary:
+            values = {"trip": str(meant.id), "amount": str(paid.amount), "currency": paid.currency}
+            form = Choice(label=_("Give a reason"), message=_("Mark as booked"), form="booking_reason", values=values)
+            raise approval.needs_a_reason(meant.costing, form)
         return await approval.proposal_of(run, meant.model_copy(update={"status": "waiting"}), [why])
     meant.status = "waiting" if meant.status == "waiting" else "booked"
     text = _("Mark as booked for {price}, without the allowance: {trip}")
@@ -94,7 +105,9 @@ async def _why_it_goes_to_the_approver(run: Run, before: Trip, booked: Trip) -> 
 
 
 @tool("act", name="markBooked", propose=_propose_booking, idempotent=True)
-async def mark_booked(run: Run, amount: Amount, currency: Currency, trip: Number | None = None) -> ToolResult:
+async def mark_booked(
+    run: Run, amount: Amount, currency: Currency, trip: Number | None = None, reason: _Reason | None = None
+) -> ToolResult:
     """Record that the asker has booked this thread's trip, or one of myTrips. Use it with the real price that they
     gave, for everything but the allowance. Do not use it unasked."""
     shown = Trip.model_validate(run.proposal.data["trip"])
@@ -119,7 +132,8 @@ async def _stored(run: Run, shown: Trip) -> Trip:
     def changed(stored: Trip) -> Trip:
         if stored.revision != shown.revision:
             raise ToolError(_("The trip has changed since. Please ask me again."))
-        return stored.as_of(shown.version, shown.status).model_copy(update={"revision": stored.revision + 1})
+        facts = {"revision": stored.revision + 1, "calendar_id": stored.calendar_uid}
+        return stored.as_of(shown.version, shown.status).model_copy(update=facts)
 
     return await asyncio.to_thread(Trips(run.resources.database).change, shown.id, changed)
 
@@ -144,6 +158,8 @@ async def withdraw_trip(run: Run, trip: Number | None = None) -> ToolResult:
     def cancelled(stored: Trip) -> Trip:
         return stored.model_copy(update={"status": "cancelled", "draft": None, "revision": stored.revision + 1})
 
-    await asyncio.to_thread(Trips(run.resources.database).change, before.id, cancelled)
+    ended = await asyncio.to_thread(Trips(run.resources.database).change, before.id, cancelled)
+    if before.status in GOING_AHEAD and run.asker.id != before.traveller_id:
+        await tell_the_traveller(run.resources, ended, literal(trip_wording.brief(ended)))
     done = _("{trip} is cancelled. If you booked anything, cancel that yourself.")
     return ToolResult(text=done.format(trip=trip_wording.title(before)))

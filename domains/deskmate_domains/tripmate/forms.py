@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import date, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -102,7 +103,8 @@ def _add_cost(_resources: Resources, _asker: Asker, values: Mapping[str, str]) -
 
 
 def _mark_booked(_resources: Resources, _asker: Asker, values: Mapping[str, str]) -> Submission:
-    return _with_an_amount(_("Mark as booked"), "markBooked", values)
+    reason = {"reason": values["reason"][:1000]} if "reason" in values else {}
+    return _with_an_amount(_("Mark as booked"), "markBooked", values, **reason)
 
 
 def _with_an_amount(goal: str, tool: str, values: Mapping[str, str], **more: str) -> Submission:
@@ -145,12 +147,15 @@ BOOKING = Form(
     submit=_mark_booked,
 )
 
+_WHY_OVER = FormField("reason", N_("Why over policy?"), N_("Your approver reads this."), required=True)
+BOOKING_REASON = replace(BOOKING, fields=[*BOOKING.fields, _WHY_OVER])
+
 REASON = Form(
     title=N_("Over policy"),
     button=N_("Continue"),
     fields=[
         FormField("purpose", N_("What for?")),
-        FormField("reason", N_("Why over policy?"), N_("Your approver reads this."), required=True),
+        _WHY_OVER,
     ],
     submit=_send_trip,
 )

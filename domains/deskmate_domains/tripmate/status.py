@@ -1,15 +1,13 @@
 """The tools that show trips: the thread's, the asker's, and those of others that they have a part in."""
 
 import asyncio
-from collections import Counter
 from datetime import date
-from decimal import Decimal
 
 from deskmate_domains.contract import Asker, Resources, Run, ToolError, ToolResult, tool
 from deskmate_domains.tripmate import trips, wording
 from deskmate_domains.tripmate.reports import Listing, Report
 from deskmate_tools.language import N_, _
-from deskmate_tools.travel.money import Money
+from deskmate_tools.travel.money import add_up
 from deskmate_tools.travel.options import Kind, Option
 from deskmate_tools.travel.trips import GOING_AHEAD, Trip, Trips
 
@@ -85,10 +83,7 @@ def _as_others_see_it(trip: Trip) -> Trip:
 
 
 def _sum(found: list[Trip]) -> str:
-    sums: Counter[str] = Counter()
-    for costing in filter(None, (trip.books or trip.costing for trip in found)):
-        sums[costing.total.currency] += int(costing.total.amount * 100)
-    return " + ".join(str(Money(amount=Decimal(cents) / 100, currency=code)) for code, cents in sums.items()) or "–"
+    return " + ".join(map(str, add_up(part for trip in found for part in trip.whole_cost(in_books=True)))) or "–"
 
 
 def _route(option: Option) -> str:

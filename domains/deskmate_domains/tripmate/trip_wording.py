@@ -65,7 +65,7 @@ def standing(trip: Trip) -> list[str]:
 
 
 def total(trip: Trip) -> str:
-    return str(trip.costing.total) if trip.costing else ""
+    return " + ".join(map(str, trip.whole_cost()))
 
 
 def changes(before: Trip, after: Trip) -> list[str]:

@@ -118,6 +118,11 @@ def test_balances_that_are_too_high_for_days_are_a_question(import_people, store
     assert import_people(file, "--hours").code == 0
 
 
+def test_one_balance_that_is_high_for_days_is_named(import_people):
+    done = import_people("Email,PTO balance\nann@example.com,200\nbob@example.com,12\ncy@example.com,14\n")
+    assert "high for days, so check them: ann@example.com" in done.out
+
+
 def test_a_manager_is_found_in_the_directory_or_else_named(import_people, stored):
     import_people("Email,Name\nbob@example.com,Bob Baker\n")
     done = import_people("Email,Manager\nann@example.com,Bob Baker (17)\ncy@example.com,Di Unknown\n")

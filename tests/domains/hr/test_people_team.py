@@ -64,6 +64,11 @@ async def test_other_subjects_colleagues_words_and_confidential_replies_stay_out
     assert (await proposed("And for interns?", [*history, said("Where do I park?")])).text == chain
 
 
+async def test_the_question_of_which_team_is_not_taken_for_the_bots_answer():
+    history = [said(LEAVE, "25 days.", sources=["Leave"]), said(LEAVE, "Which country?", status="needs_input")]
+    assert "Deskmate replied:\n25 days." in (await proposed(LEAVE, history)).text
+
+
 async def test_nothing_is_added_to_a_question_that_the_model_wrote():
     proposal = await proposed("Are pets allowed?", [said("What is the bonus?")], "follow_up")
     assert proposal.text == "Ann asks:\nAre pets allowed?"

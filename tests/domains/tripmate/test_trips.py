@@ -251,6 +251,49 @@ async def test_a_trip_that_needs_no_approval_is_confirmed_with_its_calendar(bot,
         assert trip(app).status == "confirmed"
 
 
+async def test_a_confirmed_trip_that_is_booked_dearly_keeps_its_calendar_and_counts_at_that_price(bot, ann, configure):
+    configure(travel_rules='{"approval_above": "900 GBP", "daily_allowances": {"elsewhere": "10 GBP"}}')
+    async with bot() as app:
+        await ann.say(LISBON)
+        for label in ("Choose 1", "Work trip", "Confirm trip"):
+            await ann.press(label)
+        uid = trip(app).calendar_uid
+        await ann.say("Show my trips")
+        await ann.fill_in("Mark trip 1 as booked", amount="950")
+        await ann.press("Send")
+        news = await decide(app)
+    assert "£990" in news.text
+    assert f"UID:{uid}-1@" in news.files[0].content
+
+
+async def test_booking_an_unsent_trip_that_is_over_policy_needs_a_reason(bot, ann, ask):
+    async with bot():
+        await ann.say(LISBON)
+        await ann.press("Choose 1")
+        await ann.press("Work trip")
+
+    def book(arguments):
+        return ask("Booked", domain="travel", trigger=Button(call=PlannedCall(tool="markBooked", arguments=arguments)))
+
+    asked = await book({"amount": 150, "currency": "GBP", "trip": 1})
+    assert "What is your reason?" in asked.answer
+    [form] = asked.choices
+    filled_in = DOMAIN.forms[form.form].submit(None, None, form.values | {"reason": "It was the last seat"})
+    proposal = (await book(filled_in.arguments)).approval.proposal
+    assert "over policy: It was the last seat" in proposal.text
+    assert "Booked for £150" in proposal.text
+
+
+async def test_a_traveller_whose_trip_a_colleague_planned_gets_the_decision_and_the_calendar(bot, ann, slack):
+    async with bot() as app:
+        await ann.send_a_trip()
+        Trips(app.engine).change(1, lambda stored: stored.model_copy(update={"traveller_id": "UADMIN"}))
+        await decide(app)
+    told = [message for message in slack.messages if message["channel"] == "DUADMIN"]
+    assert "Approved by Bob Baker" in told[0]["text"]
+    assert "BEGIN:VCALENDAR" in str(told)
+
+
 async def test_the_approver_of_a_withdrawn_trip_is_told_and_keeps_their_message(bot, ann, people, slack):
     async with bot() as app:
         await ann.send_a_trip()

@@ -126,6 +126,12 @@ async def test_the_total_adds_travel_nights_and_allowance(rates):
     assert costing.approval == "It needs approval, as it is over policy."
 
 
+async def test_a_cost_with_no_exchange_rate_needs_approval(rates):
+    costing = await cost(Itinerary(journeys=[journey(price="JPY 900000")]), "GBP", RULES, rates, TODAY)
+    assert costing.needs_approval
+    assert "no exchange rate" in costing.approval
+
+
 async def test_the_total_says_what_it_lacks_and_then_claims_no_exemption(rates):
     costing = await cost(Itinerary(journeys=[journey(price="JPY 9")]), "GBP", RULES, rates, march(10))
     assert costing.left_out[:2] == ["a hotel for 3 nights", "London – Lisbon (no exchange rate)"]

@@ -82,7 +82,7 @@ class Listing:
         if source.skipped:
             parts.append(f"{len(source.skipped):,} skipped.")
         if self.read_earlier:
-            remedy = "The next good sync reads it again" if self.can_sync else "Upload it again if it was misread"
+            remedy = "The next good sync reads it again" if self.can_sync else "If a file was misread, upload it again"
             parts.append(f"An earlier version of Deskmate read {count(self.read_earlier, 'document')} of it. {remedy}.")
         return " ".join(parts)
 

@@ -83,6 +83,10 @@ def too_high_for_days(balances: Iterable[tuple[str, Decimal]]) -> list[str]:
     return [name for name, all_ in amounts.items() if max(all_) > _HIGH_FOR_ONE and median(all_) > _HIGH_FOR_MOST]
 
 
+def is_high_for_days(amount: Decimal | None) -> bool:
+    return amount is not None and amount > _HIGH_FOR_ONE
+
+
 def _is_a_leave_balance(heading: str) -> bool:
     text = fold(heading)
     if _NO_BALANCE.search(text) or _MONEY.search(text) or _names_a_currency(heading):

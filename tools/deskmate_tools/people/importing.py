@@ -16,7 +16,14 @@ from deskmate_tools import cells
 from deskmate_tools.countries import country_code
 from deskmate_tools.errors import ToolError
 from deskmate_tools.imports import LargeRemoval, Preview, Question, UnknownStatus, UnknownUnit, recalling
-from deskmate_tools.people.balance_columns import balances_in, is_money, kinds_in, too_high_for_days, with_balances
+from deskmate_tools.people.balance_columns import (
+    balances_in,
+    is_high_for_days,
+    is_money,
+    kinds_in,
+    too_high_for_days,
+    with_balances,
+)
 from deskmate_tools.people.directory import Directory
 from deskmate_tools.people.employee import Balance, Employee, Unit, name_key, number_key
 from deskmate_tools.people.headings import PEOPLE
@@ -168,6 +175,9 @@ def _summary(staff: Staff) -> Iterator[str]:
     if kinds := dict.fromkeys(f"{balance.name} in {balance.unit}" for balance in balances):
         first, last = min(one.as_of for one in balances), max(one.as_of for one in balances)
         yield f"Balances as of {first if first == last else f'{first} to {last}'}: {', '.join(kinds)}."
+    in_days = ((one.email, balance) for one in staff.items for balance in one.balances if balance.unit == "days")
+    if high := [f"{email} ({one.name}: {one.amount})" for email, one in in_days if is_high_for_days(one.amount)]:
+        yield f"These balances are high for days, so check them: {_some(high)}."
 
 
 def _some(names: Sequence[str]) -> str:

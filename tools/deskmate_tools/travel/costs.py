@@ -84,7 +84,8 @@ async def cost(
     meals = [_("meals (no daily allowance is set)")] if None in allowances else [] if rules else [_("meals")]
     personal = [_("personal days and the nights before them")] if plan.personal_days else []
     found = await _marks(plan, rules, rates, today) if rules else []
-    needed, why = await _approval(total, bool(gaps), found, rules, rates) if rules else (False, "")
+    known = total if counted == costs else None
+    needed, why = await _approval(known, bool(gaps), found, rules, rates) if rules else (False, "")
     return Costing(
         costs=costs,
         total=total,
@@ -175,17 +176,19 @@ async def _marks(plan: Itinerary, rules: TravelRules, rates: Rates, today: date)
 
 
 async def _approval(
-    total: Money, partial: bool, found: list[Mark], rules: TravelRules, rates: Rates
+    total: Money | None, partial: bool, found: list[Mark], rules: TravelRules, rates: Rates
 ) -> tuple[bool, str]:
-    """Whether it is certainly needed, and what the traveller is told."""
+    """Whether it is certainly needed, and what the traveller is told. There is no total if a rate is missing."""
     limit = rules.approval_above
-    converted = limit and await rates.exchanged(total, limit.currency)
+    converted = limit and total and await rates.exchanged(total, limit.currency)
     if limit and converted and converted.amount > limit.amount:
         return True, _("It needs approval, as the total is above {limit}.").format(limit=limit)
     if any(mark.within is False for mark in found):
         return True, _("It needs approval, as it is over policy.") if limit else ""
     if not limit:
         return False, ""
-    if converted is None or partial or any(mark.within is None for mark in found):
+    if not converted:
+        return True, _("It needs approval, as I have no exchange rate to compare it with {limit}.").format(limit=limit)
+    if partial or any(mark.within is None for mark in found):
         return False, _("It needs approval if the whole cost comes to more than {limit}.").format(limit=limit)
     return False, _("It needs no approval, as the total is not above {limit}.").format(limit=limit)

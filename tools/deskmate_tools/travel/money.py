@@ -1,6 +1,7 @@
 """An amount that never travels without its currency."""
 
 import re
+from collections.abc import Iterable
 from datetime import date
 from decimal import Decimal
 
@@ -63,3 +64,11 @@ def _number(digits: str) -> Decimal:
         if re.fullmatch(rf"(\d+|\d{{1,3}}(\{thousands}\d{{2,3}})*\{thousands}\d{{3}})(\{point}\d{{1,2}})?", digits):
             return Decimal(digits.replace(thousands, "").replace(point, "."))
     raise ToolError(_("the amount is not a number"))
+
+
+def add_up(amounts: Iterable[Money]) -> list[Money]:
+    """One sum for each currency."""
+    sums: dict[str, Decimal] = {}
+    for one in amounts:
+        sums[one.currency] = sums.get(one.currency, Decimal(0)) + one.amount
+    return [Money(amount=amount, currency=currency) for currency, amount in sums.items()]

@@ -13,7 +13,7 @@ from deskmate_tools.language import _
 from deskmate_tools.referrals import ReferralRow, Referrals
 from deskmate_tools.travel.costs import Costing
 from deskmate_tools.travel.itinerary import Itinerary
-from deskmate_tools.travel.money import Price
+from deskmate_tools.travel.money import Money, Price, add_up
 from deskmate_tools.travel.options import Scope
 from deskmate_tools.travel.tables import TripRow
 
@@ -35,6 +35,16 @@ class Version(BaseModel):
     books: Costing | None = None
     """The same for finance: in English, and in the company's currency."""
     booking: Booking | None = None
+
+    def whole_cost(self, *, in_books: bool = False) -> list[Money]:
+        """Once it is booked, what was paid and the allowance. These stay apart only if a rate was missing."""
+        costing = (self.books or self.costing) if in_books else self.costing
+        if not self.booking:
+            return [costing.total] if costing else []
+        paid = (self.booking.in_books if in_books else self.booking.paid).shown
+        if not (costing and (allowance := costing.share(self.plan, "allowance"))):
+            return [paid]
+        return add_up([paid, Money(amount=allowance, currency=costing.total.currency)])
 
 
 class Request(BaseModel):
@@ -78,6 +88,8 @@ class Trip(Version):
     revision: int = 0
     """Counts the changes, so that what is sent is what was shown."""
     requests: list[Request] = []
+    calendar_id: str = ""
+    """Fixed when it is confirmed, as it may be sent for approval later."""
 
     @model_validator(mode="after")
     def _complete_a_request_stored_without_its_version(self) -> Self:
@@ -90,6 +102,12 @@ class Trip(Version):
     def is_company_travel(self) -> bool:
         """Any other trip is seen by its traveller alone."""
         return self.personal is False and not self.trial
+
+    @property
+    def calendar_uid(self) -> str:
+        """It never changes, so that a calendar replaces the trip's events."""
+        first = self.requests[0].approval_id if self.requests else f"{self.traveller_id}-trip-{self.id}"
+        return self.calendar_id or first
 
     @property
     def version(self) -> Version:

@@ -58,7 +58,8 @@ class Notices:
             await self._tell_admins(key, text)
         elif notice.kind == "person":
             with suppress(SlackRefusedError):
-                await slack.posts.post(key, Target(await slack.workspace.direct_channel(notice.to)), text)
+                own = Target(await slack.workspace.direct_channel(notice.to))
+                await slack.posts.post(key, own, text, "", None, *notice.files)
         elif notice.kind == "reminder":
             await self._referrals.remind(notice.to, text)
         else:
