@@ -34,6 +34,7 @@ from deskmate_tools.working_days import Calendar
 
 FIRST_REQUEST_BYTES = 9000
 """As long as the instructions, the tools and one search's passages usually are together."""
+_BUDGETS = {"cost": "one answer", "thread_cost": "a thread", "user_cost": "a person's day", "workspace_cost": "a month"}
 
 
 @dataclass
@@ -222,12 +223,12 @@ def require_room_for_one_call(app: App) -> None:
             limits = app.limits(domain, channel)
             where = f"for {domain}" + (f" in {channel}" if channel else "")
             needed = app.provider.pricing.ceiling(tokens, app.provider.max_tokens(limits))
-            for name in ("cost", "thread_cost", "user_cost", "workspace_cost"):
+            for name in _BUDGETS:
                 if (cap := micros(getattr(limits, name))) < needed:
                     raise SetupError(
-                        f"The {name} limit {where} is {dollars(cap)}, but one call to {app.provider.name} reserves "
-                        f"about {dollars(needed)}. Raise DESKMATE_LIMITS__{name.upper()}, lower "
-                        "DESKMATE_LIMITS__MAX_TOKENS or choose a cheaper model."
+                        f"The budget of {_BUDGETS[name]} {where} is {dollars(cap)}, but one call to "
+                        f"{app.provider.name} reserves about {dollars(needed)}. Raise DESKMATE_LIMITS__{name.upper()}, "
+                        "lower DESKMATE_LIMITS__MAX_TOKENS or choose a cheaper model."
                     )
             if limits.fuel is not None and limits.fuel < MODEL_FUEL:
                 raise SetupError(

@@ -28,6 +28,7 @@ from deskmate.runtime.jobs import check_sources
 from deskmate.settings import Settings, channel_settings
 from deskmate.slack.connection import slack_mode, verify_channels, verify_slack
 from deskmate.slack.manifest import OPTIONAL_SCOPES
+from deskmate.slack.names import WorkspaceNames
 from deskmate.store.damage import require_sound
 from deskmate.store.ledger import Account
 from deskmate_tools.errors import NotSetUpError, ToolError
@@ -67,7 +68,7 @@ async def diagnose(settings: Settings) -> AsyncIterator[Diagnosis]:
             await asyncio.to_thread(require_sound, app.engine, thorough=True)
             where = app.engine.url.render_as_string()
             yield Diagnosis("Database", "ok", f"{where}, tables up to date")
-            channels = _channels(app)
+            settings, channels = app.settings, _channels(app)
             async for diagnosis in _parts(app, unusable_model):
                 yield diagnosis
     except SetupError as error:
@@ -188,6 +189,9 @@ async def _slack(settings: Settings, channels: dict[str, str]) -> str:
         raise NotSetUpError("SLACK_BOT_TOKEN is not set. `deskmate manifest` starts the set-up")
     identity = await verify_slack(settings)
     await verify_channels(settings, channels)
+    staff = await WorkspaceNames(settings).people() if settings.confidential_contacts else None
+    if staff and (gone := [member for member in settings.confidential_contacts if member not in staff]):
+        raise NotSetUpError(f"these confidential contacts are not current staff of {identity.name}: {', '.join(gone)}")
     if missing := [
         f"{s} ({use})" for s, use in OPTIONAL_SCOPES.items() if identity.scopes and s not in identity.scopes
     ]:

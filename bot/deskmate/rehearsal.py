@@ -67,4 +67,5 @@ async def _ask(app: App, domain: str, question: str) -> Diagnosis:
 
 
 def _what_happened(record: RunRecord) -> str:
-    return f"{shorten(' '.join(record.answer.split()), 200)} (See `deskmate runs show {record.run_id}`.)"
+    said = " ".join(record.answer.split()).replace("\\_", "_")
+    return f"{shorten(said, 200)} (See `deskmate runs show {record.run_id}`.)"

@@ -6,11 +6,12 @@ import os
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
 from dotenv import load_dotenv
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     HttpUrl,
@@ -48,6 +49,16 @@ PREFIX = "DESKMATE_"
 
 _CountryCode = Annotated[str, StringConstraints(to_upper=True, min_length=2, max_length=2)]
 StepLogMode = Literal["attached", "on_request"]
+
+
+def _zone_as_typed(typed: object) -> object:
+    """In any letter case, or by its city if only one zone has that."""
+    if not isinstance(typed, str) or typed in (zones := available_timezones()):
+        return typed
+    plain = typed.strip().replace(" ", "_").lower()
+    found = [zone for zone in zones if zone.lower() == plain]
+    found = found or [zone for zone in zones if zone.lower().endswith(f"/{plain}")]
+    return found[0] if len(found) == 1 else typed
 
 
 class _Section(BaseModel):
@@ -132,7 +143,7 @@ class Settings(BaseSettings, SyncSettings):
     Or another Hugging Face repository or a folder, whose `onnx/model_quantized.onnx` is used with mean pooling. In a
     folder, `onnx/model.onnx` will do.
     """
-    timezone: ZoneInfo = ZoneInfo("UTC")
+    timezone: Annotated[ZoneInfo, BeforeValidator(_zone_as_typed)] = ZoneInfo("UTC")
     """The company's time zone, where the budgets' days and months begin. The terminal uses it too."""
     language: Literal["en", "de", "es", "fr"] | None = None
     """`en`, `de`, `es` or `fr`, for fixed messages and buttons. By default, each asker's Slack language."""

@@ -1,5 +1,7 @@
 """What `doctor` tells an operator on the first day."""
 
+import re
+
 import pytest
 from slack_sdk.models.blocks import Block
 
@@ -93,3 +95,8 @@ def test_a_message_that_slack_refuses_or_takes_only_in_its_plain_form_is_named(d
 def test_samples_go_to_one_member_only(deskmate, slack, slack_tokens, member):
     assert "member ID" in deskmate("doctor", "--post-to", member).err
     assert not slack.messages
+
+
+def test_it_names_a_confidential_contact_who_is_no_colleague(deskmate, configure, slack_tokens):
+    configure(confidential_contacts="UBOB,UGONE")
+    assert re.search(r"not current staff of .*: UGONE", deskmate("doctor").out)

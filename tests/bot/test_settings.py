@@ -114,3 +114,9 @@ def test_a_connector_gets_no_other_secret(slack_tokens, configure):
     given = load_settings().for_connectors()
     assert given.notion_token.get_secret_value() == "key"
     assert not hasattr(given, "slack_bot_token")
+
+
+@pytest.mark.parametrize("typed", ["Europe/Dublin", "europe/dublin", "Dublin"])
+def test_a_time_zone_is_read_as_people_type_it(configure, typed):
+    configure(timezone=typed)
+    assert load_settings().timezone.key == "Europe/Dublin"

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from sqlalchemy import literal
 from sqlmodel import Session, col, delete, select
 
 from deskmate.record import EVAL
@@ -13,6 +14,7 @@ from deskmate.review.sections import sections
 from deskmate.review.settings import value_of
 from deskmate.store.review_tables import ChecklistRow, EvaluationRow
 from deskmate.store.tables import RunRow
+from deskmate_domains.contract import TERMINAL
 from deskmate_tools.handbook import Sources
 from deskmate_tools.sql import upsert
 
@@ -41,7 +43,10 @@ class Checklist:
     def items(self) -> list[Item]:
         app, check = self._app, self.latest_check()
         with Session(app.engine) as session:
-            tried = session.exec(select(RunRow.id).where(RunRow.channel == EVAL).limit(1)).first()
+            first_run = select(RunRow.id).limit(1)
+            by_hand = col(RunRow.thread) == literal(f"{EVAL}-") + col(RunRow.id)  # As Try it names its threads.
+            tried = session.exec(first_run.where(RunRow.channel == EVAL, by_hand)).first()
+            asked_in_slack = session.exec(first_run.where(col(RunRow.channel).not_in((EVAL, TERMINAL)))).first()
             tested = session.exec(select(EvaluationRow.id).where(EvaluationRow.state == "finished").limit(1)).first()
         sources = [row for row in Sources(app.engine).rows() if not row.removed]
         passed = bool(check and all(one["state"] != "failed" for one in check.findings))
@@ -68,7 +73,12 @@ class Checklist:
                 for name, one in imports_of(app).items()
             ),
             Item("tests", "Write a few tests, and run them", "test-set", bool(tested)),
-            Item("slack", "Give the server Slack's tokens, and start “deskmate serve”", "", self._in_slack),
+            Item(
+                "slack",
+                "Give the server Slack's tokens, and start “deskmate serve”",
+                "",
+                self._in_slack or bool(asked_in_slack),
+            ),
             Item(_CHECK, "Check the set-up", "check", passed),
         ]
 

@@ -27,10 +27,13 @@ class Cited:
     """The ids of those that got a thumbs down or a correction, newest first."""
 
 
-def cited_documents(review: Review, documents: Sequence[Document], since: datetime) -> list[Cited]:
+def cited_documents(
+    review: Review, documents: Sequence[Document], since: datetime, until: datetime | None = None
+) -> list[Cited]:
     """Of these documents, those that were cited or quoted, the most cited first."""
     runs: Counter[Document] = Counter()
-    for document, number in _rows(review, documents, select(*_KEY, _RUNS).where(since <= _AT).group_by(*_KEY)):
+    period = [since <= _AT, *([until > _AT] if until else [])]
+    for document, number in _rows(review, documents, select(*_KEY, _RUNS).where(*period).group_by(*_KEY)):
         runs[document] += number
     rated = select(col(FeedbackRow.run_id)).where(col(FeedbackRow.good) == False)  # noqa: E712 (SQL, for the index)
     bad = rated.union(select(col(NoteRow.run_id)).where(col(NoteRow.kind) == "correction"))

@@ -31,7 +31,9 @@ def weekly_digest(app: App) -> dict[str, list[str]]:
         for own in (domains, frozenset(name for name in domains if app.settings.domain(name).admins_review))
     )
     book = HandbookReview(open_to_admins)
-    cited = cited_documents(open_to_admins, book.documents(), datetime.combine(since, time.min, UTC))
+    cited = cited_documents(
+        open_to_admins, book.documents(), *(datetime.combine(day, time.min, UTC) for day in (since, today))
+    )
     gaps = unanswered(app, open_to_admins.views, only_named=True)
     due = [one for one in book.answers() if one.review_on and one.review_on <= today]
     cost = sum(row.cost_micros for row in daily_totals(app, since) if row.day < today)

@@ -77,6 +77,7 @@ class Upload:
     changes: Changes
     preview_id: str | None = None
     """Set while it waits for the editor to confirm what it replaces."""
+    replaces: SourceRow | None = None
 
 
 class HandbookReview:
@@ -149,11 +150,12 @@ class HandbookReview:
         changes.lookalikes.clear()  # The other may be restricted. The Handbook page lists those that are not.
         if not (changes.documents or changes.unchanged) or not changes.upload:
             raise RefusedError(" ".join([*changes.problems(), *changes.details(), "Nothing was changed."]))
-        if any(row.name == changes.source.name for row in rows) and confirmed != changes.outline():
+        replaces = next((row for row in rows if row.name == changes.source.name), None)
+        if replaces and confirmed != changes.outline():
             preview_id = new_id()
             preview = PreviewRow(id=preview_id, name=name, data=data, user_group=group, country=tags.country)
             keep_for_preview(self._app.engine, preview)
-            return Upload(changes, preview_id)
+            return Upload(changes, preview_id, replaces)
         with _refusals():
             self._sources.apply(changes)
         what = f"{changes.counts()}, for {audience_of(changes.source)}"

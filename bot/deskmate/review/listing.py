@@ -143,7 +143,8 @@ class Listing:
         """The id of each thread's. SQL cannot tell, as it does not know which words are hidden."""
         rows = self._rows([col(RunRow.thread).in_(threads), *self._matching(RunRow, filters, search)], None)
         matching = {one.record.run_id for one in self._matches(rows, filters, search)}
-        return set({row.thread: row.id for row in reversed(rows) if row.id in matching}.values())
+        best_last = sorted(rows, key=lambda row: (row.answered is not None, row.started_at, row.id))
+        return set({row.thread: row.id for row in best_last if row.id in matching}.values())
 
     def _visible(self, run: type[RunRow]) -> ColumnElement[bool]:
         # Joined to an empty string, so that no planner prefers the index by domain, which narrows nothing.
@@ -192,12 +193,14 @@ class Listing:
             wanted.append(col(RunRow.needs_look) == True)  # noqa: E712 (SQL, which the index needs)
         if filters.show in ("attention", "open"):
             wanted.append(~col(RunRow.handled))
-        # A thread is listed when any of its runs matches, by the latest that does.
+        # A thread is listed when any of its runs matches, by the latest question that does, or else the latest run.
         if filters.show == "threads" and not _depends_on_words(filters, search):
             other = aliased(RunRow)
             later = tuple_(col(other.started_at), col(other.id) + "") > tuple_(started, col(RunRow.id))
+            own, theirs = col(RunRow.answered).is_not(None), col(other.answered).is_not(None)
+            better = (theirs & ~own) | (later & (theirs | ~own))
             alike = self._matching(other, filters, search)
-            wanted.append(~exists().where(col(other.thread) == RunRow.thread, later, self._visible(other), *alike))
+            wanted.append(~exists().where(col(other.thread) == RunRow.thread, better, self._visible(other), *alike))
         return wanted
 
     def _matching(self, run: type[RunRow], filters: Filters, search: Search | None) -> list[ColumnElement[bool]]:

@@ -249,6 +249,10 @@ def is_greeting(text: str) -> bool:
     return len(text) < 100 and bool(_GREETING.fullmatch(_EMOJI.sub("", text)))
 
 
+def is_only_emoji(text: str) -> bool:
+    return bool(text.strip()) and not re.search(r"[\w?]", _EMOJI.sub("", text))
+
+
 def is_thanks(text: str) -> bool:
     """Thanks and nothing else: "thanks, and for part-timers?" is a question."""
     if re.fullmatch(r"(\s*(:(pray|\+1|thumbsup):(:skin-tone-\d:)?|[🙏👍][🏻-🏿]?))+\s*", text):

@@ -5,9 +5,11 @@ from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import Any
 
+from deskmate.errors import SetupError
 from deskmate.review.names import SlackNames, UserGroup
 from deskmate.settings import Settings
 from deskmate.slack.api import SlackRefusedError, web_client, with_retries
+from deskmate.slack.workspace import Identity, identify
 from deskmate.tuning import tuning
 
 _PATIENCE = 5
@@ -19,13 +21,19 @@ class WorkspaceNames(SlackNames):
 
     def __init__(self, settings: Settings) -> None:
         self._client = web_client(settings)
+        self._identity: Identity | None = None
         self._kept: dict[str, tuple[float, _Listed | None]] = {}
 
     async def people(self) -> Mapping[str, str] | None:
         if (users := await self._list("members", partial(self._client.users_list, limit=1000), _PATIENCE)) is None:
             return None
+        try:
+            self._identity = identity = self._identity or await identify(self._client)
+        except SetupError:
+            return None
         not_staff = ("deleted", "is_bot", "is_stranger", "is_restricted", "is_ultra_restricted")
         staff = (user for user in users if not any(map(user.get, not_staff)) and user["id"] != "USLACKBOT")
+        staff = (user for user in staff if identity.includes(user))
         return {one["id"]: one.get("real_name") or one.get("name") or one["id"] for one in staff}
 
     async def channels(self) -> Mapping[str, str] | None:

@@ -23,6 +23,7 @@ from deskmate.slack.outbound.mrkdwn import escape, first_table, to_mrkdwn
 from deskmate.slack.outbound.outbox import Extras, Outbox, Target
 from deskmate.slack.progress import plan_block
 from deskmate.slack.referrals import cards
+from deskmate.slack.workspace import identify
 from deskmate_domains.contract import Expects, Proposal
 from deskmate_tools.referrals import ReferralRow
 
@@ -61,6 +62,7 @@ async def send_samples(app: App, member: str, answered: RunRecord) -> AsyncItera
     usual = web_client(app.settings)
     client = _ListeningClient(usual.token, base_url=usual.base_url, retry_handlers=[])
     outbox, key = Outbox(client, app.engine), f"doctor-{new_id()}"
+    await identify(usual)
     try:
         opened = await with_retries(lambda: client.conversations_open(users=member), patience=3)
         channel = str(opened["channel"]["id"])

@@ -5,7 +5,7 @@ import logging
 import math
 import re
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -38,6 +38,12 @@ class Identity:
     enterprise: str | None
     bot_user: str
     scopes: frozenset[str] | None
+
+    def includes(self, user: Mapping[str, Any]) -> bool:
+        """In an Enterprise Grid, a colleague's own workspace can be another of the organisation's."""
+        grid = user.get("enterprise_user") or {}
+        theirs = {user.get("team_id"), user.get("enterprise_id"), grid.get("enterprise_id")} - {None}
+        return bool({self.team, self.enterprise} & theirs)
 
 
 @dataclass(frozen=True)
@@ -86,6 +92,7 @@ class Workspace:
         self._groups: dict[str, _Group] = {}
         self._client = client
         self._app = app
+        self._identity = identity
         self._ours = {identity.team, identity.enterprise} - {None}
         self._asking: dict[str, asyncio.Task[Any]] = {}
         self._seen_private: dict[str, float] = {}
@@ -103,7 +110,7 @@ class Workspace:
         )["user"]
         guest = user.get("is_restricted") or user.get("is_ultra_restricted")
         gone = user.get("is_stranger") or user.get("deleted") or user.get("is_bot")
-        if not self._is_ours(user) or gone or (guest and not self._app.settings.allow_guests):
+        if not self._identity.includes(user) or gone or (guest and not self._app.settings.allow_guests):
             return None
         name = user.get("real_name") or user.get("profile", {}).get("real_name") or user.get("name") or user_id
         self._locales[user_id] = user.get("locale")
@@ -224,11 +231,6 @@ class Workspace:
         shared = bool(channel.get("is_ext_shared") or channel.get("is_pending_ext_shared"))
         self._seen_private[channel_id] = -math.inf if shared else time.monotonic()
         return shared
-
-    def _is_ours(self, user: dict[str, Any]) -> bool:
-        """In an Enterprise Grid, a colleague's own workspace can be another of the organisation's."""
-        grid = user.get("enterprise_user") or {}
-        return bool(self._ours & {user.get("team_id"), user.get("enterprise_id"), grid.get("enterprise_id")})
 
     def _is_admin(self, user: dict[str, Any]) -> bool:
         """Of this workspace, or of its whole Enterprise Grid."""

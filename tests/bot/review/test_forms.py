@@ -15,6 +15,14 @@ def readable_by_all(app):
     return [hit.passage.text for hit in app.handbook.index().search("band", reader=Reader())]
 
 
+async def test_the_preview_of_a_replacement_says_that_its_readers_change(pages):
+    async with pages() as (app, browser):
+        await browser.sign_in(app, groups=["SBOSS"])
+        await browser.upload("bands.md", "Band A.", group="SBOSS")
+        assert "Until now" not in (await browser.upload("bands.md", "Band B.", group="SBOSS")).text
+        assert "Until now: Group" in (await browser.upload("bands.md", "Band B.", group="everyone")).text
+
+
 async def test_a_refused_upload_keeps_its_audience(pages):
     async with pages() as (app, browser):
         await browser.sign_in(app, groups=["SBOSS"])

@@ -113,3 +113,11 @@ async def test_trials_names_and_ids_are_found_as_people_type_them(pages):
             assert await browser.ids(person=typed) == [run_id]
         for typed in ('"01234567"', "0123456789abcdef,", "`deskmate-run-0123456789abcdef.txt`."):
             assert await browser.ids(q=typed) == ["0123456789abcdef"], typed
+
+
+async def test_a_thread_is_listed_by_its_question_and_exported_whole(pages):
+    question = past_run("question", thread="CGEN:1.1", status="not_found", goal="Bike shed?")
+    async with pages(question, past_run("click", thread="CGEN:1.1", goal="Bike shed?", clicked=True)) as (app, browser):
+        await browser.sign_in(app)
+        assert await browser.ids(show="threads") == await browser.ids(show="threads", q="shed") == ["question"]
+        assert 'href="/review/export.csv?"' in (await browser.get("/?show=threads")).text

@@ -11,7 +11,7 @@ from deskmate.review.sections import sections
 from deskmate.settings import load_settings
 from deskmate_tools.people.directory import Directory
 from deskmate_tools.travel.hotels import HotelTable
-from tests.history import words_of
+from tests.history import past_run, words_of
 from tests.standins.website import WebsiteServer
 
 RULES = "domains.travel.travel_rules"
@@ -55,6 +55,7 @@ async def test_people_and_channels_are_chosen_by_name_and_hold_at_once(bot, brow
         assert "Settings" not in await bob.words("/overview")
         assert (await bob.get("/settings/hr")).status_code == 403
         assert (await admin.get("/colleagues?name=BAK")).json() == ["Bob Baker"]
+        assert (await admin.get("/colleagues?name=outsider")).json() == []
         assert (await bob.get("/colleagues?name=a")).status_code == 403
         assert "in no staff channel called" in words_of(
             await save(admin, "hr", {"domains.hr.people_channel": "#shared"})
@@ -228,3 +229,15 @@ async def test_the_checklist_shows_findings_and_stays_open_until_it_is_done(page
             assert '<details class="card" open>' in page.text
             page = await browser.send_form("/checklist", skip=item)
         assert '<details class="card" open>' not in page.text
+
+
+async def test_the_checklist_counts_a_question_from_slack_and_one_tried_by_hand(pages):
+    async def to_do():
+        return re.findall(r'name="skip" value="(try|slack)"', (await browser.get("/overview")).text)
+
+    async with pages(past_run("test", channel="eval", thread="eval-other"), sample=True) as (app, browser):
+        await browser.sign_in(app)
+        assert await to_do() == ["try", "slack"]
+        await browser.send_form("/try", question="Is there a bike shed?")
+        app.runs.save(past_run("asked"))
+        assert await to_do() == []

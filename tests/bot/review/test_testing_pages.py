@@ -107,7 +107,7 @@ async def test_a_test_run_shows_its_progress_and_can_be_stopped(pages, model):
         go.set()
         while "data-live" in (page := await browser.get(page.url)).text:
             await asyncio.sleep(0.05)
-        assert "1 of 1 right stopped" in words_of(page)
+        assert "1 of 1 right , 1 not run stopped" in words_of(page)
 
 
 async def test_two_broken_answers_show_as_worse_after_a_run_that_scored_neither(pages, model):

@@ -94,6 +94,18 @@ async def test_the_reporter_keeps_their_words_when_the_contact_cannot_be_reached
         assert "quartz" not in everything_stored(app.engine)
 
 
+async def test_when_the_contact_has_left_the_reporter_is_offered_another(bot, people, slack):
+    async with bot():
+        _card, copy = await confide(people, slack)
+        slack.users["UBOB"]["deleted"] = True
+        await people.press(copy, "Reply")
+        await people.submit({"text": "It happened again"})
+        await bot.idle()
+        await people.press(people.last(copy["ts"]), "Pass it on in confidence")
+        await people.submit({"contact": "UADMIN", "text": "It happened again"})
+    assert "It happened again" in posts(slack, "DUADMIN")[-1]["text"]
+
+
 async def test_with_no_contact_but_the_reporter_nothing_is_offered(bot, people, slack, configure):
     configure(confidential_contacts="UANN")
     async with bot():

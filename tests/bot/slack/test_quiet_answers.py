@@ -61,6 +61,14 @@ async def test_an_emoji_of_thanks_starts_no_run(bot, people, slack, text):
     assert slack.messages == []
 
 
+async def test_any_other_emoji_under_an_answer_in_a_channel_gets_no_reply(bot, people):
+    async with bot():
+        await people.answered(thread := await people.say(f"{AT_BOT} {LEAVE}"))
+        for text in (":tada:", "😊"):
+            await people.say(text, thread=thread)
+    assert len(people.texts(thread)) == 1
+
+
 async def test_a_domain_that_is_switched_off_is_nowhere(bot, people, model, configure):
     configure(enabled_domains="hr, writing")
     model.script(LEAVE_ANSWER)

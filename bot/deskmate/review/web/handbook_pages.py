@@ -117,7 +117,7 @@ def replace(session: SignedIn, form: Posted) -> Response:
 def _after_upload(session: ReviewSession, uploaded: Upload) -> Response:
     changes = uploaded.changes
     if uploaded.preview_id:
-        return session.page("replace.html", changes=changes, preview=uploaded.preview_id)
+        return session.page("replace.html", changes=changes, preview=uploaded.preview_id, replaces=uploaded.replaces)
     return session.go_to(source_path(changes.source.name), changes.summary())
 
 

@@ -45,7 +45,9 @@ def runs(request: Request, session: SignedIn) -> Response:
         "runs.html",
         runs=found,
         filters=filters,
-        query=_query(filters.model_copy(update={"before": None, "before_id": ""})),
+        query=_query(from_the_start := filters.model_copy(update={"before": None, "before_id": ""})),
+        # One run's row for each thread would hide most of the cost.
+        export=_query(from_the_start.model_copy(update={"show": "runs"} if filters.show == "threads" else {})),
         following=_query(following) if following else None,
         totals=session.review.listing.thread_totals([one.record.run_id for one in found])
         if filters.show == "threads"

@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 from pydantic import BaseModel
 from slack_bolt.async_app import AsyncAck
 
-from deskmate.routing.router import is_question
+from deskmate.routing.router import is_only_emoji, is_question, is_thanks
 from deskmate.runs.request import MAX_MESSAGE_LENGTH
 from deskmate.runtime.journal import Journal
 from deskmate.slack.context import Listener, SlackContext
@@ -182,7 +182,8 @@ class Intake:
             await self._threads.addressed(message)
             return message
         if message.thread_ts != message.ts:
-            return message if await self._threads.overheard(message) and not mentioned else None
+            is_aside = mentioned or (is_only_emoji(message.text) and not (is_thanks(message.text) or message.has_files))
+            return message if await self._threads.overheard(message) and not is_aside else None
         # Without a model there can be no checked answer, and the bot would always stay silent.
         opted_in = self._app.settings.channel(message.channel).answer_unmentioned and self._app.provider
         if opted_in and not any(name.startswith("@") for name in mentioned) and is_question(message.text):

@@ -242,7 +242,13 @@ class ConfidentialLine:
         await retry_in_thread(self._store.change, row.id, changed_at=datetime.now(UTC))
         with workspace.in_language_of(author):
             heading = _("*Passed on:*") if arrived else _("*I could not reach them, so this was not sent:*")
-            await self._post(f"{key}:copy", await self._end_of(row, author), f"{heading}\n{quote(text)}", None)
+            own, offer = await self._end_of(row, author), None if arrived else self._to_another(row, author)
+            await self._slack.outbox.post(f"{key}:copy", own, f"{heading}\n{quote(text)}", "", offer)
+
+    def _to_another(self, row: ReferralRow, author: str) -> blocks.Block | None:
+        others = set(self._slack.app.settings.confidential_contacts) - {row.sender, row.recipient}
+        offer = blocks.buttons({CONFIDE: _("Pass it on in confidence")}, row.run_id)
+        return offer if others and author == row.sender else None
 
     async def _end_of(self, row: ReferralRow, member: str) -> Target:
         if member == row.recipient:
