@@ -55,7 +55,7 @@ async def test_replicas_start_together_share_the_work_and_survive_each_other(
                     [progress] = await until(lambda thread=thread: slack.thread(thread))
                     await people.press(progress, "Stop")
             answers = [await people.answered(thread, 2) for thread in threads]
-            ticks = column("SELECT workflow_uuid FROM dbos.workflow_status WHERE workflow_uuid LIKE '%:job:hr:sync'")
+            ticks = column("SELECT workflow_uuid FROM dbos.workflow_status WHERE workflow_uuid LIKE '%:job::sync'")
             assert len(column("SELECT id FROM replica")) == 1
     finally:
         for process in replicas:
@@ -69,7 +69,7 @@ async def test_a_database_that_takes_no_writes_kills_no_replica(monkeypatch):
     monkeypatch.setattr(tuning, "replica_beat", 0.1)
     with open_database(load_settings()) as engine:
         watcher, other, taken = Replica(engine, tasks_only=False), Replica(engine, tasks_only=False), []
-        monkeypatch.setattr(DBOS, "list_workflows", lambda **_: [SimpleNamespace(executor_id=other.id)])
+        monkeypatch.setattr("deskmate.runtime.replicas.unfinished", lambda _engine: [SimpleNamespace(replica=other.id)])
         monkeypatch.setattr(DBOS, "recover_workflows", lambda dead: taken.extend(dead) or dead)
         await asyncio.gather(watcher.join(), other.join())
         watcher.watch_the_others()
