@@ -222,8 +222,10 @@ class Storm:
     def _all_done(self):
         if time.monotonic() < self._next_look:
             return False
-        self._next_look = time.monotonic() + 1
-        return all(all(counts) for counts in self._counts().values())
+        start, is_done = time.monotonic(), all(all(counts) for counts in self._counts().values())
+        # Counting starves the stand-ins, which share this process, so it gets a tenth of the time at most.
+        self._next_look = time.monotonic() + max(1, 9 * (time.monotonic() - start))
+        return is_done
 
     def _tally(self):
         runs, approvals = self._replies()
